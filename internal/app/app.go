@@ -8,6 +8,7 @@ import (
 	"pure.example/pure/internal/config"
 	"pure.example/pure/internal/store"
 	"pure.example/pure/internal/term"
+	"pure.example/pure/pkg/record"
 	"pure.example/pure/pkg/redact"
 )
 
@@ -38,6 +39,8 @@ func (a *App) Configure(file string, flags map[string]any) (err error) {
 
 // now returns the time as records and the audit trail carry it.
 func (a *App) now() time.Time { return a.Now().UTC().Truncate(time.Second) }
+
+func (a *App) newRun() *record.Run { return &record.Run{Scope: a.Config.Scope, Now: a.now()} }
 
 // entry begins an audit entry.
 func (a *App) entry(event string) *store.Entry {

@@ -12,11 +12,7 @@ import (
 // Diff gives a record for each transition between two outputs of pvp.
 func (a *App) Diff(ctx context.Context, oldFile, newFile string) error {
 	return a.Produce(ctx, "diff", func(ctx context.Context, _ record.Stream, run *record.Run) record.Stream {
-		after, err := a.readAll(ctx, run, newFile)
-		if err != nil {
-			return record.Fail(err)
-		}
-		c, err := a.compare(ctx, run, oldFile, after)
+		c, err := a.compare(ctx, run, oldFile, newFile)
 		if err != nil {
 			return record.Fail(err)
 		}
@@ -32,18 +28,26 @@ func (a *App) Diff(ctx context.Context, oldFile, newFile string) error {
 	})
 }
 
-func (a *App) readAll(ctx context.Context, run *record.Run, files ...string) ([]*record.Record, error) {
-	return record.Collect(a.newSource(run).records(ctx, files))
+func (a *App) compare(ctx context.Context, run *record.Run, oldFile, newFile string) (*pvp.Comparison, error) {
+	d, err := a.newDiffer(ctx, run, oldFile)
+	if err != nil {
+		return nil, err
+	}
+	defer d.Close()
+	if err := record.Each(a.newSource(run).records(ctx, []string{newFile}), d.Add); err != nil {
+		return nil, err
+	}
+	return d.Finish()
 }
 
-func (a *App) compare(ctx context.Context, run *record.Run, oldFile string, after []*record.Record) (*pvp.Comparison, error) {
+func (a *App) newDiffer(ctx context.Context, run *record.Run, oldFile string) (*pvp.Differ, error) {
 	rules, err := a.Config.Expect.Parse()
 	if err != nil {
 		return nil, err
 	}
-	before, err := a.readAll(ctx, run, oldFile)
+	d, err := pvp.NewDiffer(a.newSource(run).records(ctx, []string{oldFile}), rules)
 	if err != nil {
 		return nil, fmt.Errorf("the earlier run: %w", err)
 	}
-	return pvp.Compare(before, after, rules)
+	return d, nil
 }

@@ -177,9 +177,7 @@ func (f *harFile) source() (paths []string, stdin io.Reader, err error) {
 			defer pipe.Close()
 			r = pipe
 		}
-		if f.held, err = io.ReadAll(io.LimitReader(r, maxHeldHAR+1)); len(f.held) > maxHeldHAR {
-			err = fmt.Errorf("from a pipe this level takes %d MiB at most\nName a file instead", maxHeldHAR>>20)
-		}
+		f.held, err = io.ReadAll(input.NewRation(r, maxHeldHAR, "at this level a HAR from a pipe", "Name a file instead"))
 	}
 	return nil, bytes.NewReader(f.held), err
 }

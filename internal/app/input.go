@@ -175,7 +175,7 @@ func (s *source) clean(r *record.Record) error {
 	if err != nil {
 		return err
 	}
-	if u, changed := s.app.Rules.Clean(u, r.Observed() || slices.Contains(r.Sources, record.SourceHAR)); changed {
+	if u, changed := s.app.Rules.Clean(u, r.FromBrowsing()); changed {
 		r.SetURL(u)
 		s.run.Count("cleaned of secrets", 1)
 	}

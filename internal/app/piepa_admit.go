@@ -90,7 +90,7 @@ func (v *vetted) add(r *record.Record) error {
 		}
 	}
 	urls := []string{r.URL}
-	for _, visit := range visits(r) {
+	for _, visit := range r.Visits() {
 		for _, hop := range visit.Hops {
 			urls = append(urls, hop.URL)
 		}
@@ -108,22 +108,12 @@ func (v *vetted) add(r *record.Record) error {
 // chain returns the hosts of a record's redirects. A page can do without its other hosts.
 func chain(r *record.Record) []string {
 	hosts := []string{r.Host}
-	for _, visit := range visits(r) {
+	for _, visit := range r.Visits() {
 		for _, hop := range visit.Hops {
 			hosts = append(hosts, hop.Host)
 		}
 	}
 	return hosts
-}
-
-func visits(r *record.Record) (all []*record.Visit) {
-	if r.PVI != nil {
-		all = append(all, &r.PVI.Visit)
-	}
-	if r.PVP != nil {
-		all = append(all, &r.PVP.Visit)
-	}
-	return all
 }
 
 func (v *vetted) target(host string) *piepa.Target {

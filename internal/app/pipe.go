@@ -17,9 +17,6 @@ import (
 	"pure.example/pure/pkg/record"
 )
 
-// FlagInterrupted marks a snapshot that holds only what was finished before a signal came.
-const FlagInterrupted = "interrupted"
-
 var errInterrupted = errors.New("interrupted; nothing was written")
 
 // orInterrupted names a signal as the cause of err, if one came.
@@ -80,7 +77,7 @@ func (a *App) execute(ctx context.Context, j job) error {
 	}
 	defer spool.Close()
 
-	run := &record.Run{Scope: a.Config.Scope, Now: a.now()}
+	run := a.newRun()
 	res := &result{Spool: spool, in: a.newSource(run), summary: term.Summary{Stage: j.name, Skipped: map[string]int64{}}}
 	err = a.gather(ctx, j, run, res)
 	if ctx.Err() != nil && (err != nil || !j.drains) {
@@ -201,7 +198,7 @@ func (a *App) failed(j job, run *record.Run, err error) error {
 
 // interrupted keeps what was finished, since it may have taken hours, but writes none of it.
 func (a *App) interrupted(j job, run *record.Run, res *result) error {
-	run.Flag(FlagInterrupted)
+	run.Flag(record.FlagInterrupted)
 	err := errInterrupted
 	if res.Len() == 0 {
 		return a.failed(j, run, err)

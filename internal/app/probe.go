@@ -38,7 +38,7 @@ func (a *App) ProbeDecrypt(ctx context.Context, args []string, o ProbeOptions) e
 	case o.Watch && p.Own:
 		return a.watch(ctx, p, record.Of(targets...), o.Metrics)
 	case o.Watch:
-		return a.watch(ctx, p, a.newSource(&record.Run{Scope: a.Config.Scope, Now: a.now()}).records(ctx, args), o.Metrics)
+		return a.watch(ctx, p, a.newSource(a.newRun()).records(ctx, args), o.Metrics)
 	case p.Own:
 		return a.Produce(ctx, record.StageProbe, func(ctx context.Context, _ record.Stream, run *record.Run) record.Stream {
 			return p.Stage(ctx, record.Of(targets...), run)

@@ -57,17 +57,8 @@ func (a *App) loadBaselines(ctx context.Context, earlier *pvi.Earlier) error {
 		if snap.Stage != record.StagePVI || a.now().Sub(snap.At) > a.Config.PVI.MaxAge {
 			continue
 		}
-		content, err := a.Store.Open(snap)
-		if err != nil {
+		if err := a.readSnapshot(snap, func(r *record.Record) error { return cmp.Or(ctx.Err(), earlier.Add(r)) }); err != nil {
 			return err
-		}
-		for r, err := range record.Stored(content) {
-			if err = cmp.Or(err, ctx.Err()); err == nil {
-				err = earlier.Add(r)
-			}
-			if err != nil {
-				return err
-			}
 		}
 	}
 	return nil

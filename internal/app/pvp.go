@@ -53,7 +53,7 @@ func (a *App) Exclusions(ctx context.Context, files []string) error {
 		return err
 	}
 	hosts, checked := map[string]bool{}, 0
-	for r, err := range a.newSource(&record.Run{Scope: a.Config.Scope, Now: a.now()}).records(ctx, files) {
+	for r, err := range a.newSource(a.newRun()).records(ctx, files) {
 		if err != nil {
 			return orInterrupted(ctx, err)
 		}
@@ -68,7 +68,7 @@ func (a *App) Exclusions(ctx context.Context, files []string) error {
 	if checked == 0 && len(hosts) == 0 {
 		return errors.New("no record has been through the firewall\nGive this command the output of pure pvp")
 	}
-	a.sayf("exclusions: hosts %d, from %s checked through the firewall", len(hosts), fetch.URLs(checked))
+	a.sayf("exclusions: hosts %d, from %s checked through the firewall", len(hosts), record.Counted(checked, "URL"))
 	return out.to(func(w io.Writer) error {
 		for _, host := range slices.Sorted(maps.Keys(hosts)) {
 			if _, err := io.WriteString(w, host+"\n"); err != nil {

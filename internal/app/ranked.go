@@ -12,7 +12,7 @@ import (
 type ranking struct {
 	*catalog.Catalog
 	table  *category.Table
-	filter filter.Filter
+	filter *filter.Picker
 	top    int
 }
 
@@ -21,13 +21,12 @@ func (a *App) newRanking(f filter.Filter) (*ranking, error) {
 	if o.MinClients < 1 {
 		return nil, fault.Usagef("--min-clients is %d\nUse 1 or more; 1 releases every URL", o.MinClients)
 	}
-	if err := f.Check(); err != nil {
+	picker, err := f.Parse()
+	if err != nil {
 		return nil, err
 	}
 	table, err := category.Load(a.Config.Categories)
-	top := o.Top
-	o.Top = 0 // the cut comes after the filter
-	return &ranking{catalog.New(o, a.Rules), table, f, top}, err
+	return &ranking{catalog.New(o, a.Rules), table, picker, o.Top}, err
 }
 
 // records gives the catalog by rank: labelled, filtered, and cut to the top.

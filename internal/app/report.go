@@ -14,8 +14,8 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"pure.example/pure/internal/store"
-	"pure.example/pure/internal/term"
 	"pure.example/pure/pkg/plan"
+	"pure.example/pure/pkg/pvp"
 	"pure.example/pure/pkg/record"
 	"pure.example/pure/pkg/report"
 )
@@ -25,7 +25,7 @@ func (a *App) Report(ctx context.Context, files []string, before, out string) er
 	if err := errors.Join(canReplace(out), a.Store.Ready()); err != nil {
 		return err
 	}
-	run := &record.Run{Scope: a.Config.Scope, Now: a.now()}
+	run := a.newRun()
 	page, err := a.gatherReport(ctx, run, files, before)
 	if err != nil {
 		return a.failed(job{name: "report"}, run, orInterrupted(ctx, err))
@@ -40,78 +40,96 @@ func (a *App) Report(ctx context.Context, files []string, before, out string) er
 	return a.Store.Append(e)
 }
 
-func (a *App) gatherReport(ctx context.Context, run *record.Run, files []string, before string) (*report.Page, error) {
+func (a *App) gatherReport(ctx context.Context, run *record.Run, files []string, before string) (page *report.Page, err error) {
 	c := a.Config
-	page := &report.Page{Scope: c.Scope, TestID: c.TestID, Labels: c.LabelMap(), At: run.Now}
-	records, err := a.readAll(ctx, run, files...)
-	if err != nil {
-		return nil, err
-	}
-	if i := slices.IndexFunc(records, func(r *record.Record) bool { return r.Plan != nil && r.Plan.Dir != "" }); i >= 0 && plan.IsFolder(records[i].Plan.Dir) {
-		if records, err = a.withPlan(page, records[i].Plan, records); err != nil {
+	page = report.New(c.Scope, c.TestID, c.LabelMap(), run.Now)
+	take := page.Add
+	earlier := a.newRun() // its flags say nothing of the page's own input
+	var differ *pvp.Differ
+	if before != "" {
+		if differ, err = a.newDiffer(ctx, earlier, before); err != nil {
 			return nil, err
 		}
+		defer differ.Close()
+		take = func(r *record.Record) error { return errors.Join(page.Add(r), differ.Add(r)) }
 	}
-	if err := page.SetRecords(records); err != nil {
+	var planned *record.Plan
+	err = record.Each(a.newSource(run).records(ctx, files), func(r *record.Record) error {
+		if planned == nil && r.Plan != nil && r.Plan.Dir != "" {
+			planned = r.Plan
+		}
+		return take(r)
+	})
+	if err == nil && planned != nil && plan.IsFolder(planned.Dir) {
+		if err = addPlan(page, planned); err == nil && page.Plan != nil {
+			err = a.readChecks(page.Plan, take)
+		}
+	}
+	if err == nil && differ != nil {
+		page.Comparison, err = differ.Finish()
+	}
+	if err != nil {
 		return nil, err
 	}
 	page.Flags = run.Report().Flags
-	if before != "" {
-		if page.Comparison, err = a.compare(ctx, run, before, page.Records); err != nil {
-			return nil, err
-		}
+	for _, in := range earlier.Report().Inputs {
+		run.AddInput(in)
 	}
-	// What anonymity withheld is in no record, only in the counts of discover's audit entry.
+	for _, flag := range earlier.Report().Flags {
+		run.Flag(flag)
+	}
+	return page, a.addAudit(page)
+}
+
+// addAudit adds the audit trail's head, and what anonymity withheld, which is in no record.
+func (a *App) addAudit(page *report.Page) error {
+	var last store.Entry
 	for e, err := range a.Store.Entries() {
 		if err != nil {
-			return nil, err
+			return err
 		}
-		if page.AuditHead = fmt.Sprintf("entry %d, %s", e.Seq, e.Hash); e.Scope == c.Scope && e.Event == record.StageDiscover {
+		if last = e; e.Scope == page.Scope && e.Event == record.StageDiscover {
 			page.AddDiscovery(e.Output, e.Counts)
 		}
 	}
-	return page, nil
+	if last.Seq > 0 {
+		page.AuditHead = fmt.Sprintf("entry %d, %s", last.Seq, last.Hash)
+	}
+	return nil
 }
 
-// withPlan adds a plan's manifest and last result to the page. A plan holds only what worked, so
-// it also returns the rest of the runs of pvp behind it, where the store has them.
-func (a *App) withPlan(page *report.Page, section *record.Plan, records []*record.Record) ([]*record.Record, error) {
+// addPlan adds a plan's manifest and last result to the page, if its folder still holds it.
+func addPlan(page *report.Page, section *record.Plan) error {
 	folder, err := plan.Open(section.Dir)
 	if err != nil || folder.ID != section.ID {
-		return records, err
+		return err
 	}
 	if err := folder.Verify(); err != nil {
-		return nil, err
+		return err
 	}
 	page.Plan = &folder.Manifest
 	var result record.TestResult
-	if text, err := os.ReadFile(filepath.Join(folder.Dir, record.FileResult)); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, err
-	} else if err == nil && json.Unmarshal(text, &result) != nil {
-		return nil, fmt.Errorf("the %s in %s is damaged\nRemove it, or run the test again", record.FileResult, folder.Dir)
-	} else if result.Plan == folder.ID {
+	switch text, err := os.ReadFile(filepath.Join(folder.Dir, record.FileResult)); {
+	case errors.Is(err, fs.ErrNotExist):
+	case err != nil:
+		return err
+	case json.Unmarshal(text, &result) != nil:
+		return fmt.Errorf("the %s in %s is damaged\nRemove it, or run the test again", record.FileResult, folder.Dir)
+	case result.Plan == folder.ID:
 		page.Result = &result
 	}
-	stored, err := a.Store.List(a.Config.Scope, store.KindRecords)
-	if err != nil {
-		return nil, err
-	}
-	for _, step := range slices.Backward(folder.Provenance.Steps) {
-		i := slices.IndexFunc(stored, func(s store.Snapshot) bool { return s.Snapshot == step.Snapshot })
-		if step.Stage != record.StagePVP || i < 0 {
+	return nil
+}
+
+// readChecks gives the runs of pvp behind a plan, where the store has them: a plan holds only what worked.
+func (a *App) readChecks(m *plan.Manifest, take func(*record.Record) error) error {
+	for _, step := range slices.Backward(m.Provenance.Steps) {
+		if step.Stage != record.StagePVP {
 			continue
 		}
-		content, err := a.Store.Open(stored[i])
-		if err != nil {
-			return nil, err
-		}
-		all, err := record.Collect(record.Stored(content))
-		if err != nil {
-			return nil, fmt.Errorf("snapshot %s: %w", term.ShortID(step.Snapshot), err)
-		}
-		if records = append(records, all...); step.Shard == nil {
-			break // an earlier run has been replaced
+		if found, err := a.readStored(step, take); err != nil || found && step.Shard == nil { // an earlier run has been replaced
+			return err
 		}
 	}
-	return records, nil
+	return nil
 }

@@ -1,6 +1,7 @@
 package app
 
 import (
+	"errors"
 	"io"
 	"slices"
 	"strconv"
@@ -9,6 +10,7 @@ import (
 
 	"pure.example/pure/internal/store"
 	"pure.example/pure/internal/term"
+	"pure.example/pure/pkg/record"
 )
 
 var allKinds = []store.Kind{store.KindRecords, store.KindFile, store.KindPlan}
@@ -102,4 +104,23 @@ func (a *App) SnapshotPrune(age time.Duration, keep int, dryRun bool) (err error
 	}
 	defer a.sayf("snapshot prune: %s %d", verb, len(old))
 	return a.listSnapshots(old)
+}
+
+// readStored gives the records of a trail's step, if this store has them.
+func (a *App) readStored(step record.Step, take func(*record.Record) error) (found bool, err error) {
+	snap, err := a.Store.Find(a.Config.Scope, step.Snapshot, store.KindRecords)
+	if errors.Is(err, store.ErrNotFound) {
+		return false, nil
+	} else if err != nil {
+		return false, err
+	}
+	return true, a.readSnapshot(snap, take)
+}
+
+func (a *App) readSnapshot(snap store.Snapshot, take func(*record.Record) error) error {
+	content, err := a.Store.Open(snap)
+	if err != nil {
+		return err
+	}
+	return record.Each(record.Stored(content), take)
 }

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net/http"
 	"strings"
 
 	"pure.example/pure/internal/input"
@@ -36,11 +35,7 @@ func readTopFile(name string) readFunc {
 }
 
 func readTop(r io.Reader) ([]byte, error) {
-	text, err := io.ReadAll(http.MaxBytesReader(nil, io.NopCloser(r), lists.MaxTop))
-	if _, long := errors.AsType[*http.MaxBytesError](err); long {
-		return nil, fmt.Errorf("a top list may have %d MiB\nGive its first rows alone", lists.MaxTop>>20)
-	}
-	return text, err
+	return io.ReadAll(input.NewRation(r, lists.MaxTop, "a top list", "Give its first rows alone"))
 }
 
 // readCurated reads the newest copy of a list that is at hand, after a download if one is asked for.

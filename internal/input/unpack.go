@@ -86,13 +86,9 @@ func (u *unpacker) unpack(name string, size int64, src io.Reader, depth int) err
 		if file, ok := src.(io.ReaderAt); ok {
 			return u.zip(name, file, size, depth+1)
 		}
-		held, err := io.ReadAll(io.LimitReader(r, MaxHeldZip+1))
+		held, err := io.ReadAll(NewRation(r, MaxHeldZip, "a zip from a pipe or an archive", "Save it as a file, and name that"))
 		if err != nil {
 			return cannotRead(name, err)
-		}
-		if len(held) > MaxHeldZip {
-			return fmt.Errorf("%s: %w: a zip from a pipe or an archive may have %d MiB; save it as a file and name that",
-				name, ErrLimit, MaxHeldZip>>20)
 		}
 		return u.zip(name, bytes.NewReader(held), int64(len(held)), depth+1)
 	}

@@ -3,6 +3,7 @@ package store
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -121,6 +122,9 @@ func listScope(tx *bolt.Tx, scope string) ([]Snapshot, error) {
 	return list, nil
 }
 
+// ErrNotFound marks an id that names no item.
+var ErrNotFound = errors.New("nothing with the id")
+
 // Find returns the scope's item whose id is, or starts with, id.
 func (s *Store) Find(scope, id string, kinds ...Kind) (Snapshot, error) {
 	list, err := s.List(scope, kinds...)
@@ -133,7 +137,7 @@ func (s *Store) Find(scope, id string, kinds ...Kind) (Snapshot, error) {
 	})
 	switch len(list) {
 	case 0:
-		return Snapshot{}, fmt.Errorf("scope %s holds nothing with the id %q\n`pure snapshot list` shows what it holds", scope, id)
+		return Snapshot{}, fmt.Errorf("scope %s holds %w %q\n`pure snapshot list` shows what it holds", scope, ErrNotFound, id)
 	case 1:
 		return list[0], nil
 	}

@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 
 	"pure.example/pure/pkg/normalize"
+	"pure.example/pure/pkg/record"
 	"pure.example/pure/pkg/redact"
 	"pure.example/pure/pkg/sources"
 )
@@ -29,6 +30,7 @@ type Catalog struct {
 	piles           [levels]pile
 	clients         identities
 	categories      categoryMemo
+	shared          shared
 	roomy           int // how many cells a shard or a partition takes before it saves memory
 	size            int
 
@@ -59,7 +61,7 @@ func New(o Options, rules *redact.Rules) *Catalog {
 	}
 	return &Catalog{
 		opts: o, rules: rules, limit: max(exactClients, o.MinClients), roomy: 512,
-		seed: maphash.MakeSeed(), checkSeed: maphash.MakeSeed(),
+		seed: maphash.MakeSeed(), checkSeed: maphash.MakeSeed(), shared: shared{records: map[bare]*record.Record{}},
 	}
 }
 

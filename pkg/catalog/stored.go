@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -33,12 +34,47 @@ func (c *Catalog) AddRecord(r *record.Record) error {
 	c.cleanSections(r)
 	// The two halves part here, since anonymity may withhold one and not the other.
 	if all&observed != 0 {
-		c.put(observedHalf(newCell(clean, all, cleaned), r, all, guessed))
+		c.put(c.slim(observedHalf(newCell(clean, all, cleaned), r, all, guessed)))
 	}
 	if all&observed == 0 || all&^observed != 0 {
-		c.put(ownHalf(newCell(clean, all&^observed, cleaned), r, all, guessed))
+		c.put(c.slim(ownHalf(newCell(clean, all&^observed, cleaned), r, all, guessed)))
 	}
 	return nil
+}
+
+// shared holds one copy of what many records have alike.
+type shared struct {
+	mu      sync.Mutex
+	records map[bare]*record.Record
+	list    *record.List // the last one
+}
+
+// bare is all that a cell does not hold of a record that has no section.
+type bare struct {
+	trail    record.Trail
+	category string
+	asOf     int64
+}
+
+// slim lets a cell give up its own record and list where it can, which are most of its memory.
+func (c *Catalog) slim(in *cell) *cell {
+	s, r := &c.shared, in.rare.record
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if l := in.rare.list; l != nil && len(l.Unknown) == 0 {
+		if s.list == nil || !s.list.Same(l) {
+			s.list = l
+		}
+		in.rare.list = s.list
+	}
+	if r.PVI == nil && r.PVP == nil && r.Decrypt == nil && r.Plan == nil && r.Diff == nil && r.Skip == nil && len(r.Unknown) == 0 {
+		key := bare{r.Trail, r.Category, r.AsOf.Unix()}
+		if s.records[key] == nil {
+			s.records[key] = &record.Record{Trail: r.Trail, Category: r.Category, AsOf: r.AsOf}
+		}
+		in.rare.record = s.records[key]
+	}
+	return in
 }
 
 // standIn returns what of r holds for an ancestor of its URL. The sections and unknown fields
@@ -67,23 +103,13 @@ func (c *Catalog) cleanSections(r *record.Record) {
 			*raw = clean.String()
 		}
 	}
-	for _, v := range visitsOf(r) {
+	for _, v := range r.Visits() {
 		cleanURL(&v.FinalURL)
 		v.Title = c.rules.Text(v.Title)
 		for i := range v.Hops {
 			cleanURL(&v.Hops[i].URL)
 		}
 	}
-}
-
-func visitsOf(r *record.Record) (visits []*record.Visit) {
-	if r.PVI != nil {
-		visits = append(visits, &r.PVI.Visit)
-	}
-	if r.PVP != nil {
-		visits = append(visits, &r.PVP.Visit)
-	}
-	return visits
 }
 
 // whole gives a cell all that r says.
@@ -139,7 +165,7 @@ func betterRecord(a, b *record.Record) *record.Record {
 	}
 	order := cmp.Or(
 		CheckedAt(a).Compare(CheckedAt(b)),
-		cmp.Compare(len(visitsOf(a)), len(visitsOf(b))),
+		cmp.Compare(len(a.Visits()), len(b.Visits())),
 		a.AsOf.Compare(b.AsOf),
 		cmp.Compare(len(a.Trail), len(b.Trail)),
 	)
@@ -157,7 +183,7 @@ func betterRecord(a, b *record.Record) *record.Record {
 
 // CheckedAt returns the time of the newest check of r, or zero.
 func CheckedAt(r *record.Record) (at time.Time) {
-	for _, v := range visitsOf(r) {
+	for _, v := range r.Visits() {
 		if v.At.After(at) {
 			at = v.At
 		}

@@ -82,7 +82,7 @@ type Request struct {
 
 // For returns the request with a record's URL.
 func (req Request) For(r *record.Record) Request {
-	req.URL, req.Opaque = r.URL, r.Observed() || slices.Contains(r.Sources, record.SourceHAR)
+	req.URL, req.Opaque = r.URL, r.FromBrowsing()
 	return req
 }
 

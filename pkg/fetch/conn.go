@@ -31,11 +31,9 @@ type conn struct {
 	idle    time.Time // since when
 }
 
-func (c *conn) close() { _ = c.raw.Close() }
-
-// discard resets an idle connection. An orderly close holds its port for a minute, and a long run
-// through one proxy or to one CDN address would use up all ports.
-func (c *conn) discard() {
+// close says goodbye in TLS, and then resets the connection. An orderly close would hold its port
+// for a minute, and a long run through one proxy or to one CDN address would use up all ports.
+func (c *conn) close() {
 	socket := c.raw
 	for secure, ok := socket.(*tls.Conn); ok; secure, ok = socket.(*tls.Conn) {
 		socket = secure.NetConn()
@@ -43,7 +41,7 @@ func (c *conn) discard() {
 	if tcp, ok := socket.(*net.TCPConn); ok {
 		_ = tcp.SetLinger(0)
 	}
-	_ = socket.Close()
+	_ = c.raw.Close()
 }
 
 // errRedial is how a transport ends that wants a second connection.

@@ -95,7 +95,7 @@ func (s *hosts) drop(h *host) {
 	}
 	s.mu.Unlock()
 	for _, c := range evicted {
-		c.discard()
+		c.close()
 	}
 }
 

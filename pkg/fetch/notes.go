@@ -1,8 +1,6 @@
 package fetch
 
 import (
-	"strconv"
-
 	"pure.example/pure/pkg/netpath"
 	"pure.example/pure/pkg/record"
 )
@@ -31,12 +29,4 @@ func (c *Client) Advise(v *record.Visit, run *record.Run) {
 			run.Notef("the resolver failed for some names, which says nothing about those sites; check it, or set --resolver HOST:PORT")
 		}
 	}
-}
-
-// URLs returns "1 URL" or "n URLs".
-func URLs(n int) string {
-	if n == 1 {
-		return "1 URL"
-	}
-	return strconv.Itoa(n) + " URLs"
 }

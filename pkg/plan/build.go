@@ -52,6 +52,10 @@ func (b *Builder) Stage(_ context.Context, in record.Stream, run *record.Run) re
 func (b *Builder) choose(in record.Stream, run *record.Run) ([]*record.Record, error) {
 	g := gate.New(gate.Options{Production: b.Production, AcknowledgeStale: b.AcknowledgeStale}, run)
 	best := newSelection(b.Options)
+	picker, err := b.Filter.Parse()
+	if err != nil {
+		return nil, err
+	}
 	for r, err := range in {
 		if err == nil {
 			err = g.See(r)
@@ -60,7 +64,7 @@ func (b *Builder) choose(in record.Stream, run *record.Run) ([]*record.Record, e
 			return nil, err
 		}
 		reason := b.leftOut(r)
-		if reason == "" && !b.Filter.Takes(r, run.Now) {
+		if reason == "" && !picker.Takes(r, run.Now) {
 			reason = "filter"
 		}
 		if best.add(r, reason) {

@@ -40,5 +40,6 @@ func (o Options) Check() error {
 	if o.Rate*o.Duration.Seconds() > maxVisits {
 		return fault.Usagef("a plan has at most %d visits\nLower --rate or --duration", maxVisits)
 	}
-	return o.Filter.Check()
+	_, err := o.Filter.Parse()
+	return err
 }

@@ -14,9 +14,7 @@ type origins struct {
 }
 
 func (o *origins) add(r *record.Record) error {
-	if l := r.List; l != nil && !slices.ContainsFunc(o.lists, func(known record.List) bool {
-		return known.Name == l.Name && known.ID == l.ID && known.SHA256 == l.SHA256
-	}) {
+	if l := r.List; l != nil && !slices.ContainsFunc(o.lists, func(known record.List) bool { return known.Same(l) }) {
 		o.lists = append(o.lists, record.List{Name: l.Name, ID: l.ID, Date: l.Date, SHA256: l.SHA256})
 	}
 	if o.trails[r.Trail] {

@@ -18,6 +18,8 @@ const (
 	// A whole run that is slower by shiftMS is beyond noise if it has this many URLs.
 	shiftURLs = 20
 	shiftMS   = 25
+	// leastNoise is the lowest threshold that measureNoise can set.
+	leastNoise = shiftMS / 2.0
 )
 
 // Comparison is what changed between two runs.
@@ -28,55 +30,126 @@ type Comparison struct {
 	MedianShift, Noise float64 // in milliseconds
 }
 
-// Compare finds every transition from before to after. rules have been parsed.
-func Compare(before, after []*record.Record, rules expect.Rules) (*Comparison, error) {
-	now := map[string]*record.Record{}
-	for _, r := range after {
-		if !now[r.Key].Tested() {
-			now[r.Key] = r
-		}
-	}
-	c := &Comparison{}
-	var pairs [][2]*record.Record
-	var shifts []float64
-	seen := map[string]bool{}
-	for _, old := range before {
-		if !old.Tested() || seen[old.Key] {
-			continue
-		}
-		seen[old.Key] = true
-		r := now[old.Key]
-		if !r.Tested() {
-			c.add(old, record.ChangeGone, false, string(old.PVP.Outcome), whyGone(r))
-			continue
-		}
-		if pairs = append(pairs, [2]*record.Record{old, r}); old.PVP.DeltaMS != nil && r.PVP.DeltaMS != nil {
-			shifts = append(shifts, *r.PVP.DeltaMS-*old.PVP.DeltaMS)
-		}
-	}
-	for key, r := range now {
-		if r.Tested() && !seen[key] {
-			c.Added++
-		}
-	}
-	if c.Compared = len(pairs); c.Compared == 0 {
-		return nil, errors.New("no URL was tested through the firewall in both, so nothing can be compared\nGive two outputs of `pure pvp` on the same URLs")
-	}
-	c.measureNoise(shifts)
-	for _, pair := range pairs {
-		c.compare(pair[0].PVP, pair[1], rules)
-	}
-	slices.SortStableFunc(c.Changes, func(a, b *record.Record) int {
-		return cmp.Or(cmp.Compare(b.Clients, a.Clients), cmp.Compare(b.Hits, a.Hits))
-	})
-	return c, nil
+// Differ finds every transition from an earlier run. Of each URL it holds only what is compared:
+// the records that may be needed once all is known wait in spools.
+type Differ struct {
+	Comparison
+	rules          expect.Rules
+	earlier        map[string]*earlier
+	before, slowed *record.Spool
+	shifts         []float64
 }
 
-func whyGone(r *record.Record) string {
-	if r == nil || r.Skip == nil {
-		return "not in the new run"
+// earlier is a URL's result in the earlier run.
+type earlier struct {
+	place   int // in that run, from 1; 0 if only the new run has it
+	outcome record.Outcome
+	deltaMS *float64
+	seen    []expect.Seen
+	met     bool   // the new run has tested it
+	skipped string // or else why not
+}
+
+// NewDiffer reads the earlier run. rules have been parsed. Close it after use.
+func NewDiffer(before record.Stream, rules expect.Rules) (d *Differ, err error) {
+	d = &Differ{rules: rules, earlier: map[string]*earlier{}}
+	if d.before, err = record.NewSpool(); err != nil {
+		return nil, err
 	}
-	return "skipped as " + r.Skip.Reason
+	if d.slowed, err = record.NewSpool(); err != nil {
+		d.before.Close()
+		return nil, err
+	}
+	err = d.before.AddAll(func(yield func(*record.Record, error) bool) {
+		for r, err := range before {
+			if err == nil && (!r.Tested() || d.earlier[r.Key] != nil) {
+				continue
+			}
+			if err == nil {
+				d.earlier[r.Key] = &earlier{place: len(d.earlier) + 1, outcome: r.PVP.Outcome, deltaMS: r.PVP.DeltaMS, seen: expect.Of(r.PVP).Seen}
+			}
+			if !yield(r, err) {
+				return
+			}
+		}
+	})
+	if err != nil {
+		d.Close()
+		return nil, err
+	}
+	return d, nil
+}
+
+// Close frees the spools.
+func (d *Differ) Close() {
+	d.before.Close()
+	d.slowed.Close()
+}
+
+// Add takes a record of the new run. Of several for a URL, the first that was tested counts.
+func (d *Differ) Add(r *record.Record) error {
+	switch old := d.earlier[r.Key]; {
+	case old == nil && r.Tested():
+		d.earlier[r.Key] = &earlier{met: true}
+		d.Added++
+	case old == nil, old.met:
+	case r.Tested():
+		old.met = true
+		d.Compared++
+		return d.compare(old, r)
+	case r.Skip != nil:
+		old.skipped = r.Skip.Reason
+	}
+	return nil
+}
+
+// Finish returns the comparison, once the new run is whole.
+func (d *Differ) Finish() (*Comparison, error) {
+	if d.Compared == 0 {
+		return nil, errors.New("no URL was tested through the firewall in both, so nothing can be compared\nGive two outputs of `pure pvp` on the same URLs")
+	}
+	d.measureNoise(d.shifts)
+	if err := errors.Join(d.findSlower(), d.findGone()); err != nil {
+		return nil, err
+	}
+	slices.SortStableFunc(d.Changes, func(a, b *record.Record) int {
+		if order := cmp.Or(cmp.Compare(b.Clients, a.Clients), cmp.Compare(b.Hits, a.Hits)); order != 0 {
+			return order
+		}
+		return cmp.Compare(d.earlier[a.Key].place, d.earlier[b.Key].place)
+	})
+	return &d.Comparison, nil
+}
+
+func (d *Differ) findSlower() error {
+	for r, err := range d.slowed.All() {
+		if err != nil {
+			return err
+		}
+		if was, is := *d.earlier[r.Key].deltaMS, *r.PVP.DeltaMS; is-was > d.Noise && (is >= slowMS || d.Noise < slowMS) {
+			d.add(r, record.ChangeSlower, true, fmt.Sprintf("%+.0f ms", was), fmt.Sprintf("%+.0f ms", is))
+		}
+	}
+	return nil
+}
+
+func (d *Differ) findGone() error {
+	if int64(d.Compared) == d.before.Len() {
+		return nil
+	}
+	for r, err := range d.before.All() {
+		if err != nil {
+			return err
+		}
+		switch old := d.earlier[r.Key]; {
+		case old.met:
+		case old.skipped == "":
+			d.add(r, record.ChangeGone, false, string(old.outcome), "not in the new run")
+		default:
+			d.add(r, record.ChangeGone, false, string(old.outcome), "skipped as "+old.skipped)
+		}
+	}
+	return nil
 }
 
 func median(values []float64) float64 {
@@ -111,33 +184,37 @@ func (c *Comparison) add(r *record.Record, change record.Change, regression bool
 	}
 }
 
-func (c *Comparison) compare(old *record.PVP, r *record.Record, rules expect.Rules) {
-	p := r.PVP
-	finding := rules.Check(r, expect.Of(p))
-	if p.Outcome != old.Outcome {
+func (d *Differ) compare(old *earlier, r *record.Record) error {
+	p, res := r.PVP, expect.Of(r.PVP)
+	if p.Outcome != old.outcome {
 		change := map[record.Outcome]record.Change{
 			record.OutcomeOK: record.ChangeAllowed, record.OutcomeBlocked: record.ChangeBlocked, record.OutcomeUnreachable: record.ChangeUnreachable,
 		}[p.Outcome]
 		// A block that the policy wants, and that has gone, is no improvement.
+		finding := d.rules.Check(r, res)
 		regression := p.Outcome != record.OutcomeOK && !finding.Outcome && !p.Expected || finding.Violation != ""
-		c.add(r, cmp.Or(change, record.ChangeBroken), regression, string(old.Outcome), string(p.Outcome))
+		d.add(r, cmp.Or(change, record.ChangeBroken), regression, string(old.outcome), string(p.Outcome))
 	}
-	if p.Outcome != record.OutcomeOK || old.Outcome != record.OutcomeOK {
-		return
+	if p.Outcome != record.OutcomeOK || old.outcome != record.OutcomeOK {
+		return nil
 	}
-	c.compareModes(old, r, rules)
-	if old.DeltaMS != nil && p.DeltaMS != nil && *p.DeltaMS-*old.DeltaMS > c.Noise && (*p.DeltaMS >= slowMS || c.Noise < slowMS) {
-		c.add(r, record.ChangeSlower, true, fmt.Sprintf("%+.0f ms", *old.DeltaMS), fmt.Sprintf("%+.0f ms", *p.DeltaMS))
+	d.compareModes(old.seen, res.Seen, r)
+	if old.deltaMS == nil || p.DeltaMS == nil {
+		return nil
 	}
+	shift := *p.DeltaMS - *old.deltaMS
+	if d.shifts = append(d.shifts, shift); shift > leastNoise {
+		return d.slowed.Add(r)
+	}
+	return nil
 }
 
 // compareModes goes host by host, since one hop can be decrypted and the next bypassed. A mode
 // that is no longer known to be active counts as bypassed.
-func (c *Comparison) compareModes(old *record.PVP, r *record.Record, rules expect.Rules) {
-	was, is := modes(old), modes(r.PVP)
+func (d *Differ) compareModes(was, is []expect.Seen, r *record.Record) {
 	reported := map[record.Change]bool{}
-	for _, s := range expect.Of(r.PVP).Seen {
-		from, to, want := was[s.Host], is[s.Host], rules.Decrypt(r, s.Host)
+	for _, s := range is {
+		from, to, want := modeOf(was, s.Host), modeOf(is, s.Host), d.rules.Decrypt(r, s.Host)
 		change, regression := record.ChangeBypassed, want != record.ModeBypass && !r.PVP.Expected
 		if to == record.ModeActive {
 			change, regression = record.ChangeDecrypted, want == record.ModeBypass
@@ -149,17 +226,16 @@ func (c *Comparison) compareModes(old *record.PVP, r *record.Record, rules expec
 			if s.Host != r.Host {
 				text += " on " + s.Host
 			}
-			c.add(r, change, regression, string(from), text)
+			d.add(r, change, regression, string(from), text)
 		}
 	}
 }
 
-func modes(p *record.PVP) map[string]record.Mode {
-	byHost := map[string]record.Mode{}
-	for _, s := range expect.Of(p).Seen {
-		if s.Mode != "" && s.Mode != record.ModeOffline {
-			byHost[s.Host] = probe.Combine(cmp.Or(byHost[s.Host], s.Mode), s.Mode)
+func modeOf(seen []expect.Seen, host string) (mode record.Mode) {
+	for _, s := range seen {
+		if s.Host == host && s.Mode != "" && s.Mode != record.ModeOffline {
+			mode = probe.Combine(cmp.Or(mode, s.Mode), s.Mode)
 		}
 	}
-	return byHost
+	return mode
 }

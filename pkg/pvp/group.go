@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"pure.example/pure/pkg/fetch"
+	"pure.example/pure/pkg/record"
 )
 
 const maxNamed = 5 // hosts in one line
@@ -47,7 +47,7 @@ func (g *group) String() string {
 	if g.more {
 		hosts = append(hosts, "and more")
 	}
-	return fmt.Sprintf("%s on %s", fetch.URLs(g.urls), strings.Join(hosts, ", "))
+	return fmt.Sprintf("%s on %s", record.Counted(g.urls, "URL"), strings.Join(hosts, ", "))
 }
 
 // groups holds groups by name.

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"pure.example/pure/pkg/fault"
-	"pure.example/pure/pkg/fetch"
 	"pure.example/pure/pkg/record"
 )
 
@@ -127,7 +126,7 @@ func (s *summary) report() {
 	}
 	s.reportIssues()
 	if s.secure > 0 {
-		run.Notef("decrypted: %d of the %s that work over TLS (%.0f%%)", s.decrypted, fetch.URLs(s.secure), 100*float64(s.decrypted)/float64(s.secure))
+		run.Notef("decrypted: %d of the %s that work over TLS (%.0f%%)", s.decrypted, record.Counted(s.secure, "URL"), 100*float64(s.decrypted)/float64(s.secure))
 	}
 	for _, line := range []string{lineBypassed, lineIntended, lineExpected, lineHTTP3, lineCached, lineFlaky, lineSlowed} {
 		if g := s.lines[line]; g != nil {
@@ -137,10 +136,10 @@ func (s *summary) report() {
 	if n := len(s.deltas); n > 0 {
 		slices.Sort(s.deltas)
 		run.Notef("added latency: median %+.1f ms, 95th percentile %+.1f ms, over %s",
-			(s.deltas[(n-1)/2]+s.deltas[n/2])/2, s.deltas[(95*n+99)/100-1], fetch.URLs(n))
+			(s.deltas[(n-1)/2]+s.deltas[n/2])/2, s.deltas[(95*n+99)/100-1], record.Counted(n, "URL"))
 	}
 	if why := s.noBrowser.Load(); why != nil {
-		run.Notef("%s went untried in a browser, as %v; install chromium-headless-shell, or name one with --browser", fetch.URLs(s.untried), *why)
+		run.Notef("%s went untried in a browser, as %v; install chromium-headless-shell, or name one with --browser", record.Counted(s.untried, "URL"), *why)
 	}
 	for i, matched := range s.matched {
 		if !matched {
@@ -175,7 +174,7 @@ func (s *summary) violations() error {
 		return nil
 	}
 	return fault.Unexpectedf("the expect rules failed for %s:\n  %s\nEach record's pvp.violation says how. Mend the firewall's policy, or the rules",
-		fetch.URLs(s.violated), strings.Join(s.violation, "\n  "))
+		record.Counted(s.violated, "URL"), strings.Join(s.violation, "\n  "))
 }
 
 // overRatio applies the issue-ratio rule.
@@ -191,7 +190,7 @@ func (s *summary) overRatio(ratio float64) *fault.Refusal {
 	return &fault.Refusal{
 		Gate: "issue-ratio",
 		Figures: fmt.Sprintf("%d of %s tested had issues (%.1f%%), over the limit of %.4g%%",
-			s.issues, fetch.URLs(s.tested), 100*float64(s.issues)/float64(s.tested), 100*ratio),
+			s.issues, record.Counted(s.tested, "URL"), 100*float64(s.issues)/float64(s.tested), 100*ratio),
 		Remedy: remedy,
 	}
 }

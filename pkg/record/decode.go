@@ -1,12 +1,14 @@
 package record
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"time"
 
 	"github.com/go-json-experiment/json"
 
+	"pure.example/pure/internal/input"
 	"pure.example/pure/pkg/normalize"
 )
 
@@ -31,7 +33,8 @@ func decode(line []byte) (*Record, error) {
 		if wrong, ok := errors.AsType[*json.SemanticError](err); ok {
 			return nil, fmt.Errorf("not a record: %s has the wrong type or form", wrong.JSONPointer)
 		}
-		return nil, errors.New("not one whole JSON record\nWas the stage before this one cut off? After jq, use `jq -c`. Logs, captures and HAR files go to `pure discover`")
+		return nil, fmt.Errorf("not one whole JSON record: it %s\nWas the stage before this one cut off? After jq, use `jq -c`. "+
+			"Logs, captures and HAR files go to `pure discover`", cmp.Or(input.JSONFlaw(err), "is not valid JSON"))
 	}
 	return r, nil
 }

@@ -10,7 +10,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-	"golang.org/x/sync/errgroup"
+	"github.com/sourcegraph/conc/stream"
 )
 
 // A server's bad UTF-8 in a title must not fail a whole run: it becomes U+FFFD.
@@ -48,29 +48,28 @@ func AppendStep(dst, line, step []byte) []byte {
 // encodeAll writes a stream to w in order, up to its error, and encodes it on all cores.
 func encodeAll(w io.Writer, in Stream) (count int64, err error) {
 	var (
-		writers errgroup.Group
-		failed  atomic.Bool
-		batch   []*Record
-		turn    = make(chan struct{}) // closed when the batch before has been written
+		failed   atomic.Bool
+		writeErr error
+		batch    []*Record
 	)
-	close(turn)
-	writers.SetLimit(runtime.GOMAXPROCS(0) + 1)
+	encoders := stream.New().WithMaxGoroutines(runtime.GOMAXPROCS(0))
 	flush := func() {
-		records, mine, next := batch, turn, make(chan struct{})
-		batch, turn, count = nil, next, count+int64(len(records))
-		writers.Go(func() (err error) {
-			defer close(next)
+		records := batch
+		batch, count = nil, count+int64(len(records))
+		encoders.Go(func() stream.Callback {
 			lines := linePool.Get().(*bytes.Buffer)
-			defer linePool.Put(lines)
 			lines.Reset()
+			var err error
 			for i := 0; i < len(records) && err == nil; i++ {
 				err = Encode(lines, records[i])
 			}
-			if <-mine; err == nil {
-				_, err = w.Write(lines.Bytes())
+			return func() {
+				if writeErr = cmp.Or(writeErr, err); writeErr == nil {
+					_, writeErr = w.Write(lines.Bytes())
+				}
+				failed.Store(writeErr != nil)
+				linePool.Put(lines)
 			}
-			failed.CompareAndSwap(false, err != nil)
-			return err
 		})
 	}
 	for r, streamErr := range in {
@@ -82,7 +81,8 @@ func encodeAll(w io.Writer, in Stream) (count int64, err error) {
 		}
 	}
 	flush()
-	return count, cmp.Or(writers.Wait(), err)
+	encoders.Wait()
+	return count, cmp.Or(writeErr, err)
 }
 
 var linePool = sync.Pool{New: func() any { return new(bytes.Buffer) }}

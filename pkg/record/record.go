@@ -68,6 +68,9 @@ func (s Source) Observed() bool {
 // Observed reports whether any of the record's sources is users' traffic.
 func (r *Record) Observed() bool { return slices.ContainsFunc(r.Sources, Source.Observed) }
 
+// FromBrowsing reports whether somebody's browser asked for the URL, so that an opaque token in it may be a secret.
+func (r *Record) FromBrowsing() bool { return r.Observed() || slices.Contains(r.Sources, SourceHAR) }
+
 // Evidence says how much of a URL was really seen.
 type Evidence string
 
@@ -91,6 +94,11 @@ type List struct {
 	Rank   int    `json:"rank,omitzero"` // in the list, not in the catalog
 
 	Unknown jsontext.Value `json:",embed"`
+}
+
+// Same reports whether two records' lists are one copy of one list.
+func (l *List) Same(other *List) bool {
+	return l.Name == other.Name && l.ID == other.ID && l.Date == other.Date && l.SHA256 == other.SHA256
 }
 
 // Plan is a record's place in a plan.

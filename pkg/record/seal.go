@@ -18,6 +18,9 @@ const (
 	FlagEdited   = "edited"
 )
 
+// FlagInterrupted marks a snapshot that holds only what was finished before a signal came.
+const FlagInterrupted = "interrupted"
+
 // Digest returns the name of the bytes that h has taken in.
 func Digest(h hash.Hash) string { return "sha256:" + hex.EncodeToString(h.Sum(nil)) }
 

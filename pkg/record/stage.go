@@ -58,6 +58,14 @@ func (r *Run) Count(name string, n int64) {
 	r.counts[name] += n
 }
 
+// Counted returns "1 URL" or "2 URLs", for a noun that takes an s.
+func Counted[N int | int64](n N, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprint(n, " ", noun)
+}
+
 // Flag leaves an audit flag, which the trail carries on to the plan.
 func (r *Run) Flag(flag string) {
 	r.mu.Lock()
@@ -118,6 +126,19 @@ func Of(records ...*Record) Stream {
 // Fail returns a stream that holds only err.
 func Fail(err error) Stream {
 	return func(yield func(*Record, error) bool) { yield(nil, err) }
+}
+
+// Each calls take with every record of a stream, up to the first error of either.
+func Each(in Stream, take func(*Record) error) error {
+	for r, err := range in {
+		if err == nil {
+			err = take(r)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Collect reads a whole stream into memory.

@@ -169,29 +169,36 @@ type Failure struct {
 	Unknown jsontext.Value `json:",embed"`
 }
 
+// Visits returns the visits that the record has: PVI's, then PVP's.
+func (r *Record) Visits() []*Visit {
+	visits := make([]*Visit, 0, 2)
+	if r.PVI != nil {
+		visits = append(visits, &r.PVI.Visit)
+	}
+	if r.PVP != nil {
+		visits = append(visits, &r.PVP.Visit)
+	}
+	return visits
+}
+
 // Hosts returns the record's own host, those of its recorded redirects and those that a browser
 // contacted for it, each once.
 func (r *Record) Hosts() []string {
 	hosts := []string{r.Host}
-	add := func(v *Visit) {
+	add := func(host string) {
+		if host != "" && !slices.Contains(hosts, host) {
+			hosts = append(hosts, host)
+		}
+	}
+	for _, v := range r.Visits() {
 		for _, hop := range v.Hops {
-			if hop.Host != "" && !slices.Contains(hosts, hop.Host) {
-				hosts = append(hosts, hop.Host)
-			}
+			add(hop.Host)
 		}
 		if v.Browser != nil {
 			for _, host := range v.Browser.Hosts {
-				if !slices.Contains(hosts, host) {
-					hosts = append(hosts, host)
-				}
+				add(host)
 			}
 		}
-	}
-	if r.PVI != nil {
-		add(&r.PVI.Visit)
-	}
-	if r.PVP != nil {
-		add(&r.PVP.Visit)
 	}
 	return hosts
 }

@@ -56,44 +56,20 @@ func (p *Page) Sightings() string {
 
 // Funnel returns how many URLs passed each stage.
 func (p *Page) Funnel() []Bar {
-	var names []string
+	const through = "Work through the firewall"
+	names := []string{"Found", "Safe to replay", "Work on the internet", through, "Planned"}
 	counts := map[string]int64{}
-	for _, stage := range []struct {
-		name   string
-		passed func(*record.Record) bool
-	}{
-		{"Found", func(*record.Record) bool { return true }},
-		{"Safe to replay", func(r *record.Record) bool { return r.Skip == nil || r.PVI != nil || r.PVP != nil }},
-		{"Work on the internet", func(r *record.Record) bool { return r.PVI != nil && r.PVI.Usable() }},
-		{"Work through the firewall", func(r *record.Record) bool { return r.PVP != nil && r.PVP.Outcome == record.OutcomeOK }},
-		{"Planned", func(r *record.Record) bool { return r.Plan != nil }},
-	} {
-		if n := p.count(stage.passed); n > 0 || stage.name == "Work through the firewall" && p.count((*record.Record).Tested) > 0 {
-			names, counts[stage.name] = append(names, stage.name), int64(n)
-		}
+	for i, n := range []int64{int64(len(p.rows)), p.safe, p.usable, p.working, p.planned} {
+		counts[names[i]] = n
 	}
-	return bars(names, counts, plain)
+	return bars(slices.DeleteFunc(names, func(name string) bool { return counts[name] == 0 && (name != through || p.tested == 0) }), counts, plain)
 }
 
 // Categories returns the share of the requests that each category has.
-func (p *Page) Categories() []Bar {
-	counts := map[string]int64{}
-	for _, r := range p.Records {
-		counts[cmp.Or(r.Category, "none")] += max(r.Hits, 1)
-	}
-	return mix(counts)
-}
+func (p *Page) Categories() []Bar { return mix(p.categories) }
 
 // Decryption returns the share of each decrypt mode in the requests that work over TLS.
-func (p *Page) Decryption() []Bar {
-	counts := map[string]int64{}
-	for _, r := range p.Records {
-		if r.PVP != nil && r.PVP.Outcome == record.OutcomeOK && r.PVP.Decrypt != "" {
-			counts[string(r.PVP.Decrypt)] += max(r.Hits, 1)
-		}
-	}
-	return mix(counts)
-}
+func (p *Page) Decryption() []Bar { return mix(p.modes) }
 
 // Latency is the spread of the time that the firewall adds.
 type Latency struct {
@@ -105,50 +81,15 @@ type Latency struct {
 func (p *Page) Latency() *Latency {
 	limits := []float64{5, 10, 25, 50, 100, 250, 1000}
 	names := []string{"under 5 ms", "5–10 ms", "10–25 ms", "25–50 ms", "50–100 ms", "100–250 ms", "250 ms–1 s", "over 1 s"}
-	counts := map[string]int64{}
-	var deltas []float64
-	for _, r := range p.Records {
-		if r.PVP != nil && r.PVP.DeltaMS != nil {
-			bucket, _ := slices.BinarySearch(limits, *r.PVP.DeltaMS)
-			deltas = append(deltas, *r.PVP.DeltaMS)
-			counts[names[bucket]]++
-		}
+	counts, deltas := map[string]int64{}, p.deltas
+	for _, delta := range deltas {
+		bucket, _ := slices.BinarySearch(limits, delta)
+		counts[names[bucket]]++
 	}
 	if slices.Sort(deltas); len(deltas) == 0 {
 		return nil
 	}
 	return &Latency{deltas[len(deltas)/2], deltas[len(deltas)*95/100], bars(names, counts, plain)}
-}
-
-// Problem is the URLs that broke for one cause.
-type Problem struct {
-	Cause, Remedy string
-	Clients, All  int
-	Records       []*record.Record // the first of them, by clients
-}
-
-// Problems returns what broke, by the clients of each cause's busiest URL.
-func (p *Page) Problems() []*Problem {
-	var problems []*Problem
-	byCause := map[string]*Problem{}
-	for _, r := range slices.SortedStableFunc(slices.Values(p.Records), func(a, b *record.Record) int { return cmp.Compare(b.Clients, a.Clients) }) {
-		if r.PVP == nil || !r.PVP.Issue && r.PVP.Violation == "" {
-			continue
-		}
-		cause, remedy := cmp.Or(r.PVP.Cause, string(r.PVP.Outcome)), r.PVP.Remedy
-		if !r.PVP.Issue {
-			cause, remedy = "not as the policy expects", "change the firewall's policy, or the expect rule"
-		}
-		if byCause[cause] == nil {
-			byCause[cause] = &Problem{Cause: cause, Remedy: remedy, Clients: r.Clients}
-			problems = append(problems, byCause[cause])
-		}
-		if problem := byCause[cause]; problem.All < shown {
-			problem.Records = append(problem.Records, r)
-		}
-		byCause[cause].All++
-	}
-	return problems
 }
 
 // Changes returns the comparison's changes, with the regressions first.

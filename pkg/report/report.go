@@ -2,7 +2,6 @@
 package report
 
 import (
-	"cmp"
 	"crypto/sha256"
 	_ "embed"
 	"encoding/base64"
@@ -41,46 +40,52 @@ type Page struct {
 	Result     *record.TestResult
 	Comparison *pvp.Comparison
 
-	// Set by SetRecords.
-	Records []*record.Record
-	Steps   []record.Step
+	Steps []record.Step // of all the records
+
+	tally
+	rows   map[string]*row // by key
+	trails map[record.Trail]bool
 
 	discoveries map[string]map[string]int64
 }
 
-// SetRecords takes the records, each URL once and by rank. Of several for a URL the first counts.
-func (p *Page) SetRecords(records []*record.Record) error {
-	byKey, trails := map[string]*record.Record{}, map[record.Trail]bool{}
-	for _, r := range records {
-		if first := byKey[r.Key]; first != nil {
-			first.Plan = cmp.Or(first.Plan, r.Plan)
-		} else {
-			byKey[r.Key], p.Records = r, append(p.Records, r)
-		}
-		if trails[r.Trail] {
-			continue
-		}
-		trails[r.Trail] = true
-		steps, err := r.Trail.Steps()
-		if err != nil {
-			return err
-		}
-		for _, step := range steps {
-			if !slices.ContainsFunc(p.Steps, func(s record.Step) bool { return s.Snapshot == step.Snapshot && s.Stage == step.Stage }) {
-				p.Steps = append(p.Steps, step)
-			}
+// New returns a page with no records.
+func New(scope, testID string, labels map[string]string, at time.Time) *Page {
+	return &Page{
+		Scope: scope, TestID: testID, Labels: labels, At: at, tally: newTally(),
+		rows: map[string]*row{}, trails: map[record.Trail]bool{}, discoveries: map[string]map[string]int64{},
+	}
+}
+
+// Add takes in a record, and keeps only what the page shows. Of several for a URL the first counts.
+func (p *Page) Add(r *record.Record) error {
+	first := p.rows[r.Key]
+	if first == nil {
+		first = newRow(r, len(p.rows))
+		p.rows[r.Key] = first
+		p.tally.add(r, first)
+	}
+	if r.Plan != nil && first.weight == nil {
+		first.weight = new(r.Plan.Weight * 100)
+		p.planned++
+	}
+	if p.trails[r.Trail] {
+		return nil
+	}
+	p.trails[r.Trail] = true
+	steps, err := r.Trail.Steps()
+	for _, step := range steps {
+		if !slices.ContainsFunc(p.Steps, func(s record.Step) bool { return s.Snapshot == step.Snapshot && s.Stage == step.Stage }) {
+			p.Steps = append(p.Steps, step)
 		}
 	}
-	slices.SortStableFunc(p.Records, func(a, b *record.Record) int { return cmp.Compare(uint(a.Rank-1), uint(b.Rank-1)) })
-	return nil
+	return err
 }
 
 // AddDiscovery takes the counts of a run of discover, if the records come from it.
 func (p *Page) AddDiscovery(snapshot string, counts map[string]int64) {
 	if slices.ContainsFunc(p.Steps, func(s record.Step) bool { return s.Snapshot == snapshot }) {
-		if p.discoveries == nil {
-			p.discoveries = map[string]map[string]int64{}
-		}
+
 		p.discoveries[snapshot] = counts
 	}
 }
@@ -109,51 +114,11 @@ func (p *Page) Write(w io.Writer) error {
 		"date": func(t time.Time) string {
 			return strings.Replace(strings.Replace(term.Date(t), "T", " ", 1), "Z", " UTC", 1)
 		},
-		"join":      func(words []string) string { return strings.Join(words, ", ") },
-		"reproduce": reproduce,
+		"join": func(words []string) string { return strings.Join(words, ", ") },
+		"urls": urls[int],
 	}).Parse(layout)
 	if err != nil {
 		return err
 	}
 	return t.Execute(w, p)
-}
-
-// reproduce returns a shell command that checks one URL again.
-func reproduce(r *record.Record) string {
-	command := `printf '%s\n' '` + strings.ReplaceAll(r.URL, "'", `'\''`) + "' | "
-	if r.PVI == nil {
-		return command + "pure pvp --no-baseline"
-	}
-	return command + "pure pvi | pure pvp"
-}
-
-// Rows returns the catalog as the page's script takes it.
-func (p *Page) Rows() [][]any {
-	rows := make([][]any, len(p.Records))
-	for i, r := range p.Records {
-		var decrypt, title string
-		var delta, weight *float64
-		if r.PVI != nil {
-			title = r.PVI.Title
-		}
-		if r.PVP != nil {
-			decrypt, delta = string(r.PVP.Decrypt), r.PVP.DeltaMS
-		}
-		if r.Plan != nil {
-			weight = new(r.Plan.Weight * 100)
-		}
-		rows[i] = []any{i + 1, r.URL, term.Escape(r.Category), r.Hits, r.Clients, term.Escape(result(r)), term.Escape(decrypt), delta, weight, term.Escape(title)}
-	}
-	return rows
-}
-
-// result says in a word how far a URL came.
-func result(r *record.Record) string {
-	switch {
-	case r.Tested():
-		return string(r.PVP.Outcome)
-	case r.Skip != nil:
-		return "skipped: " + r.Skip.Reason
-	}
-	return "not tested"
 }

@@ -31,12 +31,7 @@ type finding struct {
 	text string
 }
 
-func urls(n int) string {
-	if n == 1 {
-		return "1 URL"
-	}
-	return fmt.Sprint(n, " URLs")
-}
+func urls[N int | int64](n N) string { return record.Counted(n, "URL") }
 
 // Verdict leads with the gravest finding, so it is good only if all of them are.
 func (p *Page) Verdict() Verdict {
@@ -87,19 +82,18 @@ func (p *Page) changeFindings() (findings []finding) {
 }
 
 func (p *Page) checkFindings() (findings []finding) {
-	tested := p.count((*record.Record).Tested)
-	if tested == 0 {
+	switch {
+	case p.tested == 0:
 		return []finding{{Unknown, "No URL has been checked through the firewall."}}
+	case p.issues > 0:
+		findings = []finding{{Bad, fmt.Sprintf("%d of %s did not work through the firewall.", p.issues, urls(p.tested))}}
+	case p.working < p.tested:
+		findings = []finding{{Good, fmt.Sprintf("Of %s, %d work through the firewall, and its policy stops the rest as intended.", urls(p.tested), p.working)}}
+	default:
+		findings = []finding{{Good, fmt.Sprintf("Every one of %s works through the firewall.", urls(p.tested))}}
 	}
-	if n := p.count(func(r *record.Record) bool { return r.PVP != nil && r.PVP.Issue }); n > 0 {
-		findings = append(findings, finding{Bad, fmt.Sprintf("%d of %s did not work through the firewall.", n, urls(tested))})
-	} else if intended := p.count(func(r *record.Record) bool { return r.Tested() && r.PVP.Outcome != record.OutcomeOK }); intended > 0 {
-		findings = append(findings, finding{Good, fmt.Sprintf("Of %s, %d work through the firewall, and its policy stops the rest as intended.", urls(tested), tested-intended)})
-	} else {
-		findings = append(findings, finding{Good, fmt.Sprintf("Every one of %s works through the firewall.", urls(tested))})
-	}
-	if n := p.count(func(r *record.Record) bool { return r.PVP != nil && r.PVP.Violation != "" }); n > 0 {
-		findings = append(findings, finding{Bad, "The firewall did not do what the policy expects for " + urls(n) + "."})
+	if p.violations > 0 {
+		findings = append(findings, finding{Bad, "The firewall did not do what the policy expects for " + urls(p.violations) + "."})
 	}
 	return findings
 }
@@ -126,23 +120,14 @@ func (p *Page) caveats() (findings []finding) {
 	if slices.Contains(flags, pvp.FlagNoFirewall) {
 		findings = append(findings, finding{Unknown, "Nothing shows that a firewall was on the path."})
 	}
-	if slices.Contains(flags, "interrupted") {
+	if slices.Contains(flags, record.FlagInterrupted) {
 		findings = append(findings, finding{Unknown, "The check was interrupted, so it covers only a part of the URLs."})
 	}
 	if slices.Contains(p.Flags, record.FlagEdited) {
 		findings = append(findings, finding{Unknown, "The records were edited after they were checked."})
 	}
-	if missing := checked - int64(len(p.Records)); missing > 0 {
-		findings = append(findings, finding{Unknown, fmt.Sprintf("%s of the check are not in this report, and may have failed.", urls(int(missing)))})
+	if missing := checked - int64(len(p.rows)); missing > 0 {
+		findings = append(findings, finding{Unknown, fmt.Sprintf("%s of the check are not in this report, and may have failed.", urls(missing))})
 	}
 	return findings
-}
-
-func (p *Page) count(is func(*record.Record) bool) (n int) {
-	for _, r := range p.Records {
-		if is(r) {
-			n++
-		}
-	}
-	return n
 }

@@ -3,6 +3,7 @@ package sanitize
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,14 +11,14 @@ import (
 	"runtime"
 
 	"github.com/go-json-experiment/json/jsontext"
-	"golang.org/x/sync/errgroup"
+	"github.com/sourcegraph/conc/stream"
 
 	"pure.example/pure/internal/input"
 )
 
 const (
 	// MaxEntry is the size of the largest entry.
-	MaxEntry = 1 << 30
+	MaxEntry = 256 << 20
 	// batchBytes of entries go to one worker. A larger entry is not copied, and has no company.
 	batchBytes = 256 << 10
 	hugeEntry  = 2 << 20
@@ -51,7 +52,7 @@ type pass struct {
 	// begin is written at the start of the log.
 	begin []node
 
-	in      *limited
+	in      *input.Ration
 	d       *jsontext.Decoder
 	out     *bufio.Writer
 	entries int64
@@ -66,7 +67,8 @@ func (p *pass) run(ctx context.Context, r io.Reader, w io.Writer) error {
 	if wrapped {
 		_, _ = text.Discard(len(jsonp))
 	}
-	p.in, p.out = &limited{r: text}, bufio.NewWriterSize(w, 64<<10)
+	p.in = input.NewRation(text, MaxEntry, "an entry", "Export the HAR without its content")
+	p.out = bufio.NewWriterSize(w, 64<<10)
 	p.d = jsontext.NewDecoder(p.in, lenient)
 	err := p.members(ctx, false)
 	if err == nil {
@@ -76,12 +78,8 @@ func (p *pass) run(ctx context.Context, r io.Reader, w io.Writer) error {
 			err = fmt.Errorf("more follows the end of the HAR at byte %d\nGive one HAR at a time", p.d.InputOffset())
 		}
 	}
-	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
-		fault := "is not valid JSON"
-		if errors.Is(err, io.ErrUnexpectedEOF) {
-			fault = "is cut off"
-		}
-		return fmt.Errorf("the HAR %s at byte %d, after %d whole entries\nExport it again", fault, syntax.ByteOffset, p.entries)
+	if flaw := input.JSONFlaw(err); flaw != "" {
+		return fmt.Errorf("the HAR %s, after %d whole entries\nExport it again", flaw, p.entries)
 	} else if errors.Is(err, io.EOF) || err == nil && !p.listed {
 		return errNotHAR
 	} else if err != nil {
@@ -93,7 +91,7 @@ func (p *pass) run(ctx context.Context, r io.Reader, w io.Writer) error {
 
 // members copies the file's own object, or its log.
 func (p *pass) members(ctx context.Context, inLog bool) error {
-	p.in.left = MaxEntry
+	p.in.Renew()
 	if token, err := p.d.ReadToken(); err != nil {
 		return err
 	} else if token.Kind() != '{' {
@@ -143,7 +141,7 @@ func (p *pass) members(ctx context.Context, inLog bool) error {
 }
 
 func (p *pass) value() (node, error) {
-	p.in.left = MaxEntry
+	p.in.Renew()
 	text, err := p.d.ReadValue()
 	if err != nil {
 		return node{}, err
@@ -159,41 +157,41 @@ func (p *pass) list(ctx context.Context) (err error) {
 		return errNotHAR
 	}
 	var (
-		workers errgroup.Group
-		batch   [][]byte
-		size    int
-		turn    = make(chan struct{}) // closed when the batch before has been written
+		batch    [][]byte
+		size     int
+		cleanErr error
 	)
-	close(turn)
-	workers.SetLimit(min(runtime.GOMAXPROCS(0), 4))
-	flush := func() {
-		entries, first, mine, next := batch, p.entries-int64(len(batch)), turn, make(chan struct{})
-		batch, size, turn = nil, 0, next
-		workers.Go(func() error {
-			defer close(next)
+	workers := stream.New().WithMaxGoroutines(min(runtime.GOMAXPROCS(0), 4))
+	flush := func() (written chan struct{}) {
+		entries, first := batch, p.entries-int64(len(batch))
+		batch, size, written = nil, 0, make(chan struct{})
+		workers.Go(func() stream.Callback {
 			text, err := p.clean(entries, first)
-			<-mine
-			_, _ = p.out.Write(text)
-			return err
+			return func() {
+				_, _ = p.out.Write(text)
+				cleanErr = cmp.Or(cleanErr, err)
+				close(written)
+			}
 		})
+		return written
 	}
 	_, _ = p.out.WriteString("[")
-	for p.in.left = MaxEntry; err == nil && p.d.PeekKind() != ']'; p.in.left = MaxEntry {
+	for p.in.Renew(); err == nil && p.d.PeekKind() != ']'; p.in.Renew() {
 		var text []byte
 		if text, err = p.d.ReadValue(); err != nil {
 			break
 		}
 		if p.entries++; len(text) >= hugeEntry {
 			batch = append(batch, text)
-			flush()
-			<-turn
+			<-flush()
 		} else if batch, size = append(batch, bytes.Clone(text)), size+len(text); size >= batchBytes {
 			flush()
 		}
 		err = ctx.Err()
 	}
 	flush()
-	if err = errors.Join(workers.Wait(), err); err == nil {
+	workers.Wait()
+	if err = errors.Join(cleanErr, err); err == nil {
 		_, _ = p.out.WriteString("\n]")
 		_, err = p.d.ReadToken()
 	}
@@ -214,19 +212,4 @@ func (p *pass) clean(entries [][]byte, first int64) (out []byte, err error) {
 		}
 	}
 	return out, nil
-}
-
-// limited keeps the decoder, which holds a whole entry, from growing without bound.
-type limited struct {
-	r    io.Reader
-	left int
-}
-
-func (l *limited) Read(p []byte) (int, error) {
-	if l.left <= 0 {
-		return 0, fmt.Errorf("an entry is %w of %d MiB\nExport the HAR without its content", input.ErrLimit, MaxEntry>>20)
-	}
-	n, err := l.r.Read(p)
-	l.left -= n
-	return n, err
 }

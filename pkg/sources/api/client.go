@@ -15,6 +15,7 @@ import (
 	"github.com/hashicorp/go-retryablehttp"
 	"golang.org/x/time/rate"
 
+	"pure.example/pure/internal/input"
 	"pure.example/pure/pkg/fault"
 	"pure.example/pure/pkg/netpath"
 	"pure.example/pure/pkg/record"
@@ -159,9 +160,9 @@ func (c *Client) fetch(ctx context.Context, r request) ([]byte, http.Header, err
 		return nil, nil, err
 	}
 	defer resp.Body.Close()
-	body, err := io.ReadAll(http.MaxBytesReader(nil, resp.Body, maxReply))
+	body, err := io.ReadAll(input.NewRation(resp.Body, maxReply, "it", "Ask for a shorter time with --for"))
 	if err != nil {
-		return nil, nil, fmt.Errorf("the reply of %s was cut off or is over %d MiB: %w", resp.Request.URL.Host, maxReply>>20, err)
+		return nil, nil, fmt.Errorf("cannot read the reply of %s: %w", resp.Request.URL.Host, err)
 	}
 	return body, resp.Header, nil
 }

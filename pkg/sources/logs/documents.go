@@ -26,12 +26,12 @@ func isDocument(head []byte) bool {
 
 // documentLines writes the records of JSON documents to w, one a line.
 func documentLines(w io.Writer, r io.Reader) error {
-	budget := &rationed{r: r}
+	budget := input.NewRation(r, 4*input.MaxLine, "a JSON record", remedyLong) // pretty JSON is mostly spaces
 	d := jsontext.NewDecoder(budget, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
 	var line []byte
 	// value appends the next value to the line.
 	value := func() error {
-		budget.left = input.MaxLine * 4 // pretty JSON is mostly spaces
+		budget.Renew()
 		v, err := d.ReadValue()
 		if err == nil {
 			line, err = jsontext.AppendFormat(line, v, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
@@ -63,7 +63,7 @@ func documentLines(w io.Writer, r io.Reader) error {
 	}
 	for {
 		var err error
-		if budget.left = input.MaxLine; d.PeekKind() == '[' {
+		if budget.Renew(); d.PeekKind() == '[' {
 			err = container(element)
 		} else {
 			batch := false
@@ -85,27 +85,12 @@ func documentLines(w io.Writer, r io.Reader) error {
 				err = flush()
 			}
 		}
-		if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok { // its own text would quote the file
-			return fmt.Errorf("the JSON is broken or cut off at byte %d", syntax.ByteOffset)
+		if flaw := input.JSONFlaw(err); flaw != "" {
+			return fmt.Errorf("the log %s\nExport it again", flaw)
 		} else if errors.Is(err, io.EOF) {
 			return nil
 		} else if err != nil {
 			return err
 		}
 	}
-}
-
-// rationed keeps a decoder that holds a whole record from growing without bound.
-type rationed struct {
-	r    io.Reader
-	left int
-}
-
-func (r *rationed) Read(p []byte) (int, error) {
-	if r.left <= 0 {
-		return 0, fmt.Errorf("a record is %w of %d KiB", input.ErrLimit, input.MaxLine>>10)
-	}
-	n, err := r.r.Read(p[:min(len(p), input.HeadSize)])
-	r.left -= n
-	return n, err
 }

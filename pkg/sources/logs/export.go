@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"golang.org/x/text/runes"
@@ -27,6 +28,23 @@ type export struct {
 	header
 	order dateOrder
 	held  []row
+	last  dated
+}
+
+// dated is a date as it was read in some order. Rows come by time, so most repeat the last one.
+type dated struct {
+	text  string
+	order dateOrder
+	at    int64
+}
+
+func (x *export) readDate(text string) (at int64, order dateOrder, err error) {
+	if x.last.at != 0 && x.last.text == text && x.last.order == x.order {
+		return x.last.at, x.order, nil
+	}
+	at, order, err = readDate(text, x.order)
+	x.last = dated{text, order, at}
+	return at, order, err
 }
 
 type row struct {
@@ -44,19 +62,20 @@ func readExport(ctx context.Context, r *bufio.Reader, h header, o Options, run *
 	if _, err := r.Discard(h.end); err != nil {
 		return err
 	}
-	budget := &rationed{r: r}
+	var text io.Reader = r
 	if h.bareCR {
-		budget.r = transform.NewReader(r, runes.Map(func(r rune) rune {
+		text = transform.NewReader(r, runes.Map(func(r rune) rune {
 			if r == '\r' {
 				return '\n'
 			}
 			return r
 		}))
 	}
+	budget := input.NewRation(text, input.MaxLine, "a row", "Look for a quote that is not closed")
 	rows := csv.NewReader(budget)
 	rows.Comma, rows.FieldsPerRecord, rows.LazyQuotes, rows.TrimLeadingSpace = h.separator, -1, true, h.separator != '\t'
 	for ctx.Err() == nil {
-		budget.left = input.MaxLine
+		budget.Renew()
 		cells, err := rows.Read()
 		if errors.Is(err, io.EOF) {
 			break
@@ -89,10 +108,10 @@ func readExport(ctx context.Context, r *bufio.Reader, h header, o Options, run *
 
 // take reads a row, and those that waited for it to show the order of day and month.
 func (x *export) take(r row) error {
-	if strings.TrimSpace(strings.Join(r.cells, "")) == "" {
+	if !slices.ContainsFunc(r.cells, func(cell string) bool { return strings.TrimSpace(cell) != "" }) {
 		return nil
 	}
-	if _, order, err := readDate(x.date(r), x.order); errors.Is(err, errAmbiguous) {
+	if _, order, err := x.readDate(x.date(r)); errors.Is(err, errAmbiguous) {
 		if x.held = append(x.held, r); len(x.held) == maxUndecided {
 			return x.undecided()
 		}
@@ -117,7 +136,7 @@ func (x *export) undecided() error {
 func (x *export) cell(r row, kind column) []byte {
 	for _, i := range x.columns[kind] {
 		if i < len(r.cells) {
-			if value := bytes.Trim([]byte(r.cells[i]), " \t\u00a0"); !absent(value) {
+			if value := []byte(strings.TrimSpace(r.cells[i])); !absent(value) {
 				return value
 			}
 		}
@@ -143,8 +162,10 @@ func (x *export) read(r row) error {
 		url: cell(colURL), host: cell(colHost), user: cell(colUser), address: withoutPort(cell(colAddress)), port: cell(colPort),
 		method: cell(colMethod), category: cell(colCategory), action: actionOf(cell(colAction)), scheme: schemeOf(cell(colProtocol)),
 	}
-	if hits, ok := input.WholeNumber(string(cell(colHits))); ok {
-		x.hits = hits
+	if text := cell(colHits); text != nil {
+		if hits, ok := input.WholeNumber(string(text)); ok {
+			x.hits = hits
+		}
 	}
 	if recordType := cell(colQueryType); x.url == nil && recordType != nil {
 		x.lookup(x.host, bytes.Trim(recordType[wordBefore(recordType, len(bytes.TrimSuffix(recordType, []byte(")")))):], ")"), nil)
@@ -156,7 +177,7 @@ func (x *export) read(r row) error {
 	}
 	if date := x.date(r); date != "" && len(x.url)+len(x.host) > 0 {
 		var err error
-		if x.at, _, err = readDate(date, x.order); err != nil {
+		if x.at, _, err = x.readDate(date); err != nil {
 			return fmt.Errorf("line %d: its time %w\nSave the times as 2026-03-04 10:15:00, or name another column with --time-column", r.line, err)
 		}
 	}

@@ -3,6 +3,7 @@ package logs
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"io"
 	"slices"
 	"sync"
@@ -13,12 +14,17 @@ import (
 // blockSize keeps a block in the cache of the core that read it.
 const blockSize = 256 << 10
 
+// maxDropped is how much of one line is passed over before the input is taken for no log at all.
+const maxDropped = 64 << 20
+
+const remedyLong = "Check that this is a log, and that its lines were not joined on the way"
+
 // blocks deals out its input in runs of whole records. Where it cuts depends on the input alone.
 type blocks struct {
 	mu         sync.Mutex
 	r          io.Reader
 	carry      []byte // the start of a record that the last block cut
-	dropping   bool   // inside a line that is too long
+	dropping   int    // how much of a line that is too long has been dropped
 	dropped    int64
 	zeekFields [][]byte // of the last header dealt out
 	done       bool
@@ -62,7 +68,7 @@ func (b *blocks) read(buf []byte) ([]byte, error) {
 		}
 		if len(buf) > input.MaxLine+maxPrefix {
 			b.dropped++
-			b.dropping, buf = true, buf[:0]
+			b.dropping, buf = len(buf), buf[:0]
 		}
 	}
 	return buf, nil
@@ -102,9 +108,14 @@ func (b *blocks) fill(buf []byte) ([]byte, error) {
 		return nil, err
 	}
 	unifyDelimiters(fresh[:n])
-	if b.dropping {
+	if b.dropping > 0 {
 		_, rest, found := bytes.Cut(fresh[:n], []byte{'\n'})
-		b.dropping, n = !found, copy(fresh, rest)
+		if b.dropping, n = b.dropping+n, copy(fresh, rest); found {
+			b.dropping = 0
+		} else if b.dropping > maxDropped {
+			b.done = true
+			return nil, fmt.Errorf("a line is %w of %d MiB\n%s", input.ErrLimit, maxDropped>>20, remedyLong)
+		}
 	}
 	return buf[:len(buf)+n], nil
 }

@@ -5,11 +5,20 @@ import (
 	"context"
 	"encoding/xml"
 	"errors"
+	"fmt"
 	"io"
 	"strconv"
 	"strings"
 
+	"pure.example/pure/internal/input"
 	"pure.example/pure/pkg/normalize"
+)
+
+const (
+	// maxHost holds a host with all 65,535 ports open and named.
+	maxHost = 16 << 20
+	// maxDepth bounds the elements that are open around the hosts, where nmap has one.
+	maxDepth = 100
 )
 
 type xmlHost struct {
@@ -42,15 +51,27 @@ type xmlPort struct {
 }
 
 func (s *scan) readXML(ctx context.Context, r io.Reader) (whole bool, err error) {
-	d := xml.NewDecoder(r)
+	budget := input.NewRation(r, maxHost, "a host or another element", "Save the scan again with nmap -oX, and with fewer scripts")
+	d := xml.NewDecoder(budget)
 	// The text has been decoded by its byte order mark, whatever the declaration still says.
 	d.CharsetReader = func(_ string, r io.Reader) (io.Reader, error) { return r, nil }
-	for err == nil {
+	for depth := 0; err == nil; {
 		var token xml.Token
+		budget.Renew()
 		if token, err = d.Token(); ctx.Err() != nil {
 			return false, ctx.Err()
 		}
-		switch start, _ := token.(xml.StartElement); start.Name.Local {
+		start, opens := token.(xml.StartElement)
+		if _, closes := token.(xml.EndElement); closes || opens && start.Name.Local == "host" {
+			depth--
+		}
+		if opens {
+			depth++
+		}
+		if depth > maxDepth {
+			return false, fmt.Errorf("its elements are nested more than %d deep\nSave the scan again with nmap -oX", maxDepth)
+		}
+		switch start.Name.Local {
 		case "nmaprun":
 			for _, a := range start.Attr {
 				if a.Name.Local == "start" {
