@@ -4,7 +4,7 @@ TOOLS ?= $(HOME)/.cache/pure-tools
 export TOOLS
 export PATH := $(TOOLS)/conda/bin:$(TOOLS)/node/node_modules/.bin:$(TOOLS)/bin:$(PATH):/usr/sbin:/sbin
 
-.PHONY: build completions dist test test-corpus test-lab lab-tools lint demo bench clean
+.PHONY: build completions dist test test-corpus test-lab test-race lab-tools lint demo bench clean
 
 build:
 	CGO_ENABLED=0 go build -trimpath -ldflags '-s -w -X main.version=$(VERSION)' -o bin/pure ./cmd/pure
@@ -29,6 +29,10 @@ test-corpus:
 # Needs root and PURE_CORPUS. Packages run one at a time, since some tests measure latency.
 test-lab: lab-tools test-corpus
 	go test -tags lab -p 1 -count=1 -timeout 60m $$(grep -rl --include='*_test.go' '^//go:build.*lab' . | xargs -n1 dirname | sort -u)
+
+# The same tests with the race detector, in pure too. Needs what test-lab does, and a C compiler.
+test-race:
+	GOFLAGS=-race GORACE=halt_on_error=1 $(MAKE) test test-lab
 
 lab-tools:
 	scripts/install-tools

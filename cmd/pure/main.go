@@ -3,8 +3,10 @@ package main
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 	"time"
 
@@ -30,6 +32,8 @@ func execute(now func() time.Time) int {
 	}
 	if a.Config == nil && fault.ExitCode(err) == fault.ExitFailed { // cobra's own: the command never began
 		err = fault.Usagef("%w\nSee `%s --help`", err, cmd.CommandPath())
+	} else if ctx.Err() == nil && !strings.ContainsAny(err.Error(), ";\n") { // a server's or a library's, with no remedy after it
+		err = fmt.Errorf("%w\nSee `%s --help`, and check the setup with `pure doctor`", err, cmd.CommandPath())
 	}
 	term.Say(os.Stderr, "%s: %v", cmd.CommandPath(), err)
 	return fault.ExitCode(err)

@@ -36,6 +36,7 @@ func TestScripts(t *testing.T) {
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("NOW", today)
 			env.Setenv("XDG_STATE_HOME", filepath.Join(env.WorkDir, "state"))
+			env.Defer(func() { validateStored(env.T(), filepath.Join(env.WorkDir, "state", "pure")) })
 			return nil
 		},
 	})

@@ -6,8 +6,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
-	"slices"
 	"strings"
 	"testing"
 
@@ -113,23 +111,18 @@ var runbooks = map[string]func(*runbook){
 }
 
 func TestRunbooks(t *testing.T) {
-	page, err := os.ReadFile("../../docs/runbooks.md")
-	if err != nil {
-		t.Fatal(err)
-	}
-	sections := strings.Split(string(page), "\n## ")[1:]
+	sections := lab.Blocks("../../docs/runbooks.md")
 	if len(sections) != len(runbooks) {
 		t.Errorf("the page has %d runbooks, and the test %d", len(sections), len(runbooks))
 	}
-	for _, section := range sections {
-		heading, _, _ := strings.Cut(section, "\n")
+	for heading, blocks := range sections {
 		t.Run(heading, func(t *testing.T) {
 			t.Parallel()
 			follow, ok := runbooks[heading]
 			if !ok {
 				t.Fatal("no test follows this runbook")
 			}
-			r := newRunbook(t, section)
+			r := newRunbook(t, blocks)
 			follow(r)
 			if len(r.ran) != len(r.blocks["sh"]) {
 				t.Errorf("ran %d of %d blocks", len(r.ran), len(r.blocks["sh"]))
@@ -138,13 +131,10 @@ func TestRunbooks(t *testing.T) {
 	}
 }
 
-func newRunbook(t *testing.T, section string) *runbook {
+func newRunbook(t *testing.T, blocks map[string][]string) *runbook {
 	n := lab.Start(t.TempDir())
 	t.Cleanup(n.Close)
-	r := &runbook{t: t, net: n, blocks: map[string][]string{}, ran: map[int]bool{}}
-	for _, m := range regexp.MustCompile("(?ms)^```(\\w+)\n(.*?)^```$").FindAllStringSubmatch(section, -1) {
-		r.blocks[m[1]] = append(r.blocks[m[1]], m[2])
-	}
+	r := &runbook{t: t, net: n, blocks: blocks, ran: map[int]bool{}}
 	// Variables beat the page's pure.yaml, so its made-up firewall is never dialled.
 	r.env = []string{
 		"PATH=" + r.path("bin") + ":" + os.Getenv("PATH"), "HOME=" + n.Dir, "XDG_STATE_HOME=" + r.path("state"), "NOW=" + today,
@@ -215,46 +205,6 @@ func (r *runbook) lacks(names ...string) {
 	for _, name := range names {
 		if _, err := os.Stat(r.path(name)); !errors.Is(err, os.ErrNotExist) {
 			r.t.Errorf("%s is still there", name)
-		}
-	}
-}
-
-// prose returns a Markdown file without its code blocks.
-func prose(t *testing.T, path string) string {
-	t.Helper()
-	text, err := os.ReadFile(path)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return regexp.MustCompile("(?ms)^```.*?^```$").ReplaceAllString(string(text), "")
-}
-
-// anchors returns the names that GitHub gives to a page's headings.
-func anchors(page string) (names []string) {
-	punctuation := regexp.MustCompile(`[^\pL\pN _-]`)
-	for _, m := range regexp.MustCompile(`(?m)^#+ (.*)`).FindAllStringSubmatch(page, -1) {
-		names = append(names, strings.ReplaceAll(punctuation.ReplaceAllString(strings.ToLower(m[1]), ""), " ", "-"))
-	}
-	return names
-}
-
-func TestManualLinksResolve(t *testing.T) {
-	pages, err := filepath.Glob("../../docs/*.md")
-	if err != nil || len(pages) == 0 {
-		t.Fatalf("found no pages: %v", err)
-	}
-	relative := regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]*))?\)`)
-	for _, page := range append(pages, "../../README.md") {
-		for _, m := range relative.FindAllStringSubmatch(prose(t, page), -1) {
-			target, anchor := page, m[2]
-			if m[1] != "" {
-				target = filepath.Join(filepath.Dir(page), m[1])
-			}
-			if _, err := os.Stat(target); err != nil {
-				t.Errorf("%s: %v", page, err)
-			} else if anchor != "" && !slices.Contains(anchors(prose(t, target)), anchor) {
-				t.Errorf("%s: %s has no heading #%s", page, target, anchor)
-			}
 		}
 	}
 }

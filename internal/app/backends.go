@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"pure.example/pure/pkg/fault"
+	"pure.example/pure/pkg/netpath"
 	"pure.example/pure/pkg/piepa"
 	"pure.example/pure/pkg/piepa/frr"
 	"pure.example/pure/pkg/piepa/gobgp"
@@ -42,10 +43,7 @@ func (a *App) openBench(o piepa.Options, prefixes []netip.Prefix, known bool) (*
 	}
 	b := &piepa.Bench{Options: o}
 	for _, p := range prefixes {
-		if p.Addr().Is4In6() && p.Bits() >= 96 { // a router knows it only as IPv4
-			p = netip.PrefixFrom(p.Addr().Unmap(), p.Bits()-96)
-		}
-		b.Prefixes = append(b.Prefixes, p)
+		b.Prefixes = append(b.Prefixes, netpath.Unmap(p)) // a router knows it only as IPv4
 	}
 	if len(prefixes) == 0 && o.Absent == "" {
 		return nil, fault.Usagef("persona_prefixes is empty\nList the bench's networks or, with no bench at all, set piepa.absent")

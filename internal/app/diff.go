@@ -19,8 +19,8 @@ func (a *App) Diff(ctx context.Context, oldFile, newFile string) error {
 		for _, r := range c.Changes {
 			run.Count(string(r.Diff.Change), 1)
 		}
-		run.Notef("%d URLs compared, and %d only in the new run; %d changes; the median latency moved by %+.1f ms",
-			c.Compared, c.Added, len(c.Changes), c.MedianShift)
+		run.Notef("%s compared, and %d only in the new run; %s; the median latency moved by %+.1f ms",
+			record.Counted(c.Compared, "URL"), c.Added, record.Counted(len(c.Changes), "change"), c.MedianShift)
 		if c.Regressions > 0 {
 			run.Conclude(fault.Unexpectedf("%d of the changes are regressions\nAdd expect rules for those that the policy intends", c.Regressions))
 		}

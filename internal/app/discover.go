@@ -54,7 +54,8 @@ type discovery struct {
 	fed    bool // some file was not empty
 
 	captures capture.Reader
-	piped    bool        // the file that is being read is a pipe
+	written  time.Time   // of the file that is being read
+	piped    bool        // it is a pipe
 	tapping  atomic.Bool // it is a capture too, which a signal only ends
 }
 
@@ -98,19 +99,12 @@ func (d *discovery) gather(ctx context.Context) (err error) {
 
 // catalog gives the records. A signal spoils them, unless it is how a source ends.
 func (d *discovery) catalog(ctx context.Context) record.Stream {
-	return func(yield func(*record.Record, error) bool) {
-		for r, err := range d.records(d.run) {
-			if err == nil {
-				d.captures.Mark(r)
-			}
-			if !yield(r, err) {
-				return
-			}
+	return record.Then(record.Tap(d.records(d.run), d.captures.Mark), func() error {
+		if d.live() || d.tapping.Load() {
+			return nil
 		}
-		if ctx.Err() != nil && !d.live() && !d.tapping.Load() {
-			yield(nil, ctx.Err())
-		}
-	}
+		return ctx.Err()
+	})
 }
 
 func (d *discovery) check() (err error) {
@@ -183,7 +177,7 @@ func (d *discovery) readFile(ctx context.Context, f *input.File) error {
 	if d.tapping.Store(false); ctx.Err() != nil && f.Size >= 0 {
 		return ctx.Err()
 	}
-	d.piped = f.Size < 0
+	d.written, d.piped = f.Written, f.Size < 0
 	seen := &fingerprint{hash: sha256.New()}
 	format, content, err := d.open(f, seen)
 	if err != nil {

@@ -13,8 +13,6 @@ import (
 // writes its last packets, or even its first.
 const pipeGrace = time.Second
 
-var errStopped = errors.New("interrupted")
-
 // live reports whether a source goes on until --for ends or a signal comes.
 func (d *discovery) live() bool { return len(d.Listen)+len(d.Span) > 0 }
 

@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"net"
-	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
@@ -18,6 +16,7 @@ import (
 
 	"pure.example/pure/internal/term"
 	"pure.example/pure/pkg/netpath"
+	"pure.example/pure/pkg/record"
 )
 
 // The results of a check.
@@ -49,6 +48,9 @@ var checks = []func(*App, context.Context) []finding{
 	(*App).checkInputs,
 	(*App).checkCertificates,
 	(*App).checkPaths,
+	(*App).checkSettings,
+	(*App).checkBrowser,
+	(*App).checkSources,
 	(*App).checkBench,
 }
 
@@ -98,11 +100,11 @@ func (a *App) checkStore(context.Context) []finding {
 func (a *App) checkCertificates(context.Context) (found []finding) {
 	c := a.Config
 	for _, ca := range [][2]string{{"ca_file", c.Policy.CAFile}, {"persona_ca", c.Policy.PersonaCA}, {"dut.ca", c.DUT.CA}, {"dut.untrusted_ca", c.DUT.UntrustedCA}} {
-		if ca[1] == "" {
+		certs, err := netpath.ReadCerts(ca[1])
+		if ca[1] == "" || errors.Is(err, fs.ErrNotExist) { // checkInputs names one that is missing
 			continue
 		}
-		certs, err := netpath.ReadCerts(ca[1])
-		f := judged(ca[0], err, "%d certificates", len(certs))
+		f := judged(ca[0], err, "%s", record.Counted(len(certs), "certificate"))
 		for _, cert := range certs {
 			if a.now().After(cert.NotAfter) {
 				f.Result, f.Detail = resultWarning, fmt.Sprintf("%s expired on %s", cert.Subject, term.Date(cert.NotAfter))
@@ -121,7 +123,7 @@ func (a *App) checkPaths(ctx context.Context) (found []finding) {
 		ctx, cancel := context.WithTimeout(ctx, timeout)
 		path, err := netpath.New(o, a.Config.Policy, timeout, a.Rules.Internal)
 		if err == nil && path.Proxied() {
-			err = reach(ctx, strings.TrimPrefix(path.String(), "proxy "))
+			err = path.ReachProxy(ctx)
 		}
 		found = append(found, judged(name, err, "%v", path))
 		if ask, err := netpath.Asker(o.Resolver); err == nil {
@@ -131,20 +133,4 @@ func (a *App) checkPaths(ctx context.Context) (found []finding) {
 		cancel()
 	}
 	return found
-}
-
-func reach(ctx context.Context, proxy string) error {
-	u, err := url.Parse(proxy)
-	if err != nil {
-		return err
-	}
-	port := u.Port()
-	if port == "" {
-		port = u.Scheme
-	}
-	conn, err := new(net.Dialer).DialContext(ctx, "tcp", net.JoinHostPort(u.Hostname(), port))
-	if err != nil {
-		return fmt.Errorf("cannot reach the proxy: %w", err)
-	}
-	return conn.Close()
 }

@@ -3,15 +3,18 @@ package app
 import (
 	"context"
 	"errors"
+	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 
 	"pure.example/pure/pkg/category"
+	"pure.example/pure/pkg/probe"
+	"pure.example/pure/pkg/waf"
 )
 
-// checkInputs looks at each file and variable that the config names, and parses the user's tables.
+// checkInputs looks at each file and variable that the config names.
 // It shows no value of either, in case a secret was typed in its place.
 func (a *App) checkInputs(context.Context) (found []finding) {
 	c := a.Config
@@ -35,13 +38,26 @@ func (a *App) checkInputs(context.Context) (found []finding) {
 		}
 		found = append(found, judged(key, err, "its variable is set"))
 	}
-	if len(c.Categories.Files) > 0 {
-		_, err := category.Load(c.Categories)
-		found = append(found, judged("category_files", err, "they can be read"))
-	}
-	if len(c.Expect) > 0 {
-		_, err := c.Expect.Parse()
-		found = append(found, judged("expect", err, "%d rules", len(c.Expect)))
+	return found
+}
+
+// checkSettings parses the user's tables and the options that only their own command would.
+func (a *App) checkSettings(context.Context) (found []finding) {
+	c := a.Config
+	_, errCategories := category.Load(c.Categories)
+	_, errSignatures := waf.Load(c.WAF)
+	_, errExpect := c.Expect.Parse()
+	_, errPattern := probe.NewClassifier(c.Probe, probe.Trust{})
+	for _, s := range []struct {
+		section string
+		err     error
+	}{
+		{"category_files", errCategories}, {"waf", errSignatures}, {"expect", errExpect}, {"logs", c.Logs.Check()},
+		{"pvi", c.PVI.Check()}, {"pvp", c.PVP.Check()}, {"probe", errors.Join(errPattern, c.Probe.Check())}, {"plan", c.Plan.Check()},
+	} {
+		if c.Sets(s.section) && !errors.Is(s.err, fs.ErrNotExist) {
+			found = append(found, judged(s.section, s.err, "it can be used"))
+		}
 	}
 	return found
 }

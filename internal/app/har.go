@@ -157,7 +157,7 @@ func (f *harFile) read(fn func(io.Reader) error) error {
 		return nil
 	})
 	if err == nil && found == 0 {
-		return errors.New("it holds no file whose name ends in .har")
+		return errors.New("it holds no file whose name ends in .har\nUnpack it, and name the HAR itself")
 	}
 	return err
 }

@@ -260,7 +260,7 @@ func TestABrokenHARLeavesNothing(t *testing.T) {
 		`{"log":{"entries":[{"request":"s3cret"}]}}`: "entry 1 has no request",
 		`{"s3cret":1}`: "not a HAR",
 		"":             "not a HAR",
-		`{"log":{"entries":[` + strings.Repeat("[", 20000): "not valid JSON",
+		`{"log":{"entries":[` + strings.Repeat("[", 20000): "nested more than 10,000 deep",
 	} {
 		for _, level := range sanitize.Levels {
 			if har, rest, err := cleanFile(t, text, level); har != "" || err == nil || !strings.Contains(rest, want) || strings.Contains(rest, "s3cret") {

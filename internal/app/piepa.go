@@ -180,9 +180,9 @@ func (a *App) PiepaApply(ctx context.Context, files []string, o IsolateOptions) 
 	switch {
 	case err != nil:
 	case ctx.Err() != nil:
-		err = errors.New("interrupted")
+		err = errStopped
 	case out.failed && len(t.isolation.Armed) == 0:
-		err = errors.New("the next stage has gone, so no plan will be armed")
+		err = errors.New("the next stage has gone, so no plan will be armed\nMend what that stage reported, and run the pipeline again")
 	}
 	if err != nil {
 		return errors.Join(err, a.giveBack(ctx, t.isolation))

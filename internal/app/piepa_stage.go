@@ -2,7 +2,6 @@ package app
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"math"
@@ -156,20 +155,13 @@ func unarmed(records record.Stream, unusable []piepa.Finding) record.Stream {
 	for _, f := range unusable {
 		problems[f.Item] = f.Problem
 	}
-	return func(yield func(*record.Record, error) bool) {
-		for r, err := range records {
-			if err == nil && len(problems) > 0 {
-				for _, host := range chain(r) {
-					if problem, ok := problems[host]; ok {
-						r.SetSkip(StageApply, reasonUnresolved, host+": "+problem)
-					}
-				}
-			}
-			if !yield(r, err) {
-				return
+	return record.Tap(records, func(r *record.Record) {
+		for _, host := range chain(r) {
+			if problem, ok := problems[host]; ok {
+				r.SetSkip(StageApply, reasonUnresolved, host+": "+problem)
 			}
 		}
-	}
+	})
 }
 
 // arm lets the plan in dir request those of its hosts that the isolation has found clear.
@@ -188,7 +180,7 @@ func (a *App) arm(ctx context.Context, i *piepa.Isolation, dir, id string, wante
 		}
 	}
 	if len(armed.Hosts) == 0 {
-		return fmt.Errorf("no host of the plan in %s was found clear, so it cannot be armed", dir)
+		return fmt.Errorf("no host of the plan in %s was found clear, so it cannot be armed\nCheck the resolvers in piepa.dns, and the records' skip.detail", dir)
 	}
 	return i.Arm(ctx, piepa.Armed{Dir: dir, Expires: armed.Expires}, func() error { return plan.Arm(dir, armed) })
 }
@@ -228,6 +220,6 @@ func (o *watchedWriter) Write(p []byte) (int, error) {
 		}
 		return len(p), nil
 	case <-o.ctx.Done():
-		return 0, errors.New("interrupted")
+		return 0, errStopped
 	}
 }

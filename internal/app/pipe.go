@@ -17,7 +17,10 @@ import (
 	"pure.example/pure/pkg/record"
 )
 
-var errInterrupted = errors.New("interrupted; nothing was written")
+var (
+	errStopped     = errors.New("interrupted")
+	errInterrupted = fmt.Errorf("%w; nothing was written", errStopped)
+)
 
 // orInterrupted names a signal as the cause of err, if one came.
 func orInterrupted(ctx context.Context, err error) error {

@@ -44,7 +44,7 @@ func (a *App) Plan(ctx context.Context, files []string, dir string) error {
 	return a.execute(ctx, job{
 		name: record.StagePlan, files: files,
 		stage: func(ctx context.Context, in record.Stream, run *record.Run) record.Stream {
-			return then(arming.watch(b.Stage(ctx, in, run)), func() (err error) {
+			return record.Then(arming.watch(b.Stage(ctx, in, run)), func() (err error) {
 				run.Notef("plan %s is in %s", term.ShortID(b.Manifest.ID), dir)
 				if err = plan.CanWrite(dir, b.Scripts); err == nil {
 					arming.isolation, err = a.resume(ctx, &b.Manifest, run)
@@ -75,18 +75,4 @@ func planItem(m *plan.Manifest, own record.Step, archive *record.Spool) store.It
 		snap.Needs = append(snap.Needs, step.Snapshot)
 	}
 	return store.Item{Snapshot: snap, Content: archive}
-}
-
-// then returns a stream that calls last once all of s has gone by without an error.
-func then(s record.Stream, last func() error) record.Stream {
-	return func(yield func(*record.Record, error) bool) {
-		for r, err := range s {
-			if !yield(r, err) || err != nil {
-				return
-			}
-		}
-		if err := last(); err != nil {
-			yield(nil, err)
-		}
-	}
 }

@@ -19,18 +19,11 @@ type arming struct {
 // watch passes the planned records on, and notes their hosts.
 func (m *arming) watch(s record.Stream) record.Stream {
 	m.hosts = map[string]bool{}
-	return func(yield func(*record.Record, error) bool) {
-		for r, err := range s {
-			if err == nil {
-				for _, host := range r.Hosts() {
-					m.hosts[host] = true
-				}
-			}
-			if !yield(r, err) {
-				return
-			}
+	return record.Tap(s, func(r *record.Record) {
+		for _, host := range r.Hosts() {
+			m.hosts[host] = true
 		}
-	}
+	})
 }
 
 // resume takes up the isolation that the plan's records came through, if it is the present one.
@@ -53,7 +46,7 @@ func (a *App) resume(ctx context.Context, m *plan.Manifest, run *record.Run) (*p
 	}
 	if !ours(i.Journal) {
 		i.Close()
-		return nil, fmt.Errorf("the bench is now held by %v", i.Journal)
+		return nil, fmt.Errorf("the bench is now held by %v\nSee `pure piepa status`", i.Journal)
 	}
 	run.Notef("it is armed, under isolation %s", i.ID)
 	return i, nil

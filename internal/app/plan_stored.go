@@ -21,8 +21,8 @@ func (a *App) PlanVerify(dir string) error {
 	if err != nil {
 		return err
 	}
-	return a.answer("intact: plan %s\n%s mode, scope %s, %d URLs, %d files\nflags: %s",
-		folder.ID, folder.Mode, folder.Scope, folder.URLs, len(folder.Sums), strings.Join(folder.Flags, ", "))
+	return a.answer("intact: plan %s\n%s mode, scope %s, %s, %d files\nflags: %s",
+		folder.ID, folder.Mode, folder.Scope, record.Counted(folder.URLs, "URL"), len(folder.Sums), strings.Join(folder.Flags, ", "))
 }
 
 // PlanExport writes a stored plan into dir as it was first written, and gives its records.
@@ -63,7 +63,7 @@ func (a *App) receiptOf(snap store.Snapshot) (plan.Receipt, error) {
 			return receipt(snap.Snapshot, &e), err
 		}
 	}
-	return plan.Receipt{}, fmt.Errorf("the audit trail has no entry %d, which stored the plan", snap.Seq)
+	return plan.Receipt{}, fmt.Errorf("the audit trail has no entry %d, which stored the plan\nRun `pure audit verify`", snap.Seq)
 }
 
 func receipt(id string, e *store.Entry) plan.Receipt {

@@ -43,8 +43,7 @@ func (a *App) PVI(ctx context.Context, files []string, forceFile string) error {
 	if err != nil {
 		return err
 	}
-	a.Shard.others = client.Learn
-	return a.Pipe(ctx, record.StagePVI, files, stage)
+	return a.Pipe(ctx, record.StagePVI, files, a.learning(client, stage))
 }
 
 // loadBaselines reads the scope's recent snapshots of pvi, interrupted ones too.

@@ -30,8 +30,7 @@ func (a *App) PVP(ctx context.Context, files []string) error {
 	if err != nil {
 		return err
 	}
-	a.Shard.others = client.Learn
-	return a.Pipe(ctx, record.StagePVP, files, stage)
+	return a.Pipe(ctx, record.StagePVP, files, a.learning(client, stage))
 }
 
 // control returns a client on the baseline's path, if the config names one that this machine can take.

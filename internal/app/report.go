@@ -127,7 +127,7 @@ func (a *App) readChecks(m *plan.Manifest, take func(*record.Record) error) erro
 		if step.Stage != record.StagePVP {
 			continue
 		}
-		if found, err := a.readStored(step, take); err != nil || found && step.Shard == nil { // an earlier run has been replaced
+		if found, err := a.readStored(step.Snapshot, take); err != nil || found && step.Shard == nil { // an earlier run has been replaced
 			return err
 		}
 	}

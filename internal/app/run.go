@@ -53,7 +53,7 @@ var watchers = []func(*App, *test) (watcher, error){
 // Run isolates the bench, runs a command under watch, and restores the bench whatever happened.
 func (a *App) Run(ctx context.Context, files, command []string, o RunOptions) error {
 	if _, err := exec.LookPath(command[0]); err != nil {
-		return fmt.Errorf("cannot run the command: %w", err)
+		return fmt.Errorf("cannot run the command: %w\nInstall it, or give its path after --", err)
 	}
 	ctx = holdSignals(ctx)
 	env, cleanUp, err := a.loadEnvironment()
@@ -173,13 +173,13 @@ func supervise(ctx context.Context, watching []watcher, load func(context.Contex
 		group.Wait()
 	}
 	if ctx.Err() != nil {
-		loadErr = errors.New("interrupted")
+		loadErr = errStopped
 	}
 	for i, w := range watching {
 		own[i] = w.After(ctx, own[i])
 	}
 	if ctx.Err() != nil && !slices.ContainsFunc(own, failed) { // the last checks were cut short
-		loadErr = errors.New("interrupted")
+		loadErr = errStopped
 	}
 	return errors.Join(append(own, loadErr)...)
 }
@@ -220,7 +220,7 @@ func (w isolationWatcher) During(ctx context.Context) error {
 func (w isolationWatcher) After(ctx context.Context, own error) error {
 	if own == nil && ctx.Err() == nil {
 		if own = w.isolation.Check(ctx, false); ctx.Err() != nil {
-			return errors.New("interrupted")
+			return errStopped
 		}
 	}
 	if own != nil {

@@ -4,7 +4,6 @@ import (
 	"encoding/pem"
 	"errors"
 	"fmt"
-	"net/url"
 	"os"
 	"slices"
 	"strings"
@@ -18,7 +17,7 @@ import (
 // loadEnvironment returns the environment that sends an engine through the firewall, and by no other way.
 func (a *App) loadEnvironment() (env []string, cleanUp func(), err error) {
 	c := a.Config
-	proxy, err := a.proxyURL()
+	path, err := netpath.New(c.DUT, c.Policy, c.Piepa.Timeout, a.Rules.Internal)
 	if err != nil {
 		return nil, nil, fault.Usagef("%w", err)
 	}
@@ -33,28 +32,10 @@ func (a *App) loadEnvironment() (env []string, cleanUp func(), err error) {
 	for _, name := range []string{"SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS", "CURL_CA_BUNDLE", "REQUESTS_CA_BUNDLE"} {
 		env = append(env, name+"="+file)
 	}
-	if proxy != "" {
+	if proxy := path.ProxyURL(); proxy != "" {
 		env = append(env, "HTTP_PROXY="+proxy, "HTTPS_PROXY="+proxy, "http_proxy="+proxy, "https_proxy="+proxy)
 	}
 	return env, func() { _ = os.Remove(file) }, nil
-}
-
-// proxyURL returns the firewall's proxy with its credentials, or "".
-func (a *App) proxyURL() (string, error) {
-	dut := a.Config.DUT
-	path, err := netpath.New(dut, a.Config.Policy, a.Config.Piepa.Timeout, a.Rules.Internal)
-	if err != nil || !path.Proxied() {
-		return "", err
-	}
-	u, err := url.Parse(strings.TrimPrefix(path.String(), "proxy "))
-	if err != nil {
-		return "", err
-	}
-	password, err := dut.ProxyPassword()
-	if dut.ProxyUser != "" {
-		u.User = url.UserPassword(dut.ProxyUser, password)
-	}
-	return u.String(), err
 }
 
 // writeBundle writes the public roots and the certificates of files into a temporary file.

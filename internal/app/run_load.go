@@ -107,7 +107,7 @@ func (a *App) runLoad(ctx context.Context, command, env []string) error {
 		err = cmd.Start()
 	}
 	if err != nil {
-		return fmt.Errorf("cannot run the command: %w", err)
+		return fmt.Errorf("cannot run the command: %w\nInstall it, or give its path after --", err)
 	}
 	ended := make(chan error, 1)
 	go func() { ended <- cmd.Wait() }()
@@ -141,5 +141,5 @@ func (a *App) runLoad(ctx context.Context, command, env []string) error {
 }
 
 func errUnguarded() error {
-	return fault.Unexpectedf("the test was stopped: pure was suspended, or the command's guard was killed")
+	return fault.Unexpectedf("the test was stopped: pure was suspended, or the command's guard was killed\nRun the test again, and leave pure running")
 }

@@ -106,9 +106,9 @@ func (a *App) SnapshotPrune(age time.Duration, keep int, dryRun bool) (err error
 	return a.listSnapshots(old)
 }
 
-// readStored gives the records of a trail's step, if this store has them.
-func (a *App) readStored(step record.Step, take func(*record.Record) error) (found bool, err error) {
-	snap, err := a.Store.Find(a.Config.Scope, step.Snapshot, store.KindRecords)
+// readStored gives the records of a snapshot that a trail names, if this store has it.
+func (a *App) readStored(id string, take func(*record.Record) error) (found bool, err error) {
+	snap, err := a.Store.Find(a.Config.Scope, id, store.KindRecords)
 	if errors.Is(err, store.ErrNotFound) {
 		return false, nil
 	} else if err != nil {

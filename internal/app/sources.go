@@ -54,32 +54,39 @@ var formats = []format{
 
 // logFormat also takes what no format claims: a firewall's first line can come late in a shared syslog.
 var logFormat = format{name: "log", sniff: logs.Sniff, bulk: true, read: func(ctx context.Context, d *discovery, r io.Reader) error {
-	return logs.NewReader(d.app.Config.Logs)(ctx, r, d.run, d.Add)
+	o := d.app.Config.Logs
+	o.Written = d.written
+	return logs.NewReader(o)(ctx, r, d.run, d.Add)
 }}
 
-// curated holds the published lists, by name.
-var curated = map[string]api.Download{
-	"tranco":   (*api.Client).TrancoList,
-	"umbrella": (*api.Client).UmbrellaList,
-	"majestic": (*api.Client).MajesticList,
-	"m365":     (*api.Client).M365List,
+// curated holds the published lists by name, each with the config's key for its server.
+var curated = map[string]struct {
+	key      string
+	download api.Download
+}{
+	"tranco":   {"api.lists.tranco", (*api.Client).TrancoList},
+	"umbrella": {"api.lists.umbrella", (*api.Client).UmbrellaList},
+	"majestic": {"api.lists.majestic", (*api.Client).MajesticList},
+	"m365":     {"api.m365", (*api.Client).M365List},
 }
 
-// apis holds the vendors' APIs, by name.
-var apis = map[string]func(context.Context, *discovery) error{
-	"panos":    readEvents((*api.Client).PANOSEvents),
-	"panorama": readEvents((*api.Client).PANOSEvents),
-	"cortex":   readEvents((*api.Client).CortexEvents),
-	"umbrella": readEvents((*api.Client).UmbrellaEvents),
-	"scc":      readEvents((*api.Client).SCCEvents),
-	"m365":     func(ctx context.Context, d *discovery) error { return d.readCurated(ctx, "m365", true) },
+// vendors holds the APIs that give events, by their section of the config.
+var vendors = map[string]api.Events{
+	"panos":    (*api.Client).PANOSEvents,
+	"cortex":   (*api.Client).CortexEvents,
+	"umbrella": (*api.Client).UmbrellaEvents,
+	"scc":      (*api.Client).SCCEvents,
 }
 
 // CuratedNames lists the values of discover's --curated.
 func CuratedNames() []string { return slices.Sorted(maps.Keys(curated)) }
 
 // APINames lists the values of discover's --api.
-func APINames() []string { return slices.Sorted(maps.Keys(apis)) }
+func APINames() []string {
+	names := slices.AppendSeq([]string{"panorama", "m365"}, maps.Keys(vendors))
+	slices.Sort(names)
+	return names
+}
 
 // FormatNames lists the values of discover's --format.
 func FormatNames() []string {

@@ -67,12 +67,17 @@ func (d *discovery) download(ctx context.Context, name string) (top lists.Top, e
 	if err != nil {
 		return top, err
 	}
-	packed, list, err := curated[name](client, ctx, d.ListID)
+	top, err = downloadList(ctx, client, name, d.ListID)
+	top.Date = cmp.Or(top.Date, d.ListDate)
+	return top, err
+}
+
+func downloadList(ctx context.Context, client *api.Client, name, id string) (top lists.Top, err error) {
+	packed, list, err := curated[name].download(client, ctx, id)
 	if err != nil {
 		return top, err
 	}
-	list.Name, list.Date = name, cmp.Or(list.Date, d.ListDate)
-	top.List = list
+	top.List, top.Name = list, name
 	err = input.Each(nil, bytes.NewReader(packed), func(f *input.File) (err error) {
 		top.Text, err = readTop(f.Text())
 		return err

@@ -14,45 +14,51 @@ import (
 	"pure.example/pure/pkg/sources/logs"
 )
 
-// readEvents returns what reads a vendor's API: its events go through the log reader as they
+// readEvents reads a vendor's API: its events go through the log reader as they
 // come, and are never written anywhere.
-func readEvents(events api.Events) func(context.Context, *discovery) error {
-	return func(ctx context.Context, d *discovery) error {
-		client, err := api.New(d.app.Config.API, d.run)
-		if err != nil {
-			return err
-		}
-		ctx, cancel := context.WithCancel(ctx)
-		defer cancel()
-		r, w := io.Pipe()
-		fetched := make(chan error, 1)
-		go func() {
-			fetched <- events(client, ctx, d.window, w)
-			_ = w.Close()
-		}()
-		err = input.Each(nil, r, func(f *input.File) error {
-			return logs.NewReader(d.app.Config.Logs)(ctx, f, d.run, func(batch []sources.Sighting) {
-				for i := range batch {
-					batch[i].Source = record.SourceAPI
-				}
-				d.Add(batch)
-			})
-		})
-		select {
-		case fetchErr := <-fetched: // it explains a stream that was cut off
-			if fetchErr != nil {
-				return fetchErr
-			}
-		default:
-			_ = r.CloseWithError(errors.New("the reader has stopped"))
-		}
+func (d *discovery) readEvents(ctx context.Context, events api.Events) error {
+	client, err := api.New(d.app.Config.API, d.run)
+	if err != nil {
 		return err
 	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	r, w := io.Pipe()
+	fetched := make(chan error, 1)
+	go func() {
+		fetched <- events(client, ctx, d.window, w)
+		_ = w.Close()
+	}()
+	err = input.Each(nil, r, func(f *input.File) error {
+		return logs.NewReader(d.app.Config.Logs)(ctx, f, d.run, func(batch []sources.Sighting) {
+			for i := range batch {
+				batch[i].Source = record.SourceAPI
+			}
+			d.Add(batch)
+		})
+	})
+	select {
+	case fetchErr := <-fetched: // it explains a stream that was cut off
+		if fetchErr != nil {
+			return fetchErr
+		}
+	default:
+		_ = r.CloseWithError(errors.New("the reader has stopped"))
+	}
+	return err
 }
 
-func (d *discovery) readAPI(ctx context.Context, name string) error {
+func (d *discovery) readAPI(ctx context.Context, name string) (err error) {
 	before := d.Events()
-	if err := apis[name](ctx, d); err != nil {
+	switch name {
+	case "m365":
+		err = d.readCurated(ctx, name, true)
+	case "panorama":
+		err = d.readEvents(ctx, vendors["panos"])
+	default:
+		err = d.readEvents(ctx, vendors[name])
+	}
+	if err != nil {
 		return fmt.Errorf("--api %s: %w", name, err)
 	}
 	span := fmt.Sprintf("from %s to %s", d.window.From.Format(time.RFC3339), d.window.To.Format(time.RFC3339))

@@ -43,15 +43,19 @@ func newStandIn(t *testing.T) *standIn {
 
 func say(w io.Writer, format string, args ...any) { _, _ = fmt.Fprintf(w, format, args...) }
 
-// discover runs with section as the config's api section, in which URL stands for the stand-in's.
-func (s *standIn) discover(section string, o DiscoverOptions) (brief, messages string, err error) {
-	var stdout, stderr bytes.Buffer
-	a := &App{Stdout: &stdout, Stderr: &stderr, Now: func() time.Time { return standInNow }}
+// app has section as the config's api section, in which URL stands for the stand-in's.
+func (s *standIn) app(section string, stdout, stderr io.Writer) *App {
+	a := &App{Stdout: stdout, Stderr: stderr, Now: func() time.Time { return standInNow }}
 	config := lab.WriteFile(s.dir, "pure.yaml", "state: state\napi: {rate: 1000, "+strings.ReplaceAll(section, "URL", s.URL)+"}\n")
 	if err := a.Configure(config, nil); err != nil {
 		s.t.Fatal(err)
 	}
-	err = a.Discover(s.t.Context(), o)
+	return a
+}
+
+func (s *standIn) discover(section string, o DiscoverOptions) (brief, messages string, err error) {
+	var stdout, stderr bytes.Buffer
+	err = s.app(section, &stdout, &stderr).Discover(s.t.Context(), o)
 	if all := fmt.Sprint(stdout.String(), stderr.String(), err); strings.Contains(all, standInSecret) || strings.Contains(all, "10.0.") {
 		s.t.Errorf("a secret or a client got out: %s", all)
 	}
@@ -246,5 +250,36 @@ func TestListsAreDownloadedAndKept(t *testing.T) {
 	s.want(section, list("tranco", "old1", false), old)
 	if said := s.want(section, list("tranco", "", true), newest); !strings.Contains(said, "Using the newest copy at hand, of 2031-01-08") || !strings.Contains(said, FlagRefreshFailed) {
 		t.Errorf("a failed refresh said %s", said)
+	}
+}
+
+func TestDoctorAsksTheSourcesThatAreSetUp(t *testing.T) {
+	s := newStandIn(t)
+	s.HandleFunc("/api/", func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("X-PAN-KEY") != standInSecret {
+			w.WriteHeader(http.StatusForbidden)
+		}
+		say(w, `<response status="success"><result><job>7<status>FIN</status></job><log><logs><entry><misc>a.test/</misc></entry></logs></log></result></response>`)
+	})
+	s.HandleFunc("/list.csv", func(w http.ResponseWriter, _ *http.Request) { say(w, "1,a.test\n") })
+	s.HandleFunc("/login.html", func(w http.ResponseWriter, _ *http.Request) { say(w, "<p>Sign in</p>") })
+	check := func(section, want string) {
+		t.Helper()
+		var got []string
+		for _, f := range s.app(section, io.Discard, io.Discard).checkSources(t.Context()) {
+			got = append(got, f.Check+" "+f.Result)
+		}
+		if strings.Join(got, ", ") != want {
+			t.Errorf("%s: %q, want %q", section, got, want)
+		}
+	}
+	const panos = `panos: {url: "URL", key_env: VENDOR_SECRET}`
+	check("", "")
+	check(panos+`, lists: {majestic: "URL/list.csv", umbrella: "URL/login.html"}`, "api.panos ok, api.lists.majestic ok, api.lists.umbrella failed")
+	check(`scc: {url: "URL", token_env: VENDOR_SECRET}`, "api.scc failed")
+	t.Setenv("VENDOR_SECRET", "wrong")
+	check(panos, "api.panos failed")
+	if _, err := os.Stat(s.dir + "/state"); err == nil {
+		t.Error("something was stored")
 	}
 }

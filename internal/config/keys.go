@@ -47,6 +47,16 @@ func (c *Config) Values(names ...string) map[string]string {
 	return values
 }
 
+// Sets reports whether a key, or any key of a section, differs from its default.
+func (c *Config) Sets(name string) bool {
+	for key, value := range c.keys() {
+		if strings.HasPrefix(key+".", name+".") && !reflect.DeepEqual(value.Interface(), Defaults()[key].Interface()) {
+			return true
+		}
+	}
+	return false
+}
+
 // Inputs returns, by key, the files that the config says to read and the variables that hold its secrets.
 func (c *Config) Inputs() (files map[string][]string, variables map[string]string) {
 	files, variables = map[string][]string{}, map[string]string{}

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 )
 
 // The limits on input.
@@ -39,8 +40,9 @@ const Stdin = "standard input"
 
 // File is one input, unpacked. It can be read only during the call that it is passed to.
 type File struct {
-	Name string // the path, Stdin, or ARCHIVE:MEMBER
-	Size int64  // as stored, so before decompression; -1 for a pipe
+	Name    string    // the path, Stdin, or ARCHIVE:MEMBER
+	Size    int64     // as stored, so before decompression; -1 for a pipe
+	Written time.Time // when it last was, as its disk or archive says; zero for a pipe
 	*bufio.Reader
 }
 
@@ -70,7 +72,7 @@ func Each(paths []string, stdin io.Reader, fn func(*File) error) error {
 			return err
 		}
 		if len(found) == 0 {
-			return fmt.Errorf("%s: the folder holds no files", path)
+			return fmt.Errorf("%s: the folder holds no files\nName a file, or a folder with some that are not hidden", path)
 		}
 		files = append(files, found...)
 	}
@@ -138,12 +140,13 @@ func open(path string, stdin io.Reader, fn func(*File) error) error {
 		return u.unpack(path, -1, counter{f, &u.packed}, 0)
 	}
 	u.packed.Store(info.Size())
+	u.written = info.ModTime()
 	return u.unpack(path, info.Size(), f, 0)
 }
 
 func cannotRead(name string, err error) error {
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		err = pathErr.Err
+		return fmt.Errorf("cannot read %s: %w\nCheck its name, and your right to read it", name, pathErr.Err)
 	}
 	return fmt.Errorf("cannot read %s: %w", name, err)
 }

@@ -13,7 +13,7 @@ import (
 func Text(r io.Reader) io.Reader { return text(r) }
 
 // Text returns f decoded by Text. Only the result may be read from then on.
-func (f *File) Text() *File { return &File{f.Name, f.Size, text(f.Reader)} }
+func (f *File) Text() *File { return &File{f.Name, f.Size, f.Written, text(f.Reader)} }
 
 func text(r io.Reader) *bufio.Reader {
 	if f, ok := r.(*File); ok {

@@ -8,9 +8,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"slices"
 	"strings"
 	"sync/atomic"
+	"time"
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zip"
@@ -26,6 +28,7 @@ var errDamaged = errors.New("the compressed data is damaged or cut off")
 type unpacker struct {
 	fn               func(*File) error
 	packed, unpacked atomic.Int64
+	written          time.Time // of the innermost file that has a time
 }
 
 // container names the archive or compression that head begins, if any.
@@ -64,7 +67,7 @@ func (u *unpacker) unpack(name string, size int64, src io.Reader, depth int) err
 	}
 	switch kind {
 	case "":
-		return u.fn(&File{name, size, r})
+		return u.fn(&File{name, size, u.written, r})
 	case "gzip":
 		z, err := gzip.NewReader(r)
 		if err != nil {
@@ -116,7 +119,7 @@ func (u *unpacker) zip(name string, r io.ReaderAt, size int64, depth int) error 
 		if err != nil {
 			return cannotRead(name, err)
 		}
-		err = u.member(name, f.Name, f.FileInfo().Size(), member, depth)
+		err = u.member(name, f.Name, f.FileInfo(), member, depth)
 		_ = member.Close()
 		if err != nil {
 			return err
@@ -142,21 +145,24 @@ func (u *unpacker) tar(name string, r io.Reader, depth int) error {
 			return cannotRead(name, damaged(err))
 		case h.FileInfo().Mode().IsRegular() && h.Typeflag != tar.TypeXGlobalHeader && !hiddenMember(h.Name):
 			empty = false
-			if err := u.member(name, h.Name, h.Size, archive, depth); err != nil {
+			if err := u.member(name, h.Name, h.FileInfo(), archive, depth); err != nil {
 				return err
 			}
 		}
 	}
 }
 
-func (u *unpacker) member(archive, name string, size int64, r io.Reader, depth int) error {
+func (u *unpacker) member(archive, name string, info fs.FileInfo, r io.Reader, depth int) error {
+	u.written = info.ModTime()
 	u.unpacked.Add(HeadSize) // so that a million empty members are not free
-	return u.unpack(archive+":"+name, size, meter{r, u}, depth)
+	return u.unpack(archive+":"+name, info.Size(), meter{r, u}, depth)
 }
 
 func hiddenMember(name string) bool { return slices.ContainsFunc(strings.Split(name, "/"), hidden) }
 
-func errNoMembers(name string) error { return fmt.Errorf("%s: the archive holds no files", name) }
+func errNoMembers(name string) error {
+	return fmt.Errorf("%s: the archive holds no files\nPack it again, or name the files themselves", name)
+}
 
 // damaged does not wrap err, so that no reader takes a cut archive for a cut last record.
 func damaged(err error) error {

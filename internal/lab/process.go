@@ -4,6 +4,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"sync"
 	"syscall"
 	"testing"
@@ -90,7 +91,11 @@ func Binary(t testing.TB) string {
 	RequireSealed(t)
 	binary.once.Do(func() {
 		path := filepath.Join(os.TempDir(), "bin", "pure")
-		Run(t, "env", "CGO_ENABLED=0", "go", "build", "-o", path, "pure.example/pure/cmd/pure")
+		cgo := "CGO_ENABLED=0"
+		if Racing() {
+			cgo = "CGO_ENABLED=1"
+		}
+		Run(t, "env", cgo, "go", "build", "-o", path, "pure.example/pure/cmd/pure")
 		binary.path = path
 	})
 	if binary.path == "" {
@@ -108,3 +113,6 @@ func Corpus(t testing.TB, elem ...string) string {
 	}
 	return filepath.Join(append([]string{root}, elem...)...)
 }
+
+// Racing reports whether Binary has the race detector in it, as under `make test-race`.
+func Racing() bool { return strings.Contains(os.Getenv("GOFLAGS"), "-race") }

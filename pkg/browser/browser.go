@@ -18,6 +18,9 @@ import (
 // ErrUnavailable is wrapped by the error of a visit for which there was no working Chromium.
 var ErrUnavailable = errors.New("no Chromium")
 
+// Remedy says what to do about ErrUnavailable.
+const Remedy = "install chromium-headless-shell, or name one with --browser"
+
 // programs are the names that Chromium is looked for under. The headless shell costs a quarter.
 var programs = []string{
 	"chromium-headless-shell", "chrome-headless-shell", "headless-shell", "chromium", "chromium-browser", "google-chrome", "google-chrome-stable",
@@ -57,6 +60,20 @@ func Find(o Options) (string, error) {
 		}
 	}
 	return "", fmt.Errorf("%w is on PATH", ErrUnavailable)
+}
+
+// NoteUntried tells the operator of the URLs whose visit failed with ErrUnavailable.
+func NoteUntried(run *record.Run, urls int, why error) {
+	run.Notef("%s went untried in a browser, as %v; %s", record.Counted(urls, "URL"), why, Remedy)
+}
+
+// Version starts Chromium, which contacts nothing, and returns its version.
+func (b *Browser) Version(ctx context.Context) (string, error) {
+	p, err := b.process(ctx)
+	if err != nil {
+		return "", err
+	}
+	return p.version, nil
 }
 
 // New returns a browser on a network path. Close it after use.

@@ -15,6 +15,7 @@ import (
 	"pure.example/pure/pkg/netpath"
 	"pure.example/pure/pkg/normalize"
 	"pure.example/pure/pkg/record"
+	"pure.example/pure/pkg/waf"
 )
 
 const (
@@ -88,7 +89,7 @@ func (t *tab) answered(ctx context.Context, s *chromedp.Target, e *fetch.EventRe
 	for _, h := range e.ResponseHeaders {
 		header.Add(h.Name, h.Value)
 	}
-	redirect := header.Get("Location") != "" && slices.Contains([]int{301, 302, 303, 307, 308}, status)
+	redirect := waf.Redirects(status, header)
 	var body []byte
 	failure := failureKind(e.ResponseErrorReason)
 	if failure == "" && !redirect {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"pure.example/pure/internal/lab"
 	"pure.example/pure/pkg/fault"
 	"pure.example/pure/pkg/record"
 	"pure.example/pure/pkg/redact"
@@ -91,7 +92,7 @@ func finish(t tester, c *Catalog, batches ...batch) ([]*record.Record, record.Re
 		c.Add(b)
 	}
 	run := &record.Run{Now: now}
-	records, err := record.Collect(c.Records(run))
+	records, err := lab.Collect(c.Records(run))
 	if fault.ExitCode(err) == fault.ExitRefused { // all was withheld
 		run.Notef("%v", err)
 	} else if err != nil {
@@ -215,7 +216,7 @@ func TestAllowList(t *testing.T) {
 	if want := "a.test/logout 10/10, a.test/signout 10/10 unsafe:logout, b.test/ 10/10, wiki.corp/ 10/10 internal"; brief(records) != want {
 		t.Error(brief(records))
 	}
-	if !slices.Equal(report.Flags, []string{FlagReplayAllowed}) {
+	if !slices.Equal(report.Flags, []string{redact.FlagReplayAllowed}) {
 		t.Error(report.Flags)
 	}
 }
@@ -277,7 +278,7 @@ func TestCategories(t *testing.T) {
 			t.Errorf("%s: got %q, want %q", text, got, want)
 		}
 	}
-	for _, name := range Categories() {
+	for _, name := range vocabulary[1:] {
 		if got := vocabulary[categoryOf(name)]; got != name {
 			t.Errorf("%s maps to %q", name, got)
 		}

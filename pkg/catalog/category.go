@@ -16,9 +16,6 @@ var vocabulary = [...]string{
 	"games", "storage", "shopping", "news", "education", "travel", "search", "ai", "infrastructure", "entertainment", "technology", "business",
 }
 
-// Categories returns the words that a record's category is taken from.
-func Categories() []string { return slices.Clone(vocabulary[1:]) }
-
 // vendorWords maps the words and word pairs of vendors' category names to the vocabulary.
 var vendorWords = sync.OnceValue(func() map[string]uint8 {
 	m := map[string]uint8{}

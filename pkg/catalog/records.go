@@ -14,11 +14,8 @@ import (
 	"pure.example/pure/pkg/redact"
 )
 
-// The audit flags that Records may leave.
-const (
-	FlagMinClientsLowered = "min-clients-lowered"
-	FlagReplayAllowed     = "replay-allowed"
-)
+// FlagMinClientsLowered is the audit flag for a threshold below the default.
+const FlagMinClientsLowered = "min-clients-lowered"
 
 // The counts that Records leaves on its run, where they are not zero. Events and records together
 // are the inputs: each is invalid, withheld, or part of a URL that is given.
@@ -128,7 +125,7 @@ func (c *Catalog) report(run *record.Run, all *outcome) error {
 		run.Flag(FlagMinClientsLowered)
 	}
 	if all.replayAllowed {
-		run.Flag(FlagReplayAllowed)
+		run.Flag(redact.FlagReplayAllowed)
 	}
 	if all.released || all.withheld == 0 {
 		return nil

@@ -26,9 +26,6 @@ const (
 	DepthFetch = "fetch" // GET
 )
 
-// FlagReplayAllowed is the audit flag for a request that only the allow list let pass.
-const FlagReplayAllowed = "replay-allowed"
-
 const (
 	maxHops = 11 // ten redirects
 	// chainBudget is how many timeouts a chain may use up before its next redirect is not followed.
@@ -106,7 +103,7 @@ func (c *Client) VisitRecord(ctx context.Context, r *record.Record, req Request,
 func (res *Result) stamp(run *record.Run) {
 	res.At, res.Scope = run.Now, run.Scope
 	if res.ReplayAllowed {
-		run.Flag(FlagReplayAllowed)
+		run.Flag(redact.FlagReplayAllowed)
 	}
 }
 
@@ -132,7 +129,7 @@ func (res *Result) end(ctx context.Context, err error) (*Result, error) {
 		return nil, context.Cause(ctx)
 	}
 	if failure, ok := errors.AsType[*netpath.Error](err); ok {
-		res.Failure = &record.Failure{Kind: failure.Kind, Phase: failure.Phase, Detail: failure.Detail}
+		res.Failure = record.FailureOf(failure)
 	} else if err != nil {
 		return nil, err
 	}
@@ -165,7 +162,7 @@ func (c *Client) follow(ctx context.Context, req Request, res *Result) error {
 			return err
 		}
 		// A firewall's redirect often leads to a private address, so it is judged before it is followed.
-		if c.identify(res, asked, u, hop.Status); res.Page.Kind != "" || !redirects(hop.Status, res.Header) {
+		if c.identify(res, asked, u, hop.Status); res.Page.Kind != "" || !waf.Redirects(hop.Status, res.Header) {
 			return nil
 		}
 		switch target, err = normalize.Resolve(u, res.Header.Get("Location")); {
@@ -214,15 +211,6 @@ func (c *Client) MayReuse(v *record.Visit, run *record.Run) bool {
 	}
 	res.stamp(run)
 	return true
-}
-
-func redirects(status int, h http.Header) bool {
-	switch status {
-	case http.StatusMovedPermanently, http.StatusFound, http.StatusSeeOther,
-		http.StatusTemporaryRedirect, http.StatusPermanentRedirect:
-		return h.Get("Location") != ""
-	}
-	return false
 }
 
 // spent is the time that a hop took, without that of a connection which it did not open.

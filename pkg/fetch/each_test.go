@@ -14,6 +14,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"pure.example/pure/internal/lab"
 	"pure.example/pure/pkg/record"
 )
 
@@ -35,7 +36,7 @@ func TestEachKeepsOrderAndLimits(t *testing.T) {
 			over = over || busy[host] > perHost || busy["all"] > workers
 		}
 		begin := func(r *record.Record) (bool, error) { return r.Force, nil }
-		out, err := record.Collect(Each(context.Background(), record.Of(in...), Pace{Workers: workers}, begin, func(_ context.Context, r *record.Record) error {
+		out, err := lab.Collect(Each(context.Background(), record.Of(in...), Pace{Workers: workers}, begin, func(_ context.Context, r *record.Record) error {
 			move(r.Host, 1)
 			runtime.Gosched()
 			r.Hits++
@@ -62,7 +63,7 @@ func TestSlowHostHoldsUpNoOtherAndMemoryIsBounded(t *testing.T) {
 		}
 	}
 	release := make(chan struct{})
-	out, err := record.Collect(Each(t.Context(), in, Pace{Workers: 4}, all, func(_ context.Context, r *record.Record) error {
+	out, err := lab.Collect(Each(t.Context(), in, Pace{Workers: 4}, all, func(_ context.Context, r *record.Record) error {
 		if r.Host == fmt.Sprint(slow-1) {
 			<-release
 		} else if visited.Add(1) == window-slow {
@@ -79,7 +80,7 @@ func TestSlowHostHoldsUpNoOtherAndMemoryIsBounded(t *testing.T) {
 func TestErrorStopsEveryVisit(t *testing.T) {
 	stop := errors.New("stop")
 	in := record.Of(&record.Record{Host: "a"}, &record.Record{Host: "b"}, &record.Record{Host: "c"})
-	out, err := record.Collect(Each(t.Context(), in, Pace{Workers: 2}, all, func(ctx context.Context, r *record.Record) error {
+	out, err := lab.Collect(Each(t.Context(), in, Pace{Workers: 2}, all, func(ctx context.Context, r *record.Record) error {
 		if r.Host == "b" {
 			return stop
 		}
@@ -103,7 +104,7 @@ func TestPaceSpreadsSlowVisitsAndDoesNotDelayQuickOnes(t *testing.T) {
 	for takes, want := range map[time.Duration]time.Duration{time.Millisecond: 50 * time.Millisecond, time.Second: 1490 * time.Millisecond} {
 		synctest.Test(t, func(t *testing.T) {
 			start, pace := time.Now(), Pace{Workers: 100, Young: 2, Hold: 10 * time.Millisecond}
-			out, err := record.Collect(Each(t.Context(), record.Of(hostsNamed(100)...), pace, all, func(context.Context, *record.Record) error {
+			out, err := lab.Collect(Each(t.Context(), record.Of(hostsNamed(100)...), pace, all, func(context.Context, *record.Record) error {
 				time.Sleep(takes)
 				return nil
 			}))
@@ -119,7 +120,7 @@ func TestInterruptGivesWhatWasFinishedOutOfOrder(t *testing.T) {
 		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
 		defer cancel()
 		in := hostsNamed(4)
-		out, err := record.Collect(Each(ctx, record.Of(in...), Pace{Workers: 4}, all, func(ctx context.Context, r *record.Record) error {
+		out, err := lab.Collect(Each(ctx, record.Of(in...), Pace{Workers: 4}, all, func(ctx context.Context, r *record.Record) error {
 			if r == in[0] || r == in[2] {
 				<-ctx.Done()
 			}

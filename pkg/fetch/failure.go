@@ -103,7 +103,7 @@ func Describe(v *record.Visit) string {
 	f := v.Failure
 	text := f.Detail
 	if SafetyReason(f) == "" {
-		text = (&netpath.Error{Kind: f.Kind, Phase: f.Phase, Detail: f.Detail}).Error()
+		text = f.String()
 	}
 	if t := v.LastHop().TLS; t != nil && t.ClientCert && f.Kind == KindTLSAlert {
 		text += "; the server asked for a client certificate"

@@ -12,6 +12,7 @@ import (
 	"pure.example/pure/pkg/normalize"
 	"pure.example/pure/pkg/probe"
 	"pure.example/pure/pkg/record"
+	"pure.example/pure/pkg/waf"
 )
 
 // UserAgent is what a visit calls itself. Engines send it too, since a site may answer another
@@ -144,7 +145,7 @@ func (c *Client) roundTrip(ctx context.Context, cn *conn, request *http.Request,
 	}
 	hop.Timing.Body = ms(time.Since(start))
 	res.page(p)
-	if err != nil && !redirects(hop.Status, response.Header) {
+	if err != nil && !waf.Redirects(hop.Status, response.Header) {
 		return false, explain(ctx, err, PhaseBody)
 	}
 	return err == nil && !p.truncated && !response.Close, nil

@@ -48,7 +48,7 @@ func (c *Client) identify(res *Result, asked, u normalize.URL, status int) {
 	} else if status < http.StatusBadRequest {
 		r.Body = nil // a script or a feed may hold any marker
 	}
-	if redirects(status, h) {
+	if waf.Redirects(status, h) {
 		if target, err := normalize.Resolve(u, h.Get("Location")); err == nil {
 			r.Location = target.String()
 		}

@@ -75,12 +75,15 @@ func embedded(addr netip.Addr) netip.Addr {
 }
 
 func contains(prefixes []netip.Prefix, addr netip.Addr) bool {
-	return slices.ContainsFunc(prefixes, func(p netip.Prefix) bool {
-		if p.Addr().Is4In6() && p.Bits() >= 96 {
-			p = netip.PrefixFrom(p.Addr().Unmap(), p.Bits()-96)
-		}
-		return p.Contains(addr)
-	})
+	return slices.ContainsFunc(prefixes, func(p netip.Prefix) bool { return Unmap(p).Contains(addr) })
+}
+
+// Unmap returns an IPv4-mapped network as the IPv4 one that it stands for.
+func Unmap(p netip.Prefix) netip.Prefix {
+	if p.Addr().Is4In6() && p.Bits() >= 96 {
+		return netip.PrefixFrom(p.Addr().Unmap(), p.Bits()-96)
+	}
+	return p
 }
 
 // check refuses a host if any of its addresses is refused: a proxy or a load engine may pick any.

@@ -29,6 +29,7 @@ type proxy struct {
 	url, host, hostport string
 	roots               func() *x509.CertPool // nil unless the proxy itself speaks TLS
 	authorization       string
+	login               *url.URL // url with the credentials
 
 	turn                        chan struct{} // held by the one request that tries the credentials
 	reached, accepted, rejected atomic.Bool
@@ -56,15 +57,16 @@ func newProxy(o Options, policy Policy) (*proxy, error) {
 		}
 	}
 	p.hostport = net.JoinHostPort(p.host, cmp.Or(u.Port(), port))
-	password, err := o.ProxyPassword()
-	if o.ProxyUser != "" {
+	password, err := o.proxyPassword()
+	if p.login = (&url.URL{Scheme: u.Scheme, Host: u.Host}); o.ProxyUser != "" {
+		p.login.User = url.UserPassword(o.ProxyUser, password)
 		p.authorization = "Basic " + base64.StdEncoding.EncodeToString([]byte(o.ProxyUser+":"+password))
 	}
 	return p, err
 }
 
-// ProxyPassword reads the password of ProxyUser. It is empty where there is no user.
-func (o Options) ProxyPassword() (string, error) {
+// proxyPassword reads the password of ProxyUser. It is empty where there is no user.
+func (o Options) proxyPassword() (string, error) {
 	switch {
 	case o.ProxyUser == "" && o.ProxyPasswordEnv == "" && o.ProxyPasswordFile == "":
 		return "", nil
@@ -190,4 +192,21 @@ func (p *Path) connect(ctx context.Context, conn net.Conn, hostport, authorizati
 		return nil, err
 	}
 	return reply, conn.SetDeadline(time.Time{})
+}
+
+// ReachProxy connects to the path's proxy, and asks it nothing.
+func (p *Path) ReachProxy(ctx context.Context) error {
+	conn, err := p.dialProxy(ctx, &Trace{})
+	if err != nil {
+		return fmt.Errorf("the proxy: %w", err)
+	}
+	return conn.Close()
+}
+
+// ProxyURL returns the proxy's URL with its credentials, for an engine's environment, or nothing.
+func (p *Path) ProxyURL() string {
+	if p.proxy == nil {
+		return ""
+	}
+	return p.proxy.login.String()
 }

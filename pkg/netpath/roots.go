@@ -32,6 +32,15 @@ func Roots(files ...string) (func() *x509.CertPool, error) {
 	}), nil
 }
 
+// Pool never returns nil, which TLS would take for the host's store.
+func Pool(certs []*x509.Certificate) *x509.CertPool {
+	pool := x509.NewCertPool()
+	for _, cert := range certs {
+		pool.AddCert(cert)
+	}
+	return pool
+}
+
 // ReadCerts returns the certificates of PEM or DER files. An empty name is passed over.
 func ReadCerts(files ...string) ([]*x509.Certificate, error) {
 	var all []*x509.Certificate

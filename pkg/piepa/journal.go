@@ -129,7 +129,7 @@ func (j *Journal) write(path string) error {
 		err = syncDir(path)
 	}
 	if err != nil {
-		return fmt.Errorf("cannot write the journal: %w", err)
+		return fmt.Errorf("cannot write the journal: %w\nFree some space in the state directory, or give another --state", err)
 	}
 	return nil
 }

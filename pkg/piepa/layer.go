@@ -2,11 +2,11 @@ package piepa
 
 import (
 	"context"
-	"fmt"
-	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
+
+	"pure.example/pure/pkg/record"
 )
 
 // Change is one reversible change of the bench.
@@ -33,19 +33,13 @@ type Layer interface {
 	Undo(context.Context, []Change) []Finding
 }
 
-// mostShown is how many findings a message names.
-const mostShown = 20
-
 // Lines returns findings for a message, each on a line of its own.
 func Lines(findings []Finding) string {
-	var text strings.Builder
-	for _, f := range findings[:min(len(findings), mostShown)] {
-		fmt.Fprintf(&text, "\n%s: %s", f.Item, f.Problem)
+	lines := make([]string, len(findings))
+	for i, f := range findings {
+		lines[i] = f.Item + ": " + f.Problem
 	}
-	if more := len(findings) - mostShown; more > 0 {
-		fmt.Fprintf(&text, "\n… and %d more", more)
-	}
-	return text.String()
+	return "\n" + record.Listed(lines)
 }
 
 // All returns one finding for each change.

@@ -115,7 +115,7 @@ func (o Options) Parts() []Part {
 // described nor declared absent. It returns the audit flags.
 func (o Options) Check(production bool) (flags []string, err error) {
 	if o.Timeout <= 0 || o.Wait <= 0 || o.Recheck <= 0 {
-		return nil, fault.Usagef("piepa.timeout, piepa.wait and piepa.recheck must be above zero")
+		return nil, fault.Usagef("piepa.timeout, piepa.wait and piepa.recheck must be above zero\nGive each a length of time, such as 30s")
 	}
 	var unset, remedies []string
 	for _, p := range o.Parts() {

@@ -27,7 +27,7 @@ func (s *Site) Restore(ctx context.Context, r Request) (*Journal, error) {
 	ctx = context.WithoutCancel(ctx)
 	i, f, err := s.seize(ctx, r)
 	if code := fault.ExitCode(err); code == fault.ExitFailed || code == fault.ExitUsage {
-		return nil, fault.Unrestoredf("cannot tell what there is to restore: %w", err)
+		return nil, fault.Unrestoredf("cannot tell what there is to restore: %w\nMend that, and run `pure piepa restore` again", err)
 	} else if i == nil {
 		return nil, err
 	}

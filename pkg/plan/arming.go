@@ -48,7 +48,7 @@ func Arm(dir string, a Armed) error {
 		err = renameio.WriteFile(filepath.Join(dir, FileArmed), text, 0o600, renameio.WithTempDir(dir))
 	}
 	if err != nil {
-		return fmt.Errorf("cannot arm the plan: %w", err)
+		return fmt.Errorf("cannot arm the plan: %w\nSee that its folder can be written to and has room", err)
 	}
 	return nil
 }

@@ -186,7 +186,7 @@ func (b *Builder) describe(records []*record.Record, files []File, run *record.R
 func (b *Builder) note(run *record.Run, targets []Target, busiest string) {
 	m := &b.Manifest
 	run.Notef("%v", m.Coverage)
-	run.Notef("%d visits to %d sites in %d s", m.Load.Visits, m.Sites, m.Load.Seconds)
+	run.Notef("%s to %s in %d s", record.Counted(m.Load.Visits, "visit"), record.Counted(m.Sites, "site"), m.Load.Seconds)
 	if float64(m.Load.Visits) < 0.99*b.Rate*float64(m.Load.Seconds) {
 		way := "--site-rate, --flatten"
 		if b.Flatten {
@@ -196,9 +196,9 @@ func (b *Builder) note(run *record.Run, targets []Target, busiest string) {
 			m.Load.Rate, b.Rate, busiest, b.SiteRate, way)
 	}
 	if idle := m.URLs - int64(len(targets)); idle > 0 {
-		run.Notef("%d URLs weigh too little to get a visit; a higher --rate or a longer --duration reaches them", idle)
+		run.Notef("too light to get a visit: %s; a higher --rate or a longer --duration reaches more", record.Counted(idle, "URL"))
 	}
 	if n := len(slices.DeleteFunc(slices.Clone(targets), func(t Target) bool { return t.Browser == "" })); n > 0 {
-		run.Notef("%d URLs need a browser, so only Playwright visits them", n)
+		run.Notef("in need of a browser, so visited by Playwright alone: %s", record.Counted(n, "URL"))
 	}
 }

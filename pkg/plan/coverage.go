@@ -51,9 +51,13 @@ func (s Share) percent() string {
 
 func (c Coverage) String() string {
 	all := Share{c.Pages.URLs + c.Origins.URLs, c.Pages.Hits + c.Origins.Hits, c.Pages.Observed + c.Origins.Observed}
-	if all.Observed == 0 {
-		return fmt.Sprintf("these %d URLs come from no observed traffic", all.URLs)
+	these, stand, come := fmt.Sprintf("these %d URLs", all.URLs), "stand", "come"
+	if all.URLs == 1 {
+		these, stand, come = "this URL", "stands", "comes"
 	}
-	return fmt.Sprintf("these %d URLs stand for %s of observed requests (%d pages: %s; %d bare origins: %s)",
-		all.URLs, all.percent(), c.Pages.URLs, c.Pages.percent(), c.Origins.URLs, c.Origins.percent())
+	if all.Observed == 0 {
+		return fmt.Sprintf("%s %s from no observed traffic", these, come)
+	}
+	return fmt.Sprintf("%s %s for %s of observed requests (%s: %s; %s: %s)", these, stand, all.percent(),
+		record.Counted(c.Pages.URLs, "page"), c.Pages.percent(), record.Counted(c.Origins.URLs, "bare origin"), c.Origins.percent())
 }

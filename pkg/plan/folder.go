@@ -1,21 +1,14 @@
 package plan
 
 import (
-	"archive/tar"
 	"errors"
 	"fmt"
-	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-	"github.com/google/renameio/v2"
-
-	"pure.example/pure/pkg/fault"
-	"pure.example/pure/pkg/record"
 )
 
 // The files of a plan's folder, beside the engines' scripts.
@@ -36,7 +29,9 @@ type Folder struct {
 }
 
 // IsFolder reports whether path is meant as a plan's folder.
-func IsFolder(path string) bool { return exists(filepath.Join(path, FileManifest)) }
+func IsFolder(path string) bool {
+	return exists(filepath.Join(path, FileManifest)) || exists(filepath.Join(path, pending))
+}
 
 func exists(path string) bool {
 	_, err := os.Lstat(path)
@@ -66,94 +61,6 @@ func Open(dir string) (*Folder, error) {
 		f.Sums[name] = "sha256:" + sum
 	}
 	return f, nil
-}
-
-// CanWrite reports why a plan with these scripts may not go into dir. It changes nothing.
-func CanWrite(dir string, scripts []File) error {
-	if info, err := os.Stat(dir); err == nil && !info.IsDir() {
-		return fault.Usagef("%s is not a folder\nGive --out a folder, or a name that is free", dir)
-	}
-	if exists(filepath.Join(dir, FileArmed)) {
-		return &fault.Refusal{
-			Gate:    "isolation",
-			Figures: fmt.Sprintf("the plan in %s is armed, so a test may be running from it", dir),
-			Remedy:  "Run `pure piepa restore` first, or give another --out",
-		}
-	}
-	if _, err := Open(dir); err == nil {
-		return nil
-	}
-	names := []string{FileManifest, FileTargets, FileRecords, FileSums, FileReceipt}
-	for _, script := range scripts {
-		names = append(names, script.Name)
-	}
-	for _, name := range names {
-		if exists(filepath.Join(dir, name)) {
-			return fault.Usagef("%s holds a %s that is not part of a plan\nMove it away, or give another --out", dir, name)
-		}
-	}
-	return nil
-}
-
-// ForgetRun removes what a run left in dir, so that its verdict cannot pass for a later one's.
-// The store keeps the result.
-func ForgetRun(dir string) error {
-	for _, name := range []string{record.FileReport, record.FileResult} {
-		if err := os.Remove(filepath.Join(dir, name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return err
-		}
-	}
-	return nil
-}
-
-// Write unpacks a plan's archive into dir. No file is replaced until all are written, and files
-// that are not the plan's stay.
-func Write(dir string, archive io.Reader, receipt Receipt) (err error) {
-	fresh := !exists(dir)
-	var pending []*renameio.PendingFile
-	defer func() {
-		for _, f := range pending {
-			_ = f.Cleanup()
-		}
-		if err != nil {
-			err = fmt.Errorf("cannot write the plan: %w\nGive --out a folder that you can write to and that has room", err)
-			if fresh {
-				_ = os.Remove(dir)
-			}
-		}
-	}()
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return err
-	}
-	add := func(name string, content io.Reader) error {
-		f, err := renameio.NewPendingFile(filepath.Join(dir, filepath.Base(name)), renameio.WithTempDir(dir), renameio.WithPermissions(0o600))
-		if err != nil {
-			return err
-		}
-		pending = append(pending, f)
-		_, err = io.Copy(f, content)
-		return err
-	}
-	files := tar.NewReader(archive)
-	for header, err := files.Next(); !errors.Is(err, io.EOF); header, err = files.Next() {
-		if err == nil {
-			err = add(header.Name, files)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	text, err := document(receipt)
-	if err == nil {
-		err = add(FileReceipt, strings.NewReader(string(text)))
-	}
-	if err == nil && IsFolder(dir) {
-		err = ForgetRun(dir)
-	}
-	for i := 0; i < len(pending) && err == nil; i++ {
-		err = pending[i].CloseAtomicallyReplace()
-	}
-	return err
 }
 
 // document returns v as a JSON file for people to read too.

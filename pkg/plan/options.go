@@ -35,7 +35,7 @@ func Defaults() Options {
 // Check reports options that no plan can meet.
 func (o Options) Check() error {
 	if o.Rate <= 0 || o.SiteRate <= 0 || o.Duration <= 0 || o.Runners <= 0 {
-		return fault.Usagef("a plan's rate, site rate, duration and runners must be above zero")
+		return fault.Usagef("a plan's rate, site rate, duration and runners must be above zero\nRaise the one that is zero, or leave it out")
 	}
 	if o.Rate*o.Duration.Seconds() > maxVisits {
 		return fault.Usagef("a plan has at most %d visits\nLower --rate or --duration", maxVisits)

@@ -5,6 +5,8 @@ import (
 	"crypto/x509"
 	"slices"
 	"time"
+
+	"pure.example/pure/pkg/netpath"
 )
 
 // signer returns the one of cas whose key signed the leaf, or a CA of the chain that leads to
@@ -43,7 +45,7 @@ func verify(chain []*x509.Certificate, roots *x509.CertPool, host string, now ti
 }
 
 func paths(chain []*x509.Certificate, roots *x509.CertPool, host string, now time.Time) ([][]*x509.Certificate, error) {
-	return chain[0].Verify(x509.VerifyOptions{DNSName: host, Roots: roots, Intermediates: poolOf(chain[1:]), CurrentTime: now})
+	return chain[0].Verify(x509.VerifyOptions{DNSName: host, Roots: roots, Intermediates: netpath.Pool(chain[1:]), CurrentTime: now})
 }
 
 // holdsKey reports whether a certificate of the paths has the key of one of cas.
@@ -66,13 +68,4 @@ func incomplete(paths [][]*x509.Certificate, sent []*x509.Certificate) bool {
 		anchor := path[len(path)-1]
 		return bytes.Equal(anchor.RawSubject, anchor.RawIssuer) || slices.ContainsFunc(sent, anchor.Equal)
 	})
-}
-
-// poolOf never returns nil, which Verify would take for the host's store.
-func poolOf(certs []*x509.Certificate) *x509.CertPool {
-	pool := x509.NewCertPool()
-	for _, cert := range certs {
-		pool.AddCert(cert)
-	}
-	return pool
 }

@@ -102,7 +102,7 @@ func NewClassifier(o Options, trust Trust) (*Classifier, error) {
 	if err != nil {
 		return nil, fmt.Errorf("probe.ngfw_ca_subject_pattern is no regular expression (%w); escape its punctuation with \\", err)
 	}
-	return &Classifier{trust, poolOf(trust.DUT), poolOf(trust.Persona), pattern, o, new(verifiedChains)}, nil
+	return &Classifier{trust, netpath.Pool(trust.DUT), netpath.Pool(trust.Persona), pattern, o, new(verifiedChains)}, nil
 }
 
 // KnowsDUT reports whether the firewall's CA is configured.
@@ -174,14 +174,18 @@ func (c *Classifier) byName(leaf *x509.Certificate, issuer string, personaName b
 		return bytes.Equal(ca.RawSubject, leaf.RawIssuer) || ca.Subject.CommonName != "" && ca.Subject.CommonName == leaf.Issuer.CommonName
 	}
 	matches := c.pattern.MatchString(issuer)
+	// Vendors issue ordinary certificates too: once the firewall's key is known, their name proves nothing.
+	proves := !c.KnowsDUT() || c.OwnPattern()
 	switch {
 	case slices.ContainsFunc(c.trust.DUT, copied):
 		return record.ModeUnclassified, BasisCopiedName
 	case personaName: // ahead of the pattern, as a bench may bear its vendor's name too
 		return record.ModeBypass, BasisPersonaName
-	case matches && untrustedName().MatchString(issuer):
+	case matches && untrustedName().MatchString(issuer) && proves:
 		return record.ModeActive, BasisUntrustedName
-	case matches:
+	case matches && untrustedName().MatchString(issuer):
+		return record.ModeUnclassified, BasisUntrustedName
+	case matches && proves:
 		return record.ModeActive, BasisIssuerName
 	}
 	return record.ModeUnclassified, BasisUnknownIssuer

@@ -45,6 +45,7 @@ func TestClassify(t *testing.T) {
 		mode                    record.Mode
 		basis                   string
 		trusted, persona        bool
+		keyless                 bool // dut.ca is not set
 	}{
 		{name: "no vendor word", cert: dut.Leaf(host), mode: record.ModeActive, basis: BasisDUTCA, trusted: true},
 		{name: "by a sub-CA", cert: dut.Sub("Sub").Leaf(host), mode: record.ModeActive, basis: BasisDUTCA, trusted: true},
@@ -59,8 +60,10 @@ func TestClassify(t *testing.T) {
 		{name: "the same, expired", cert: cisco.Issue(host, lab.Expired), mode: record.ModeBypass, basis: BasisPublicRoots},
 		{name: "persona", cert: persona.Leaf(host), mode: record.ModeBypass, basis: BasisPersonaCA, trusted: true, persona: true},
 		{name: "persona by name", cert: lab.NewCA("persona-ca-issuer").Leaf(host), mode: record.ModeBypass, basis: BasisPersonaName, persona: true},
-		{name: "vendor's name", cert: lab.NewCA("Zscaler Intermediate Root CA").Leaf(host), mode: record.ModeActive, basis: BasisIssuerName},
-		{name: "vendor's untrust name", cert: lab.NewCA("Fortinet Untrusted CA").Leaf(host), mode: record.ModeActive, basis: BasisUntrustedName},
+		{name: "vendor's name", cert: lab.NewCA("Zscaler Intermediate Root CA").Leaf(host), keyless: true, mode: record.ModeActive, basis: BasisIssuerName},
+		{name: "the same, beside a known key", cert: lab.NewCA("Zscaler Intermediate Root CA").Leaf(host), mode: record.ModeUnclassified, basis: BasisUnknownIssuer},
+		{name: "vendor's untrust name", cert: lab.NewCA("Fortinet Untrusted CA").Leaf(host), keyless: true, mode: record.ModeActive, basis: BasisUntrustedName},
+		{name: "that too, beside a known key", cert: lab.NewCA("Fortinet Untrusted CA").Leaf(host), mode: record.ModeUnclassified, basis: BasisUntrustedName},
 		{name: "own pattern", cert: private.Leaf(host), pattern: "priv", mode: record.ModeActive, basis: BasisIssuerName},
 		{name: "copied name", cert: lab.NewCA("Example Issuing CA 2").Leaf(host), pattern: "Example", mode: record.ModeUnclassified, basis: BasisCopiedName},
 		{name: "stapled sub-CA", cert: &stapled, mode: record.ModeUnclassified, basis: BasisUnknownIssuer},
@@ -69,6 +72,10 @@ func TestClassify(t *testing.T) {
 	} {
 		o := Defaults()
 		o.NGFWPattern = c.pattern
+		trust := trust
+		if c.keyless {
+			trust.DUT = nil
+		}
 		classifier, err := NewClassifier(o, trust)
 		if err != nil {
 			t.Fatal(err)

@@ -109,6 +109,6 @@ func (c *cascade) miss(why error) {
 func (c *cascade) report(run *record.Run) {
 	if c.untried > 0 {
 		run.Count("untried", int64(c.untried))
-		run.Notef("%s went untried in a browser, as %v; install chromium-headless-shell, or name one with --browser", record.Counted(c.untried, "URL"), c.why)
+		browser.NoteUntried(run, c.untried, c.why)
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"testing"
 
+	"pure.example/pure/internal/lab"
 	"pure.example/pure/pkg/fault"
 	"pure.example/pure/pkg/probe"
 	"pure.example/pure/pkg/record"
@@ -69,7 +70,7 @@ func TestOneApplianceDoesNotStopTheRun(t *testing.T) {
 			}
 			records = append(records, &record.Record{PVI: &record.PVI{Visit: record.Visit{Hops: []record.Hop{hop}}}})
 		}
-		if _, err := record.Collect((&stage{run: &record.Run{}}).account(record.Of(records...))); fault.ExitCode(err) != want {
+		if _, err := lab.Collect((&stage{run: &record.Run{}}).account(record.Of(records...))); fault.ExitCode(err) != want {
 			t.Errorf("%d of 30 named: %v", named, err)
 		}
 	}

@@ -1,7 +1,12 @@
 // Package pvi takes the baseline: does a URL work on the open internet, away from the firewall?
 package pvi
 
-import "time"
+import (
+	"slices"
+	"time"
+
+	"pure.example/pure/pkg/fault"
+)
 
 // DepthBrowser is the depth that goes beyond those of package fetch.
 const DepthBrowser = "browser"
@@ -17,4 +22,15 @@ type Options struct {
 // Defaults returns the options of an empty config.
 func Defaults() Options {
 	return Options{Concurrency: 512, Timeout: 10 * time.Second, Depth: DepthBrowser}
+}
+
+// Check returns a usage error for options that no run can have.
+func (o Options) Check() error {
+	switch {
+	case o.Depth != DepthBrowser && !slices.Contains(depths, o.Depth):
+		return fault.Usagef("there is no depth %q; use tls, head, fetch or browser", o.Depth)
+	case o.Concurrency < 1:
+		return fault.Usagef("the concurrency is %d; give 1 or more", o.Concurrency)
+	}
+	return nil
 }

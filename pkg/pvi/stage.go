@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"pure.example/pure/pkg/browser"
-	"pure.example/pure/pkg/fault"
 	"pure.example/pure/pkg/fetch"
 	"pure.example/pure/pkg/netpath"
 	"pure.example/pure/pkg/record"
@@ -37,16 +36,12 @@ type stage struct {
 
 // New returns the stage.
 func New(o Options, t Tools) (record.Stage, error) {
-	request := fetch.Request{Depth: o.Depth}
-	switch o.Depth {
-	case DepthBrowser:
-		request.Depth = fetch.DepthFetch
-	case fetch.DepthTLS, fetch.DepthHead, fetch.DepthFetch:
-	default:
-		return nil, fault.Usagef("there is no depth %q; use tls, head, fetch or browser", o.Depth)
+	if err := o.Check(); err != nil {
+		return nil, err
 	}
-	if o.Concurrency < 1 {
-		return nil, fault.Usagef("the concurrency is %d; give 1 or more", o.Concurrency)
+	request := fetch.Request{Depth: o.Depth}
+	if o.Depth == DepthBrowser {
+		request.Depth = fetch.DepthFetch
 	}
 	return func(ctx context.Context, in record.Stream, run *record.Run) record.Stream {
 		s := &stage{Options: o, Tools: t, run: run, request: request}

@@ -1,7 +1,11 @@
 // Package pvp fetches a URL through the firewall and compares it with the baseline.
 package pvp
 
-import "time"
+import (
+	"time"
+
+	"pure.example/pure/pkg/fault"
+)
 
 // Options is the config's pvp section.
 type Options struct {
@@ -13,3 +17,14 @@ type Options struct {
 
 // Defaults returns the options of an empty config.
 func Defaults() Options { return Options{Concurrency: 16, Timeout: 10 * time.Second, IssueRatio: 0.20} }
+
+// Check returns a usage error for options that no run can have.
+func (o Options) Check() error {
+	switch {
+	case !(o.IssueRatio >= 0 && o.IssueRatio <= 1):
+		return fault.Usagef("the issue ratio is %v; give a share from 0 to 1, such as 0.2", o.IssueRatio)
+	case o.Concurrency < 1:
+		return fault.Usagef("the concurrency is %d; give 1 or more", o.Concurrency)
+	}
+	return nil
+}

@@ -1,6 +1,7 @@
 package pvp
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -48,14 +49,8 @@ type stage struct {
 
 // New returns the stage.
 func New(o Options, t Tools) (record.Stage, error) {
-	if !(o.IssueRatio >= 0 && o.IssueRatio <= 1) {
-		return nil, fault.Usagef("the issue ratio is %v; give a share from 0 to 1, such as 0.2", o.IssueRatio)
-	}
-	if o.Concurrency < 1 {
-		return nil, fault.Usagef("the concurrency is %d; give 1 or more", o.Concurrency)
-	}
-	var err error
-	if t.Expect, err = t.Expect.Parse(); err != nil {
+	rules, err := t.Expect.Parse()
+	if t.Expect, err = rules, cmp.Or(o.Check(), err); err != nil {
 		return nil, err
 	}
 	return func(ctx context.Context, in record.Stream, run *record.Run) record.Stream {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"pure.example/pure/pkg/browser"
 	"pure.example/pure/pkg/fault"
 	"pure.example/pure/pkg/record"
 )
@@ -139,7 +140,7 @@ func (s *summary) report() {
 			(s.deltas[(n-1)/2]+s.deltas[n/2])/2, s.deltas[(95*n+99)/100-1], record.Counted(n, "URL"))
 	}
 	if why := s.noBrowser.Load(); why != nil {
-		run.Notef("%s went untried in a browser, as %v; install chromium-headless-shell, or name one with --browser", record.Counted(s.untried, "URL"), *why)
+		browser.NoteUntried(run, s.untried, *why)
 	}
 	for i, matched := range s.matched {
 		if !matched {

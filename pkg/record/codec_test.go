@@ -10,11 +10,13 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json"
+
+	"pure.example/pure/internal/lab"
 )
 
 func read(t *testing.T, text string) ([]*Record, []string, error) {
 	reader := &Reader{Now: time.Unix(1e9, 0).UTC()}
-	all, err := Collect(reader.Read(t.Context(), strings.NewReader(text)))
+	all, err := lab.Collect(reader.Read(t.Context(), strings.NewReader(text)))
 	return all, reader.Flags(), err
 }
 

@@ -31,7 +31,7 @@ func decode(line []byte) (*Record, error) {
 		r.URL = string(line)
 	} else if err := json.Unmarshal(line, r); err != nil {
 		if wrong, ok := errors.AsType[*json.SemanticError](err); ok {
-			return nil, fmt.Errorf("not a record: %s has the wrong type or form", wrong.JSONPointer)
+			return nil, fmt.Errorf("not a record: %s has the wrong type or form\nCorrect that field: docs/records.md lists them all", wrong.JSONPointer)
 		}
 		return nil, fmt.Errorf("not one whole JSON record: it %s\nWas the stage before this one cut off? After jq, use `jq -c`. "+
 			"Logs, captures and HAR files go to `pure discover`", cmp.Or(input.JSONFlaw(err), "is not valid JSON"))

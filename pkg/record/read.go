@@ -102,7 +102,7 @@ func (rd *Reader) split(ctx context.Context, r io.Reader, batches chan<- *batch)
 			number++
 		}
 		if b.err = lines.Err(); errors.Is(b.err, bufio.ErrTooLong) {
-			b.err = fmt.Errorf("line %d: longer than the %d MiB that a record may have", number, MaxLine>>20)
+			b.err = fmt.Errorf("line %d: longer than the %d MiB that a record may have\nLogs, captures and HAR files go to `pure discover`", number, MaxLine>>20)
 		}
 		go rd.decode(b)
 		select {

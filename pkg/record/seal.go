@@ -52,7 +52,7 @@ func (s *seals) add(r *Record, line []byte) error {
 	if !ok {
 		var err error
 		if t, err = s.open(r.Trail); err != nil {
-			return errors.New("not a record: /trail has the wrong type or form")
+			return errors.New("not a record: /trail has the wrong type or form\nLeave the trail as the stage before wrote it")
 		}
 	}
 	r.Trail = t.compact

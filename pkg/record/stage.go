@@ -3,15 +3,11 @@ package record
 import (
 	"context"
 	"fmt"
-	"iter"
 	"maps"
 	"slices"
 	"sync"
 	"time"
 )
-
-// Stream is a sequence of records. An error is its last element.
-type Stream = iter.Seq2[*Record, error]
 
 // Stage turns one stream into another, and tells what it did through run.
 // It gives up a record by yielding it. An error in its output ends the command with nothing written.
@@ -58,14 +54,6 @@ func (r *Run) Count(name string, n int64) {
 	r.counts[name] += n
 }
 
-// Counted returns "1 URL" or "2 URLs", for a noun that takes an s.
-func Counted[N int | int64](n N, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprint(n, " ", noun)
-}
-
 // Flag leaves an audit flag, which the trail carries on to the plan.
 func (r *Run) Flag(flag string) {
 	r.mu.Lock()
@@ -110,45 +98,4 @@ func (r *Run) Report() Report {
 	counts := map[string]int64{}
 	maps.Copy(counts, r.counts)
 	return Report{counts, append([]string{}, r.flags...), slices.Clone(r.notes), slices.Clone(r.inputs), r.verdict}
-}
-
-// Of returns a stream of the given records.
-func Of(records ...*Record) Stream {
-	return func(yield func(*Record, error) bool) {
-		for _, r := range records {
-			if !yield(r, nil) {
-				return
-			}
-		}
-	}
-}
-
-// Fail returns a stream that holds only err.
-func Fail(err error) Stream {
-	return func(yield func(*Record, error) bool) { yield(nil, err) }
-}
-
-// Each calls take with every record of a stream, up to the first error of either.
-func Each(in Stream, take func(*Record) error) error {
-	for r, err := range in {
-		if err == nil {
-			err = take(r)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// Collect reads a whole stream into memory.
-func Collect(in Stream) ([]*Record, error) {
-	var records []*Record
-	for r, err := range in {
-		if err != nil {
-			return records, err
-		}
-		records = append(records, r)
-	}
-	return records, nil
 }

@@ -45,6 +45,9 @@ func (m Masker) Field(name, value string) Kind {
 	return kind & m.Kinds
 }
 
+// Telling reports whether a field of this name can hold something sensitive.
+func (m Masker) Telling(name string) bool { return m.Field(name, "Some-Value-123") != 0 }
+
 // isIndex reports whether a key of this owner's only orders or finds things. In a recording any
 // other key is taken for a secret; a URL that is only requested is judged by isKeyName.
 func isIndex(owner string) bool {
@@ -88,7 +91,7 @@ func (m Masker) pair(found []Match, s string, i int) []Match {
 	nameStart += spanBack(s[nameStart:], nameEnd-nameStart, isName)
 	name := s[nameStart:nameEnd]
 	holder := strings.EqualFold(name, "value") || name == "content"
-	if len(name) < 2 || !holder && name != "name" && name != "code" && name != "state" && m.Field(name, "Some-Value-123") == 0 {
+	if len(name) < 2 || !holder && name != "name" && name != "code" && name != "state" && !m.Telling(name) {
 		return found
 	}
 
@@ -204,7 +207,7 @@ func (m Masker) element(found []Match, s string, i int) []Match {
 		return found
 	}
 	name := s[from+open+1 : span(s, from+open+1, func(c byte) bool { return isDotted(c) || c == ':' })]
-	if name = name[strings.LastIndexByte(name, ':')+1:]; len(name) < 3 || m.Field(name, "Some-Value-123") == 0 {
+	if name = name[strings.LastIndexByte(name, ':')+1:]; len(name) < 3 || !m.Telling(name) {
 		return found
 	}
 	start, stop := span(s, i+1, func(c byte) bool { return c <= ' ' }), "<"

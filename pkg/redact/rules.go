@@ -7,6 +7,9 @@ import (
 	"pure.example/pure/pkg/normalize"
 )
 
+// FlagReplayAllowed is the audit flag for a URL that only the allow list let pass.
+const FlagReplayAllowed = "replay-allowed"
+
 // Rules applies the secrets and harmful-replay rules. It is safe for concurrent use.
 type Rules struct {
 	internal     []string

@@ -42,7 +42,7 @@ func scanPairs(s string, kinds Kind) Kind {
 		case s[i] != '=':
 			continue
 		}
-		name := s[spanBack(s, nameEnd, func(c byte) bool { return isDotted(c) || c == '[' || c == ']' }):nameEnd]
+		name := s[spanBack(s, nameEnd, isName):nameEnd]
 		value := strings.TrimLeft(s[i+1:min(len(s), i+256)], ` "'`)
 		if nameEnd < i {
 			value = value[:strings.IndexAny(value+",", `"',}`)]

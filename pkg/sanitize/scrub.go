@@ -74,7 +74,7 @@ func (c *cleaner) walk(n *node, under string) {
 			if c.field(kid, kid.name); under != "" && kid.kind == '"' {
 				c.scalar(kid, under)
 			}
-		case kid.name != "" && c.Field(kid.name, "Some-Value-123") != 0:
+		case kid.name != "" && c.Telling(kid.name):
 			c.walk(kid, kid.name)
 		default:
 			c.walk(kid, under)
@@ -88,7 +88,7 @@ func (c *cleaner) walk(n *node, under string) {
 // field cleans a value that has a name: a header's, a parameter's or a member's.
 func (c *cleaner) field(n *node, name string) {
 	if n.kind == '{' || n.kind == '[' {
-		if c.Field(name, "Some-Value-123") == 0 {
+		if !c.Telling(name) {
 			name = ""
 		}
 		c.walk(n, name)

@@ -24,7 +24,7 @@ const (
 	hugeEntry  = 2 << 20
 )
 
-var errNotHAR = errors.New(`not a HAR file: it has no "log" with a list of "entries"`)
+var errNotHAR = errors.New("not a HAR file: it has no \"log\" with a list of \"entries\"\nExport one from the network panel of a browser's developer tools")
 
 // Sniff reports whether the first bytes of a file are a HAR's.
 func Sniff(head []byte) bool {

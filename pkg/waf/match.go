@@ -22,6 +22,15 @@ type Response struct {
 	Cut      bool // Body is only the start
 }
 
+// Redirects reports whether a client goes on from a response to its Location.
+func Redirects(status int, h http.Header) bool {
+	switch status {
+	case http.StatusMovedPermanently, http.StatusFound, http.StatusSeeOther, http.StatusTemporaryRedirect, http.StatusPermanentRedirect:
+		return h.Get("Location") != ""
+	}
+	return false
+}
+
 const largePage = 8 << 10
 
 // subject is a response, with what is worked out once for all signatures.

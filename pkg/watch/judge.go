@@ -6,7 +6,6 @@ import (
 	"regexp"
 	"strings"
 
-	"pure.example/pure/pkg/netpath"
 	"pure.example/pure/pkg/probe"
 	"pure.example/pure/pkg/record"
 )
@@ -32,7 +31,7 @@ func (p *Prober) judge(r *record.Record, host string) {
 func describe(d *record.Decrypt) string {
 	switch f, n := d.Failure, d.Samples; {
 	case d.Mode == record.ModeOffline && f != nil:
-		return fmt.Sprintf("offline (%v)", &netpath.Error{Kind: f.Kind, Phase: f.Phase, Detail: f.Detail})
+		return fmt.Sprintf("offline (%v)", f)
 	case d.Mode == record.ModeMixed:
 		return fmt.Sprintf("mixed (%d of %d handshakes decrypted)", n.Active, n.Active+n.Bypass+n.Unclassified)
 	}

@@ -101,5 +101,5 @@ func (w *Poller) report(o *polled, emit func(*record.Record) error) error {
 	if err := emit(&r); err != nil || w.Expect == "" || r.Decrypt.Violation == "" {
 		return err
 	}
-	return fault.Unexpectedf("not as expected: %s", r.Decrypt.Violation)
+	return fault.Unexpectedf("not as expected: %s\nMend the firewall's policy, or allow an exception under expect in the config", r.Decrypt.Violation)
 }

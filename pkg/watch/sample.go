@@ -80,16 +80,13 @@ func (p *Prober) sample(ctx context.Context, c *fetch.Client, t target) (d recor
 	if hop.TLS != nil {
 		d.Mode, d.Basis, d.Issuer = hop.TLS.Decrypt, hop.TLS.Basis, hop.TLS.Issuer
 	}
-	// Vendors issue ordinary certificates too: once the firewall's key is known, their name proves nothing.
-	if probe.NamedLikeDUT(d.Basis) && c.Classifier.KnowsDUT() && !c.Classifier.OwnPattern() {
-		d.Mode, d.Basis = record.ModeUnclassified, probe.BasisUnknownIssuer
-	}
+
 	if failure, ok := errors.AsType[*netpath.Error](err); ok {
 		if err = nil; failure.Kind == fetch.KindErrorPage {
 			d.Mode, d.Basis = record.ModeOffline, fetch.KindErrorPage
 		}
 		if d.Mode == record.ModeOffline || failure.Kind == netpath.KindPersona && !p.Own {
-			d.Failure = &record.Failure{Kind: failure.Kind, Phase: failure.Phase, Detail: failure.Detail}
+			d.Failure = record.FailureOf(failure)
 		}
 	} else if err != nil {
 		d.Failure = &record.Failure{Kind: netpath.KindNetwork, Phase: netpath.PhaseProxy, Detail: err.Error()}

@@ -29,18 +29,11 @@ func (p *Prober) Stage(ctx context.Context, in record.Stream, run *record.Run) r
 		}
 		return err
 	}
-	return func(yield func(*record.Record, error) bool) {
-		sum := newSummary(p, run)
-		for r, err := range fetch.Each(ctx, in, fetch.Pace{Workers: p.Concurrency}, begin, visit) {
-			if err == nil {
-				sum.add(r)
-			}
-			if !yield(r, err) || err != nil {
-				return
-			}
-		}
+	sum := newSummary(p, run)
+	return record.Then(record.Tap(fetch.Each(ctx, in, fetch.Pace{Workers: p.Concurrency}, begin, visit), sum.add), func() error {
 		run.Conclude(sum.conclude())
-	}
+		return nil
+	})
 }
 
 // begin removes what an earlier probe left, and reports whether the record may be sampled.

@@ -13,9 +13,6 @@ import (
 	"pure.example/pure/pkg/record"
 )
 
-// maxShown bounds each list of the summary. The records hold everything.
-const maxShown = 20
-
 // summary gathers a stage's verdicts, each origin once.
 type summary struct {
 	*Prober
@@ -61,7 +58,7 @@ func (s *summary) add(r *record.Record) {
 	if text := s.advice(d); text != "" && len(s.advised) < 3 && !slices.Contains(s.advised, text) {
 		s.advised = append(s.advised, text)
 	}
-	if probe.NamedLikeDUT(d.Basis) {
+	if probe.NamedLikeDUT(d.Basis) && d.Mode == record.ModeActive {
 		s.run.Notef("active rests on the issuer's name, which anybody can copy; set dut.ca to check its signature")
 	}
 	if probe.Untrusted(d.Basis) {
@@ -79,20 +76,20 @@ func count(groups map[string]map[record.Mode]int, name string, mode record.Mode)
 // conclude writes the notes, and returns the error for what is not as expected.
 func (s *summary) conclude() error {
 	if len(s.lines) > 0 {
-		s.run.Notef("%s", shown(s.lines))
+		s.run.Notef("%s", record.Listed(s.lines))
 	}
 	if s.modes[record.ModeMixed] || s.modes[record.ModeActive] && (s.modes[record.ModeBypass] || s.modes[record.ModeUnclassified]) {
 		s.run.Notef("partial bypass, in origins by category and by site:\n%s\n%s", table("CATEGORY", s.kinds), table("SITE\tCATEGORY", s.sites))
 	}
 	if len(s.open) > 0 {
-		s.run.Notef("HTTP/3 passes undecrypted beside decrypted TCP; block QUIC on the firewall, or decrypt it:\n%s", shown(s.open))
+		s.run.Notef("HTTP/3 passes undecrypted beside decrypted TCP; block QUIC on the firewall, or decrypt it:\n%s", record.Listed(s.open))
 	}
 	for _, text := range s.advised {
 		s.run.Notef("%s", text)
 	}
 	switch {
 	case len(s.violations) > 0:
-		return fault.Unexpectedf("not as expected:\n%s\nMend the firewall's policy, or allow an exception under expect in the config", shown(s.violations))
+		return fault.Unexpectedf("not as expected:\n%s\nMend the firewall's policy, or allow an exception under expect in the config", record.Listed(s.violations))
 	case s.Expect != "" && len(s.modes) == 0:
 		return fault.Unexpectedf("unproven: no record could be sampled\nGive https URLs that are not skipped")
 	}
@@ -108,21 +105,11 @@ func table(heading string, groups map[string]map[record.Mode]int) string {
 	var text strings.Builder
 	w := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	fmt.Fprintf(w, "%s\tACTIVE\tBYPASS\tMIXED\tUNCLASSIFIED\tOFFLINE", heading)
-	for _, name := range names[:min(len(names), maxShown)] {
+	for _, name := range names {
 		n := groups[name]
 		fmt.Fprintf(w, "\n%s\t%d\t%d\t%d\t%d\t%d", name, n[record.ModeActive], n[record.ModeBypass], n[record.ModeMixed], n[record.ModeUnclassified], n[record.ModeOffline])
 	}
 	_ = w.Flush() // into memory
-	return text.String() + more(len(names))
-}
-
-func shown(lines []string) string {
-	return strings.Join(lines[:min(len(lines), maxShown)], "\n") + more(len(lines))
-}
-
-func more(n int) string {
-	if n <= maxShown {
-		return ""
-	}
-	return fmt.Sprintf("\n… and %d more", n-maxShown)
+	lines := strings.Split(text.String(), "\n")
+	return lines[0] + "\n" + record.Listed(lines[1:])
 }

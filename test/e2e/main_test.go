@@ -25,7 +25,7 @@ func records(t *testing.T, sh *lab.Shell, name string) []*record.Record {
 	if err != nil {
 		t.Fatal(err)
 	}
-	all, err := record.Collect(record.Stored(strings.NewReader(string(text))))
+	all, err := lab.Collect(record.Stored(strings.NewReader(string(text))))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -6,6 +6,8 @@ import (
 	"os"
 	"strings"
 	"testing"
+
+	"pure.example/pure/internal/lab"
 )
 
 const noSpace = "no space left"
@@ -113,5 +115,21 @@ func TestDamagedStore(t *testing.T) {
 			d.Run(0, "cmp damaged "+db)
 		}
 		d.Run(0, "cp backup "+db)
+	})
+}
+
+// The output of run is its command's own, so the command fails, and the test with it.
+func TestRunWhoseOutputFails(t *testing.T) {
+	everyCommand(t, func(c command) bool { return c.name == "run" }, func(d desk, c command) {
+		r, w, err := os.Pipe()
+		if err != nil {
+			d.t.Fatal(err)
+		}
+		defer w.Close()
+		r.Close()
+		for _, ended := range []lab.Result{d.start(c.line(), nil, w).wait(), d.Try(c.line() + " >/dev/full")} {
+			d.ended(c, ended, 1, "echo failed")
+		}
+		d.Run(0, `test ! -e state/pure/piepa.json && test ! -e run/armed.json && grep -q '"exit": 1' run/result.json`)
 	})
 }

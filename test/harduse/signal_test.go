@@ -125,6 +125,11 @@ func TestEightPipelinesShareAStoreWhileOthersAreKilled(t *testing.T) {
 	d.Run(0, `set -e
 pure audit verify --head "$(cat head.id)"
 for saved in kept?.ndjson killed*.ndjson; do test ! -e "$saved" || pure plan verify "${saved%.ndjson}"; done
+for dir in killed*/; do # what a kill left is a whole plan or none, and is in no later one's way
+	test ! -e "$dir/plan.json" || pure plan verify "$dir"
+	pure plan checked.ndjson --mode lab --out "$dir" >/dev/null
+	test -z "$(find "$dir" -name '.?*')"
+done
 for i in 0 1 2 3 4 5 6 7; do
 	pure audit verify --head "$(jq -r .audit_head.hash kept$i/receipt.json)"
 	test "$(jq -r .url kept$i.ndjson | grep -c kept$i-)" = 10

@@ -20,7 +20,7 @@ import (
 
 func verdicts(t *testing.T, ndjson string, want map[string]string) {
 	t.Helper()
-	all, err := record.Collect(record.Stored(strings.NewReader(ndjson)))
+	all, err := lab.Collect(record.Stored(strings.NewReader(ndjson)))
 	if err != nil || len(all) != len(want) {
 		t.Fatal(err, ndjson)
 	}

@@ -20,7 +20,7 @@ func TestMain(m *testing.M) {
 
 func records(t *testing.T, ndjson string) []*record.Record {
 	t.Helper()
-	all, err := record.Collect(record.Stored(strings.NewReader(ndjson)))
+	all, err := lab.Collect(record.Stored(strings.NewReader(ndjson)))
 	if err != nil {
 		t.Fatal(err)
 	}

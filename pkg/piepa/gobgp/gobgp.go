@@ -4,7 +4,6 @@ package gobgp
 import (
 	"context"
 	"crypto/tls"
-	"crypto/x509"
 	"errors"
 	"fmt"
 	"io"
@@ -52,10 +51,7 @@ func transport(o piepa.RouterOptions) (credentials.TransportCredentials, error) 
 		return insecure.NewCredentials(), nil
 	}
 	roots, err := netpath.ReadCerts(o.CA)
-	config := &tls.Config{RootCAs: x509.NewCertPool()}
-	for _, root := range roots {
-		config.RootCAs.AddCert(root)
-	}
+	config := &tls.Config{RootCAs: netpath.Pool(roots)}
 	if err == nil && (o.CertFile != "" || o.KeyFile != "") {
 		config.Certificates = make([]tls.Certificate, 1)
 		config.Certificates[0], err = tls.LoadX509KeyPair(o.CertFile, o.KeyFile)

@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/sha256"
 	"crypto/tls"
-	"crypto/x509"
 	"errors"
 	"fmt"
 	"io"
@@ -48,10 +47,7 @@ func New(o piepa.RouterOptions, timeout time.Duration) (piepa.Router, error) {
 		if err != nil {
 			return nil, err
 		}
-		config.RootCAs = x509.NewCertPool()
-		for _, root := range roots {
-			config.RootCAs.AddCert(root)
-		}
+		config.RootCAs = netpath.Pool(roots)
 	}
 	if pin := strings.ReplaceAll(strings.TrimPrefix(strings.ToLower(o.Pin), "sha256:"), ":", ""); pin != "" {
 		config.InsecureSkipVerify = true // the pin stands in for the chain

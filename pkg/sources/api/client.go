@@ -128,7 +128,7 @@ func (c *Client) open(ctx context.Context, r request) (*http.Response, error) {
 		if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
 			return nil, fmt.Errorf("%s: %w\nFor a private CA, set api.ca_file", req.URL.Host, errors.Unwrap(err))
 		} else if wrapped, ok := errors.AsType[*url.Error](err); ok {
-			return nil, fmt.Errorf("cannot reach %s: %w", req.URL.Host, wrapped.Err)
+			return nil, fmt.Errorf("cannot reach %s: %w\nCheck the url in the config's api section, and HTTPS_PROXY", req.URL.Host, wrapped.Err)
 		} else if err != nil || resp.StatusCode/100 == 2 {
 			return resp, err
 		}

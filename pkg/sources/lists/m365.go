@@ -22,7 +22,7 @@ func m365Rows(text []byte, found func(rank int, name []byte)) (junk int64, err e
 		Ports string   `json:"tcpPorts"`
 	}
 	if json.Unmarshal(text, &sets) != nil {
-		return 0, errors.New("this is not the whole of Microsoft 365's list of endpoints")
+		return 0, errors.New("this is not the whole of Microsoft 365's list of endpoints\nDownload it again, or use --api m365")
 	}
 	for _, set := range sets {
 		for _, host := range set.Hosts {

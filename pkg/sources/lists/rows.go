@@ -39,7 +39,7 @@ func topRows(text []byte, found func(rank int, name []byte)) (junk int64, err er
 		return junk, errNoRows
 	}
 	if junk > maxTitle+int64(rows) {
-		return junk, fmt.Errorf("%d lines are not a rank and a domain, and only %d are", junk, rows)
+		return junk, fmt.Errorf("%d lines are not a rank and a domain, and only %d are\nIf it is no top list, name its format with --format", junk, rows)
 	}
 	return junk, nil
 }

@@ -39,9 +39,7 @@ func (p *parser) route53() {
 func (p *parser) google() {
 	var name, recordType, code []byte
 	p.members("jsonPayload.", func(key, value []byte, whole bool) {
-		if string(key) == "httpRequest.requestUrl" {
-			p.url, p.urlCut = value, !whole
-		} else if !whole {
+		if !p.field(string(key) == "httpRequest.requestUrl", value, whole) {
 			return
 		}
 		switch string(bytes.TrimPrefix(key, []byte("enforcedGatewaySecurityPolicy."))) {
@@ -85,9 +83,7 @@ func withoutPort(address []byte) []byte {
 func (p *parser) azure() {
 	var category, message, name, recordType, code []byte
 	p.members("properties.", func(key, value []byte, whole bool) {
-		if string(key) == "TargetUrl" {
-			p.url, p.urlCut = value, !whole
-		} else if !whole {
+		if !p.field(string(key) == "TargetUrl", value, whole) {
 			return
 		}
 		switch string(key) {

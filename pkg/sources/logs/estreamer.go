@@ -2,9 +2,7 @@ package logs
 
 // setFTD takes a field of a connection event that eStreamer gives as CEF or JSON.
 func (p *parser) setFTD(key, value []byte, whole bool) {
-	if string(key) == "URL" || string(key) == "request" {
-		p.url, p.urlCut = value, !whole
-	} else if !whole {
+	if !p.field(string(key) == "URL" || string(key) == "request", value, whole) {
 		return
 	}
 	switch string(key) {

@@ -37,6 +37,14 @@ const (
 	schemeHTTPS = "https://"
 )
 
+// field takes a value for the URL if it is that, and reports whether it has any other use: a cut one has none.
+func (e *event) field(isURL bool, value []byte, whole bool) bool {
+	if isURL {
+		e.url, e.urlCut = value, !whole
+	}
+	return whole && !isURL
+}
+
 // sight turns the event into a sighting.
 func (p *parser) sight() outcome {
 	scheme, host, path := p.target()

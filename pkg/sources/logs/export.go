@@ -54,7 +54,7 @@ type row struct {
 
 func readExport(ctx context.Context, r *bufio.Reader, h header, o Options, run *record.Run, emit sources.Emit) error {
 	x := &export{header: h}
-	x.now = run.Now
+	x.now = o.end(run.Now)
 	var err error
 	if x.order, err = orderOf(o.DateOrder); err != nil {
 		return err

@@ -3,7 +3,6 @@ package logs
 import (
 	"context"
 	"crypto/tls"
-	"crypto/x509"
 	"errors"
 	"fmt"
 	"net"
@@ -101,7 +100,7 @@ func (l *listener) open(ctx context.Context, group *errgroup.Group, address stri
 	var config *tls.Config
 	if scheme == "tls" {
 		if config, err = o.serverTLS(); err != nil {
-			return "", fault.Usagef("%w\nA tls:// listener needs logs.tls_cert_file and logs.tls_key_file", err)
+			return "", fault.Usagef("%w", err)
 		}
 	}
 	socket, err := net.Listen("tcp", hostport)
@@ -113,18 +112,18 @@ func (l *listener) open(ctx context.Context, group *errgroup.Group, address stri
 }
 
 func (o Options) serverTLS() (*tls.Config, error) {
+	if o.TLSCertFile == "" || o.TLSKeyFile == "" {
+		return nil, errors.New("a tls:// listener needs a certificate\nSet logs.tls_cert_file and logs.tls_key_file")
+	}
 	cert, err := tls.LoadX509KeyPair(o.TLSCertFile, o.TLSKeyFile)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("%w\nGive the listener's certificate and its key as PEM", err)
 	}
 	// A sender that never reads would answer a session ticket with a reset, and lose its last messages.
 	config := &tls.Config{Certificates: []tls.Certificate{cert}, SessionTicketsDisabled: true}
 	cas, err := netpath.ReadCerts(o.TLSClientCA)
 	if len(cas) > 0 {
-		config.ClientAuth, config.ClientCAs = tls.RequireAndVerifyClientCert, x509.NewCertPool()
-	}
-	for _, ca := range cas {
-		config.ClientCAs.AddCert(ca)
+		config.ClientAuth, config.ClientCAs = tls.RequireAndVerifyClientCert, netpath.Pool(cas)
 	}
 	return config, err
 }

@@ -69,23 +69,23 @@ func NewReader(o Options) sources.Reader {
 				err := documentLines(buffered, text)
 				w.CloseWithError(cmp.Or(err, buffered.Flush()))
 			}()
-			return readLines(ctx, lines, run, emit)
+			return readLines(ctx, lines, o, run, emit)
 		}
 		if h, ok := findHeader(head, o); ok {
 			return readExport(ctx, text, h, o, run, emit)
 		} else if o.URLColumn+o.ClientColumn+o.TimeColumn != "" && !Sniff(head) {
 			return fmt.Errorf("none of the first %d lines is a header with a column of URLs and the columns that were named\nCheck the names against the file's header", maxTitle)
 		}
-		return readLines(ctx, text, run, emit)
+		return readLines(ctx, text, o, run, emit)
 	}
 }
 
-func readLines(ctx context.Context, r io.Reader, run *record.Run, emit sources.Emit) error {
+func readLines(ctx context.Context, r io.Reader, o Options, run *record.Run, emit sources.Emit) error {
 	source := &blocks{r: r}
 	parsers := make([]parser, min(runtime.GOMAXPROCS(0), maxWorkers))
 	group, ctx := errgroup.WithContext(ctx)
 	for i := range parsers {
-		parsers[i].now = run.Now
+		parsers[i].now = o.end(run.Now)
 		group.Go(func() error { return parsers[i].drain(ctx, source, emit) })
 	}
 	if err := group.Wait(); err != nil {
@@ -169,7 +169,7 @@ func (t *tally) report(run *record.Run) error {
 	}
 	run.Count("log lines", all)
 	if t.yearAssumed {
-		run.Notef("some log times have no year, so they are taken to lie in the last twelve months")
+		run.Notef("some log times have no year, so they are taken to lie in the twelve months before the file was last written")
 	}
 	switch {
 	case all == 0 || all > t.lines[unrecognised]+t.lines[tooLong]:

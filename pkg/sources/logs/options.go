@@ -1,5 +1,7 @@
 package logs
 
+import "time"
+
 // Options is the config's logs section.
 type Options struct {
 	// The columns of a CSV export whose header is strange.
@@ -8,8 +10,28 @@ type Options struct {
 	TimeColumn   string `mapstructure:"time_column"`
 	DateOrder    string `mapstructure:"date_order"` // dmy or mdy; empty lets the dates tell
 
+	// Written is when the file last was, if that is known. No time without a year is taken to be later.
+	Written time.Time `mapstructure:"-"`
+
 	// For a tls:// listener. With a client CA, senders must show a certificate.
 	TLSCertFile string `mapstructure:"tls_cert_file"`
 	TLSKeyFile  string `mapstructure:"tls_key_file"`
 	TLSClientCA string `mapstructure:"tls_client_ca"`
+}
+
+// end returns the latest time that the log can hold. Archives that keep no times give 1970 or 1980.
+func (o Options) end(now time.Time) time.Time {
+	if o.Written.Year() > 2000 && o.Written.Before(now) {
+		return o.Written
+	}
+	return now
+}
+
+// Check reports a date order that does not exist, and a listener's certificate that cannot be used.
+func (o Options) Check() error {
+	_, err := orderOf(o.DateOrder)
+	if err == nil && o.TLSCertFile+o.TLSKeyFile+o.TLSClientCA != "" {
+		_, err = o.serverTLS()
+	}
+	return err
 }

@@ -7,9 +7,7 @@ func (p *parser) suricata() {
 	var kind, serverName, question, questionType, dnsKind, source, sourcePort, server, client, severity, verdict []byte
 	var aws, reversed bool
 	p.members("event.", func(key, value []byte, whole bool) {
-		if string(key) == "http.url" {
-			p.url, p.urlCut = value, !whole
-		} else if !whole {
+		if !p.field(string(key) == "http.url", value, whole) {
 			return
 		}
 		switch string(key) {

@@ -8,9 +8,7 @@ const zeekHeader = "#fields\t"
 type zeek struct{ serverName, query, queryType, code []byte }
 
 func (z *zeek) set(p *parser, key, value []byte, whole bool) {
-	if string(key) == "uri" {
-		p.url, p.urlCut = value, !whole
-	} else if !whole {
+	if !p.field(string(key) == "uri", value, whole) {
 		return
 	}
 	switch string(key) {
