@@ -54,7 +54,7 @@ func (a *App) SanitizeHAR(ctx context.Context, file, out, level string) error {
 		stage: func(ctx context.Context, _ record.Stream, run *record.Run) record.Stream {
 			source := &harFile{path: file, stdin: a.stdin(ctx), twice: h.level != sanitize.Aggressive}
 			if err := a.cleanHAR(ctx, h, source.read, k.Add, run); err != nil {
-				return record.Fail(fmt.Errorf("%s: %w", file, err))
+				return record.Fail(fmt.Errorf("%s: %w", input.Name(file), err))
 			}
 			run.AddInput(source.input)
 			run.Notef("the clean HAR (%s) is stored as %s", level, term.ShortID(h.Digest()))

@@ -38,6 +38,14 @@ const HeadSize = 64 << 10
 // Stdin is the name of standard input.
 const Stdin = "standard input"
 
+// Name returns what a path is called in messages.
+func Name(path string) string {
+	if path == "-" {
+		return Stdin
+	}
+	return path
+}
+
 // File is one input, unpacked. It can be read only during the call that it is passed to.
 type File struct {
 	Name    string    // the path, Stdin, or ARCHIVE:MEMBER

@@ -1,6 +1,7 @@
 package input
 
 import (
+	"errors"
 	"fmt"
 	"io"
 )
@@ -10,21 +11,28 @@ type Ration struct {
 	r            io.Reader
 	limit, left  int
 	item, remedy string
+	err          error
 }
 
 // NewRation returns a reader that fails once limit bytes, which are whole MiB, have gone to one item.
 func NewRation(r io.Reader, limit int, item, remedy string) *Ration {
-	return &Ration{r, limit, limit, item, remedy}
+	return &Ration{r: r, limit: limit, left: limit, item: item, remedy: remedy}
 }
 
 // Renew begins the next item.
 func (r *Ration) Renew() { r.left = r.limit }
 
-func (r *Ration) Read(p []byte) (int, error) {
+func (r *Ration) Read(p []byte) (n int, err error) {
 	if r.left < 0 {
-		return 0, fmt.Errorf("%s is %w of %d MiB\n%s", r.item, ErrLimit, r.limit>>20, r.remedy)
+		err = fmt.Errorf("%s is %w of %d MiB\n%s", r.item, ErrLimit, r.limit>>20, r.remedy)
+	} else {
+		n, err = r.r.Read(p[:min(len(p), r.left+1)])
 	}
-	n, err := r.r.Read(p[:min(len(p), r.left+1)])
-	r.left -= n
+	if r.left -= n; err != nil && !errors.Is(err, io.EOF) {
+		r.err = err
+	}
 	return n, err
 }
+
+// Err returns why a read has failed, which a decoder may have taken for a fault of the text.
+func (r *Ration) Err() error { return r.err }

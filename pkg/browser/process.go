@@ -71,10 +71,12 @@ func launch(ctx context.Context, program string) (*process, error) {
 			options = append(options, chromedp.Flag(name, true))
 		}
 	}
-	allocator, free := chromedp.NewExecAllocator(context.Background(), options...)
+	// chromedp's own cancel blocks if it is called twice before Chromium has started, so this one ends it.
+	life, end := context.WithCancel(context.Background())
+	allocator, free := chromedp.NewExecAllocator(life, options...)
 	quiet := func(string, ...any) {}
 	root, cancel := chromedp.NewContext(allocator, chromedp.WithErrorf(quiet), chromedp.WithLogf(quiet))
-	starting := context.AfterFunc(ctx, cancel)
+	starting := context.AfterFunc(ctx, end)
 	version, err := chromedp.CallBrowser(root, cdpbrowser.GetVersion, cdp.Empty{})
 	starting()
 	if cmd != nil && cmd.Process != nil {
@@ -85,11 +87,12 @@ func launch(ctx context.Context, program string) (*process, error) {
 	context.AfterFunc(root, func() {
 		defer close(swept)
 		_ = orders.Close()
+		cancel()
 		free()
 		_ = sweep.Wait()
 	})
 	p := &process{ctx: root, stop: func() {
-		cancel()
+		end()
 		<-swept
 	}}
 	if err != nil {

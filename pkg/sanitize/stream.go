@@ -78,7 +78,9 @@ func (p *pass) run(ctx context.Context, r io.Reader, w io.Writer) error {
 			err = fmt.Errorf("more follows the end of the HAR at byte %d\nGive one HAR at a time", p.d.InputOffset())
 		}
 	}
-	if flaw := input.JSONFlaw(err); flaw != "" {
+	if p.in.Err() != nil {
+		return p.in.Err()
+	} else if flaw := input.JSONFlaw(err); flaw != "" {
 		return fmt.Errorf("the HAR %s, after %d whole entries\nExport it again", flaw, p.entries)
 	} else if errors.Is(err, io.EOF) || err == nil && !p.listed {
 		return errNotHAR

@@ -85,7 +85,9 @@ func documentLines(w io.Writer, r io.Reader) error {
 				err = flush()
 			}
 		}
-		if flaw := input.JSONFlaw(err); flaw != "" {
+		if budget.Err() != nil {
+			return budget.Err()
+		} else if flaw := input.JSONFlaw(err); flaw != "" {
 			return fmt.Errorf("the log %s\nExport it again", flaw)
 		} else if errors.Is(err, io.EOF) {
 			return nil
