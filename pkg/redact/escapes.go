@@ -27,10 +27,8 @@ func (sh shifts) before(i int) int {
 func unescape(s string, sh *shifts) string {
 	var b []byte
 	done := 0
-	for i := 0; i < len(s); i++ {
-		if c := s[i]; c != '%' && c != '\\' && c != '&' {
-			continue
-		}
+	escapes := marks{s: s, bytes: `%\&`}
+	for i := escapes.next(0); i < len(s); i = escapes.next(i + 1) {
 		var buf [utf8.UTFMax]byte
 		plain, n := escapeAt(buf[:0], s[i:])
 		if n == 0 {

@@ -12,11 +12,11 @@ const reach = 512
 // named finds the values that a name gives away: in queries, forms, headers, JSON, programs, HTML,
 // XML and multipart bodies.
 func (m Masker) named(found []Match, s string) []Match {
-	for i := 1; i < len(s)-1; i++ {
-		switch c := s[i]; {
-		case c == '=' || c == ':':
+	signs := marks{s: s, bytes: "=:>"}
+	for i := signs.next(1); i < len(s)-1; i = signs.next(i + 1) {
+		if s[i] != '>' {
 			found = m.pair(found, s, i)
-		case c == '>' && !m.Code:
+		} else if !m.Code {
 			found = m.element(found, s, i)
 		}
 	}

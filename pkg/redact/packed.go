@@ -17,20 +17,40 @@ const MaxUnpacked = 8 << 20
 
 // inBase64 blanks a whole run of base64 if anything inside is sensitive.
 func (m Masker) inBase64(found []Match, s string, depth int) []Match {
-	for i := 0; i < len(s); i++ {
-		end := span(s, i, isBase64)
-		if end-i >= 12 || end-i >= 4 && i > 6 && s[i-1] == ' ' && s[i-2]|0x20 == 'c' { // a Basic login can be shorter
-			found = m.inRun(found, s, i, end, depth)
-			// A path's slashes belong to no encoding.
-			for from := i; end-i < 4096 && from < end; from++ {
-				to := span(s[:end], from, func(c byte) bool { return c != '/' })
-				if to-from >= 12 && to-from < end-i {
-					found = m.inRun(found, s, from, to, depth)
-				}
-				from = to
+	// A run that is long enough holds one of every minBase64 bytes, so most text is stepped over.
+	for at := minBase64 - 1; at < len(s); at += minBase64 {
+		if !isBase64(s[at]) {
+			continue
+		}
+		start, end := spanBack(s, at, isBase64), span(s, at, isBase64)
+		if at = end; end-start < minBase64 {
+			continue
+		}
+		found = m.inRun(found, s, start, end, depth)
+		// A path's slashes belong to no encoding.
+		for from := start; end-start < 4096 && from < end; from++ {
+			to := end
+			if n := strings.IndexByte(s[from:end], '/'); n >= 0 {
+				to = from + n
+			}
+			if to-from >= minBase64 && to-from < end-start {
+				found = m.inRun(found, s, from, to, depth)
+			}
+			from = to
+		}
+	}
+	// A Basic login can be shorter.
+	for _, mark := range [...]string{"ic ", "IC "} {
+		for at := 0; ; {
+			n := strings.Index(s[at:], mark)
+			if n < 0 {
+				break
+			}
+			at += n + len(mark)
+			if end := span(s[:min(len(s), at+minBase64)], at, isBase64); end-at >= 4 && end-at < minBase64 {
+				found = m.inRun(found, s, at, end, depth)
 			}
 		}
-		i = end
 	}
 	return found
 }

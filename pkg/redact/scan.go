@@ -69,9 +69,12 @@ func scanBase64(s string, kinds Kind, depth int) Kind {
 	return 0
 }
 
-// DecodeBase64 decodes s, in either alphabet, if it is at least 12 bytes long and holds text.
+// minBase64 is the shortest run that is decoded. Shorter ones give text by chance.
+const minBase64 = 12
+
+// DecodeBase64 decodes s, in either alphabet, if it is long enough and holds text.
 func DecodeBase64(s string) (text string, ok bool) {
-	if s = strings.TrimRight(s, "="); len(s) < 12 {
+	if s = strings.TrimRight(s, "="); len(s) < minBase64 {
 		return "", false
 	}
 	encoding := base64.RawURLEncoding
@@ -80,7 +83,7 @@ func DecodeBase64(s string) (text string, ok bool) {
 	}
 	// Nearly every long word fails within its first bytes.
 	var head [9]byte
-	if _, err := encoding.Decode(head[:], []byte(s[:12])); err != nil || !isText(head[:]) {
+	if _, err := encoding.Decode(head[:], []byte(s[:minBase64])); err != nil || !isText(head[:]) {
 		return "", false
 	}
 	b, err := encoding.DecodeString(s)

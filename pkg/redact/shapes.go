@@ -3,7 +3,9 @@ package redact
 import (
 	"iter"
 	"net/netip"
+	"slices"
 	"strings"
+	"sync"
 )
 
 // Match is a sensitive value at s[Start:End].
@@ -25,6 +27,11 @@ func Find(s string, kinds Kind) iter.Seq[Match] {
 func next(s string, from int, kinds Kind) Match {
 	tokenEnd := from
 	for i := from; i < len(s); {
+		if kinds == Credential {
+			if i = nextCredential(s, i); i == len(s) {
+				break
+			}
+		}
 		if !isAlnum(s[i]) {
 			if c := s[i]; c == '@' || c == '+' || c == '(' || c == '-' || c == ':' {
 				if end := punctuated(s, i, kinds); end.Kind != 0 {
@@ -49,6 +56,34 @@ func next(s string, from int, kinds Kind) Match {
 		i = wordEnd
 	}
 	return Match{}
+}
+
+// credentialStarts has a bit for the first three bytes of each shape of a credential, in any case.
+var credentialStarts = sync.OnceValue(func() (set *[1 << 9]uint64) {
+	set = new([1 << 9]uint64)
+	for _, start := range slices.Concat(keysA, keysG, keysS, keysOther, []string{"eyJ", "bearer", "-----BEGIN", "://"}) {
+		n := trigram(trigram(trigram(0, start[0]), start[1]), start[2])
+		set[n/64] |= 1 << (n % 64)
+	}
+	return set
+})
+
+// trigram moves a window of three bytes on by one, with five bits for each.
+func trigram(window uint, c byte) uint { return (window<<5 | uint(c&31)) & (1<<15 - 1) }
+
+// nextCredential returns the first place from i on where a credential's shape may start, or len(s).
+// It takes no branch for each word, which is what makes a body slow to search.
+func nextCredential(s string, i int) int {
+	set, window := credentialStarts(), uint(0)
+	for end := i; end < len(s); end++ {
+		if window = trigram(window, s[end]); set[window/64]>>(window%64)&1 == 0 {
+			continue
+		}
+		if at := end - 2; at == i || at > i && !(isAlnum(s[at]) && isAlnum(s[at-1])) {
+			return at
+		}
+	}
+	return len(s)
 }
 
 // mayStartShape turns away the short lower-case words that most text is made of. A key's prefix, a

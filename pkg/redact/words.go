@@ -1,5 +1,7 @@
 package redact
 
+import "strings"
+
 func isDigit(c byte) bool  { return c-'0' < 10 }
 func isLower(c byte) bool  { return c-'a' < 26 }
 func isUpper(c byte) bool  { return c-'A' < 26 }
@@ -78,4 +80,24 @@ func fold(buf []byte, s string) []byte {
 		}
 	}
 	return buf
+}
+
+// marks finds three bytes in a text at the speed of a search for one.
+type marks struct {
+	s, bytes string
+	after    [3]int // the place after the next of each; 0 before it has been looked for
+}
+
+// next returns the first place from i on that holds one of the bytes, or len(s). i must not fall.
+func (m *marks) next(i int) int {
+	for n := range m.after {
+		if m.after[n] > i {
+			continue
+		}
+		m.after[n] = len(m.s) + 1
+		if at := strings.IndexByte(m.s[min(i, len(m.s)):], m.bytes[n]); at >= 0 {
+			m.after[n] = i + at + 1
+		}
+	}
+	return min(m.after[0], m.after[1], m.after[2]) - 1
 }

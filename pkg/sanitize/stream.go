@@ -20,7 +20,7 @@ const (
 	// MaxEntry is the size of the largest entry.
 	MaxEntry = 256 << 20
 	// batchBytes of entries go to one worker. A larger entry is not copied, and has no company.
-	batchBytes = 256 << 10
+	batchBytes = 128 << 10
 	hugeEntry  = 2 << 20
 )
 
