@@ -52,7 +52,9 @@ func setting(flags *pflag.FlagSet, name, key, usage string) {
 		panic("no config key " + key)
 	}
 	flag := flags.VarPF(&settingValue{key: key, kind: fallback.Kind()}, name, "", usage)
-	if !fallback.IsZero() {
+	if key == "scope" { // whose default is the word default
+		flag.Usage += fmt.Sprintf(" (default %q)", fallback)
+	} else if !fallback.IsZero() {
 		flag.Usage += fmt.Sprintf(" (default %v)", fallback)
 	}
 	if fallback.Kind() == reflect.Bool {

@@ -31,7 +31,7 @@ func execute(now func() time.Time) int {
 		return fault.ExitDone
 	}
 	if a.Config == nil && fault.ExitCode(err) == fault.ExitFailed { // cobra's own: the command never began
-		err = fault.Usagef("%w\nSee `%s --help`", err, cmd.CommandPath())
+		err = fault.Usagef("%s\nSee `%s --help`", strings.Join(strings.Fields(err.Error()), " "), cmd.CommandPath())
 	} else if ctx.Err() == nil && !strings.ContainsAny(err.Error(), ";\n") { // a server's or a library's, with no remedy after it
 		err = fmt.Errorf("%w\nSee `%s --help`, and check the setup with `pure doctor`", err, cmd.CommandPath())
 	}

@@ -35,6 +35,7 @@ func newRoot(a *app.App) *cobra.Command {
 		Short: "How does my firewall behave on the sites my users really visit?",
 		Example: `  pure discover fw.log.gz | pure pvi --save candidates.ndjson
   pure pvp candidates.ndjson | pure plan --out run`,
+		Version:       buildVersion(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {

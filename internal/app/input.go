@@ -6,9 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
-	"slices"
 	"sync/atomic"
 	"time"
 
@@ -133,42 +131,6 @@ func (s *source) readPlan(ctx context.Context, dir string, take func(*record.Rec
 	return err
 }
 
-// stdin returns standard input such that a read which waits on a pipe ends with ctx.
-func (a *App) stdin(ctx context.Context) io.Reader {
-	if f, ok := a.Stdin.(*os.File); ok {
-		if info, err := f.Stat(); err == nil && info.Mode().IsRegular() {
-			return f
-		}
-	}
-	return &interruptible{ctx: ctx, r: a.Stdin, done: make(chan error, 1)}
-}
-
-type interruptible struct {
-	ctx  context.Context
-	r    io.Reader
-	buf  []byte // our own, since an abandoned read may still fill it
-	done chan error
-}
-
-func (i *interruptible) Read(p []byte) (int, error) {
-	if err := i.ctx.Err(); err != nil {
-		return 0, err
-	}
-	i.buf = slices.Grow(i.buf[:0], len(p))[:len(p)]
-	var n int
-	go func() {
-		var err error
-		n, err = i.r.Read(i.buf)
-		i.done <- err
-	}()
-	select {
-	case err := <-i.done:
-		return copy(p, i.buf[:n]), err
-	case <-i.ctx.Done():
-		return 0, i.ctx.Err()
-	}
-}
-
 // clean applies the secrets rule, so that it holds for typed and edited lines too.
 func (s *source) clean(r *record.Record) error {
 	u, err := normalize.Parse(r.URL)
@@ -179,35 +141,5 @@ func (s *source) clean(r *record.Record) error {
 		r.SetURL(u)
 		s.run.Count("cleaned of secrets", 1)
 	}
-	return nil
-}
-
-// scopeCheck refuses records of another scope.
-type scopeCheck struct {
-	scope  string
-	passed map[record.Trail]bool
-}
-
-func (c *scopeCheck) check(r *record.Record) error {
-	if c.passed[r.Trail] {
-		return nil
-	}
-	steps, err := r.Trail.Steps()
-	if err != nil {
-		return err
-	}
-	for _, step := range steps {
-		if step.Scope != c.scope {
-			return &fault.Refusal{
-				Gate:    "scope",
-				Figures: fmt.Sprintf("the records belong to scope %q, and this command runs in %q", step.Scope, c.scope),
-				Remedy:  "Give every stage the same --scope, or set scope in pure.yaml",
-			}
-		}
-	}
-	if c.passed == nil {
-		c.passed = map[record.Trail]bool{}
-	}
-	c.passed[r.Trail] = true
 	return nil
 }

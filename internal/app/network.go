@@ -1,7 +1,6 @@
 package app
 
 import (
-	"context"
 	"io"
 	"log"
 	"time"
@@ -10,7 +9,6 @@ import (
 	"pure.example/pure/pkg/fetch"
 	"pure.example/pure/pkg/netpath"
 	"pure.example/pure/pkg/probe"
-	"pure.example/pure/pkg/record"
 	"pure.example/pure/pkg/waf"
 )
 
@@ -47,40 +45,4 @@ func (a *App) newPath(o netpath.Options, timeout time.Duration, baseline bool) (
 		return nil, nil, fault.Usagef("%w", err)
 	}
 	return path, classifier, nil
-}
-
-// learning wraps a stage that visits URLs. The client also learns the harmful ones that it is not
-// given: those of other shards, and those that were filtered out since discover stored them here.
-func (a *App) learning(client *fetch.Client, stage record.Stage) record.Stage {
-	a.Shard.others = client.Learn
-	return func(ctx context.Context, in record.Stream, run *record.Run) record.Stream {
-		given := map[record.Trail]int64{}
-		counted := record.Tap(in, func(r *record.Record) { given[r.Trail]++ })
-		return stage(ctx, record.Then(counted, func() error { return a.learnFiltered(ctx, client, given) }), run)
-	}
-}
-
-func (a *App) learnFiltered(ctx context.Context, client *fetch.Client, given map[record.Trail]int64) error {
-	missing := map[string]int64{} // by snapshot
-	for trail, n := range given {
-		steps, _ := trail.Steps() // the reader has parsed them
-		for _, step := range steps {
-			if step.Stage != record.StageDiscover && step.Stage != record.StageCatalog {
-				continue
-			}
-			if _, known := missing[step.Snapshot]; !known {
-				missing[step.Snapshot] = step.Of
-			}
-			missing[step.Snapshot] -= n
-		}
-	}
-	for snapshot, n := range missing {
-		if n <= 0 {
-			continue
-		}
-		if _, err := a.readStored(snapshot, func(r *record.Record) error { client.Learn(r); return ctx.Err() }); err != nil {
-			return err
-		}
-	}
-	return nil
 }

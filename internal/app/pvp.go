@@ -26,7 +26,7 @@ func (a *App) PVP(ctx context.Context, files []string) error {
 		return err
 	}
 	defer chromium.Close()
-	stage, err := pvp.New(a.Config.PVP, pvp.Tools{Client: client, Browser: chromium, Control: a.control(client), Expect: a.Config.Expect})
+	stage, err := pvp.New(a.Config.PVP, pvp.Tools{Client: client, Browser: chromium, Control: a.control(client), Expect: a.Config.Expect, Shard: a.Shard.Count > 1})
 	if err != nil {
 		return err
 	}

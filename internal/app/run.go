@@ -8,7 +8,6 @@ import (
 	"os/exec"
 	"slices"
 	"sync"
-	"time"
 
 	"pure.example/pure/internal/config"
 	"pure.example/pure/pkg/fault"
@@ -182,49 +181,4 @@ func supervise(ctx context.Context, watching []watcher, load func(context.Contex
 		loadErr = errStopped
 	}
 	return errors.Join(append(own, loadErr)...)
-}
-
-// isolationWatcher stops a test whose isolation breaks or expires.
-type isolationWatcher struct {
-	*test
-	app *App
-}
-
-func newIsolationWatcher(a *App, t *test) (watcher, error) {
-	if a.Config.Mode == config.ModeLab {
-		return nil, nil
-	}
-	return isolationWatcher{t, a}, nil
-}
-
-// Before has nothing to add: apply has just read everything back.
-func (w isolationWatcher) Before(context.Context) error { return nil }
-
-func (w isolationWatcher) During(ctx context.Context) error {
-	errExpired := fault.Unexpectedf("the isolation has expired\nGive a longer --for")
-	limit := time.Duration(w.isolation.For) * time.Second
-	for _, armed := range w.isolation.Armed {
-		limit = max(armed.Expires.Sub(w.app.now()), time.Nanosecond)
-	}
-	if limit > 0 {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeoutCause(ctx, limit, errExpired)
-		defer cancel()
-	}
-	if err := w.isolation.Watch(ctx); err != nil || !errors.Is(context.Cause(ctx), errExpired) {
-		return err
-	}
-	return errExpired
-}
-
-func (w isolationWatcher) After(ctx context.Context, own error) error {
-	if own == nil && ctx.Err() == nil {
-		if own = w.isolation.Check(ctx, false); ctx.Err() != nil {
-			return errStopped
-		}
-	}
-	if own != nil {
-		w.isolation.NoteBroken(own)
-	}
-	return own
 }

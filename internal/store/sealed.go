@@ -4,17 +4,18 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"encoding/binary"
-	"encoding/hex"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"pure.example/pure/pkg/record"
 )
 
 // seal returns v as JSON behind its SHA-256, because bbolt does not notice a changed byte in a value.
 func seal(v any) (value []byte, digest string, err error) {
 	text, err := json.Marshal(v, json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
 	sum := sha256.Sum256(text)
-	return append(sum[:], text...), digestOf(sum[:]), err
+	return append(sum[:], text...), record.DigestOf(sum), err
 }
 
 // unseal undoes seal, and reports whether the value was whole.
@@ -24,10 +25,8 @@ func unseal(value []byte, v any) (digest string, ok bool) {
 	}
 	text := value[sha256.Size:]
 	sum := sha256.Sum256(text)
-	return digestOf(sum[:]), bytes.HasPrefix(value, sum[:]) && json.Unmarshal(text, v) == nil
+	return record.DigestOf(sum), bytes.HasPrefix(value, sum[:]) && json.Unmarshal(text, v) == nil
 }
-
-func digestOf(sum []byte) string { return "sha256:" + hex.EncodeToString(sum) }
 
 // number returns a key that sorts as n does.
 func number(n uint64) []byte { return binary.BigEndian.AppendUint64(nil, n) }

@@ -17,7 +17,7 @@ type File struct {
 	Data []byte
 }
 
-func digest(data []byte) string { return fmt.Sprintf("sha256:%x", sha256.Sum256(data)) }
+func digest(data []byte) string { return record.DigestOf(sha256.Sum256(data)) }
 
 // pack writes a plan's folder to w as tar, which is how the store keeps it: whole, so that a later
 // pure gives back the same bytes.

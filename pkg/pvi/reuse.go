@@ -23,11 +23,8 @@ type place struct{ at, offset, length int64 }
 
 // NewEarlier returns an empty set. Close it after use.
 func NewEarlier() (*Earlier, error) {
-	file, err := os.CreateTemp("", "pure-baselines")
-	if err != nil {
-		return nil, err
-	}
-	return &Earlier{file: file, index: map[[16]byte]place{}}, os.Remove(file.Name())
+	file, err := record.NamelessFile()
+	return &Earlier{file: file, index: map[[16]byte]place{}}, err
 }
 
 // Close frees the file.

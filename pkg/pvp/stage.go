@@ -36,6 +36,7 @@ type Tools struct {
 	Browser *browser.Browser
 	Control *fetch.Client // the baseline's path, for asking a site again; may be nil
 	Expect  expect.Rules
+	Shard   bool // other runs test the rest, so this one may have nothing to test
 }
 
 // stage is one run.

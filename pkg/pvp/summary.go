@@ -171,6 +171,9 @@ func (s *summary) reportIssues() {
 
 // violations applies the expect rules.
 func (s *summary) violations() error {
+	if len(s.Expect) > 0 && s.tested == 0 && !s.Shard {
+		return fault.Unexpectedf("the expect rules are unproven, as no URL could be tested\nEach record's skip.detail says why; mend that, and run pvi and pvp again")
+	}
 	if s.violated == 0 {
 		return nil
 	}

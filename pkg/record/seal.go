@@ -22,7 +22,10 @@ const (
 const FlagInterrupted = "interrupted"
 
 // Digest returns the name of the bytes that h has taken in.
-func Digest(h hash.Hash) string { return "sha256:" + hex.EncodeToString(h.Sum(nil)) }
+func Digest(h hash.Hash) string { return DigestOf([sha256.Size]byte(h.Sum(nil))) }
+
+// DigestOf returns the name of the bytes that have this SHA-256.
+func DigestOf(sum [sha256.Size]byte) string { return "sha256:" + hex.EncodeToString(sum[:]) }
 
 // seals hashes records as their last stage did, to tell whether they were changed on the way.
 type seals struct {

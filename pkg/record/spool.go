@@ -24,15 +24,21 @@ type Spool struct {
 
 // NewSpool returns an empty spool. Close it after use.
 func NewSpool() (*Spool, error) {
+	file, err := NamelessFile()
+	if err != nil {
+		return nil, err
+	}
+	packer, err := zstd.NewWriter(file, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithWindowSize(1<<20), zstd.WithZeroFrames(true))
+	return &Spool{file: file, packer: packer, hash: sha256.New()}, err
+}
+
+// NamelessFile returns a temporary file that nobody else can open, and that goes with the process.
+func NamelessFile() (*os.File, error) {
 	file, err := os.CreateTemp("", "pure-spool")
 	if err == nil {
 		err = os.Remove(file.Name())
 	}
-	if err != nil {
-		return nil, spoolError(err)
-	}
-	packer, err := zstd.NewWriter(file, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithWindowSize(1<<20), zstd.WithZeroFrames(true))
-	return &Spool{file: file, packer: packer, hash: sha256.New()}, err
+	return file, spoolError(err)
 }
 
 func spoolError(err error) error {

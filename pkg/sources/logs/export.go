@@ -29,6 +29,8 @@ type export struct {
 	order dateOrder
 	held  []row
 	last  dated
+
+	uncounted int64 // rows whose hits are no number
 }
 
 // dated is a date as it was read in some order. Rows come by time, so most repeat the last one.
@@ -96,6 +98,9 @@ func readExport(ctx context.Context, r *bufio.Reader, h header, o Options, run *
 	x.flush(emit)
 	if x.lines[sighted]+x.lines[hostOnly] == 0 {
 		return fmt.Errorf("no row has a URL or host in the column %q\nName the right one with --url-column", h.urlName)
+	}
+	if x.uncounted > 0 {
+		run.Notef("the hits of %s of an export are no whole number, and count as 1", record.Counted(x.uncounted, "row"))
 	}
 	if !x.has(colUser, colAddress, colRaw) {
 		run.Notef("an export has no column of clients, so all its rows count as one client: name one with --client-column")
@@ -165,6 +170,8 @@ func (x *export) read(r row) error {
 	if text := cell(colHits); text != nil {
 		if hits, ok := input.WholeNumber(string(text)); ok {
 			x.hits = hits
+		} else {
+			x.uncounted++
 		}
 	}
 	if recordType := cell(colQueryType); x.url == nil && recordType != nil {

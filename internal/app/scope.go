@@ -1,0 +1,38 @@
+package app
+
+import (
+	"fmt"
+
+	"pure.example/pure/pkg/fault"
+	"pure.example/pure/pkg/record"
+)
+
+// scopeCheck refuses records of another scope.
+type scopeCheck struct {
+	scope  string
+	passed map[record.Trail]bool
+}
+
+func (c *scopeCheck) check(r *record.Record) error {
+	if c.passed[r.Trail] {
+		return nil
+	}
+	steps, err := r.Trail.Steps()
+	if err != nil {
+		return err
+	}
+	for _, step := range steps {
+		if step.Scope != c.scope {
+			return &fault.Refusal{
+				Gate:    "scope",
+				Figures: fmt.Sprintf("the records belong to scope %q, and this command runs in %q", step.Scope, c.scope),
+				Remedy:  "Give every stage the same --scope, or set scope in pure.yaml",
+			}
+		}
+	}
+	if c.passed == nil {
+		c.passed = map[record.Trail]bool{}
+	}
+	c.passed[r.Trail] = true
+	return nil
+}
