@@ -10,7 +10,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/tidwall/gjson"
 )
@@ -74,25 +73,8 @@ afi-safis = [
 	words := slices.Concat(g.Prefix, []string{GoTool("gobgpd"), "-f", file, "--api-hosts", g.API, "--pprof-disable", "-p"}, g.Flags)
 	g.cmd = exec.Command(words[0], words[1:]...)
 	check(g.cmd.Start())
-	Await(func() error {
-		conn, err := net.Dial("tcp", g.API)
-		if err != nil {
-			return err
-		}
-		return conn.Close()
-	})
+	Await(func() error { return listening(g.API) })
 	return g
-}
-
-// Await is WaitFor outside a test.
-func Await(ready func() error) {
-	deadline := time.Now().Add(2 * time.Minute)
-	for err := ready(); err != nil; err = ready() {
-		if time.Now().After(deadline) {
-			check(err)
-		}
-		time.Sleep(50 * time.Millisecond)
-	}
 }
 
 // Close kills the daemon, so its peers keep its routes as stale.

@@ -5,7 +5,6 @@ import (
 	"crypto/x509"
 	"encoding/pem"
 	"fmt"
-	"net"
 	"net/http"
 	"net/http/httptest"
 	"testing"
@@ -40,13 +39,7 @@ http {
 }
 `, dir, NginxAddress, cert, key))
 	StartDaemon(t, "nginx", "-e", "stderr", "-c", conf)
-	WaitFor(t, "nginx", func() error {
-		conn, err := net.Dial("tcp", NginxAddress+":443")
-		if err != nil {
-			return err
-		}
-		return conn.Close()
-	})
+	WaitFor(t, "nginx", func() error { return listening(NginxAddress + ":443") })
 	return dir + "/access.log"
 }
 

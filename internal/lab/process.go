@@ -8,7 +8,6 @@ import (
 	"sync"
 	"syscall"
 	"testing"
-	"time"
 )
 
 // Tool returns the path of a program, and fails the test if there is none.
@@ -65,18 +64,6 @@ func (d *Daemon) Kill() {
 		_ = syscall.Kill(-d.Process.Pid, syscall.SIGKILL)
 		_ = d.Wait()
 	})
-}
-
-// WaitFor polls until ready returns nil, and fails the test with its last error after two minutes.
-func WaitFor(t testing.TB, what string, ready func() error) {
-	t.Helper()
-	deadline := time.Now().Add(2 * time.Minute)
-	for err := ready(); err != nil; err = ready() {
-		if time.Now().After(deadline) {
-			t.Fatalf("waiting for %s: %v", what, err)
-		}
-		time.Sleep(50 * time.Millisecond)
-	}
 }
 
 var binary struct {

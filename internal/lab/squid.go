@@ -2,7 +2,6 @@ package lab
 
 import (
 	"fmt"
-	"net"
 	"os"
 	"path/filepath"
 	"strings"
@@ -94,10 +93,6 @@ func (s *Squid) waitUntilReady(starts int) {
 		if n := s.starts(); n < starts {
 			return fmt.Errorf("it has opened its ports %d times, want %d", n, starts)
 		}
-		conn, err := net.Dial("tcp", strings.TrimPrefix(SquidURL, "http://"))
-		if err != nil {
-			return err
-		}
-		return conn.Close()
+		return listening(strings.TrimPrefix(SquidURL, "http://"))
 	})
 }
