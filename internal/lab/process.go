@@ -101,5 +101,11 @@ func Corpus(t testing.TB, elem ...string) string {
 	return filepath.Join(append([]string{root}, elem...)...)
 }
 
+// NodePath returns the variable by which node finds Playwright and the other installed packages.
+func NodePath(t testing.TB) string {
+	t.Helper()
+	return "NODE_PATH=" + filepath.Dir(filepath.Dir(Tool(t, "playwright-core")))
+}
+
 // Racing reports whether Binary has the race detector in it, as under `make test-race`.
 func Racing() bool { return strings.Contains(os.Getenv("GOFLAGS"), "-race") }

@@ -60,3 +60,9 @@ func (s *Shell) Try(line string) Result {
 	}
 	return Result{stdout.String(), stderr.String(), cmd.ProcessState.ExitCode()}
 }
+
+// Read returns a file of the folder, or "" if it is not there yet.
+func (s *Shell) Read(name string) string {
+	text, _ := os.ReadFile(filepath.Join(s.Dir, name))
+	return string(text)
+}

@@ -1,10 +1,7 @@
 package catalog
 
 import (
-	"errors"
-	"flag"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -19,13 +16,7 @@ import (
 	"pure.example/pure/pkg/sources"
 )
 
-func TestMain(m *testing.M) {
-	// Defaults only: the command line is parsed after them.
-	if errors.Join(flag.Set("rapid.seed", "1"), flag.Set("rapid.checks", "200")) != nil {
-		os.Exit(2)
-	}
-	os.Exit(m.Run())
-}
+func TestMain(m *testing.M) { lab.RunSeeded(m, 200) }
 
 const day = 24 * 60 * 60
 

@@ -18,6 +18,8 @@ import (
 	"pure.example/pure/pkg/record"
 )
 
+func TestMain(m *testing.M) { lab.RunSeeded(m, 100) }
+
 func all(*record.Record) (bool, error) { return true, nil }
 
 func TestEachKeepsOrderAndLimits(t *testing.T) {

@@ -6,8 +6,11 @@ import (
 
 	"pgregory.net/rapid"
 
+	"pure.example/pure/internal/lab"
 	"pure.example/pure/pkg/normalize"
 )
+
+func TestMain(m *testing.M) { lab.RunSeeded(m, 100) }
 
 func TestPlacesCoverWhatLiesAtOrBelowThem(t *testing.T) {
 	hosts := rapid.SampledFrom([]string{"a.test", "www.a.test", "aa.test", "a.test.b.test", "b.test"})

@@ -5,7 +5,11 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"pure.example/pure/internal/lab"
 )
+
+func TestMain(m *testing.M) { lab.RunSeeded(m, 100) }
 
 func prefixes(texts ...string) (all []netip.Prefix) {
 	for _, text := range texts {

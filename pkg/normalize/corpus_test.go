@@ -5,18 +5,15 @@ package normalize
 import (
 	"encoding/json"
 	"os"
-	"path/filepath"
 	"strings"
 	"testing"
+
+	"pure.example/pure/internal/lab"
 )
 
 func corpusFile(t *testing.T, name string) []byte {
 	t.Helper()
-	dir := os.Getenv("PURE_CORPUS")
-	if dir == "" {
-		t.Fatal("set PURE_CORPUS to the folder of public samples")
-	}
-	data, err := os.ReadFile(filepath.Join(dir, "url", name))
+	data, err := os.ReadFile(lab.Corpus(t, "url", name))
 	if err != nil {
 		t.Fatal(err)
 	}

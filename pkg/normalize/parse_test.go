@@ -2,21 +2,15 @@ package normalize
 
 import (
 	"errors"
-	"flag"
-	"os"
 	"strings"
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"pure.example/pure/internal/lab"
 )
 
-func TestMain(m *testing.M) {
-	// Defaults only: the command line is parsed after them.
-	if errors.Join(flag.Set("rapid.seed", "1"), flag.Set("rapid.checks", "3000")) != nil {
-		os.Exit(2)
-	}
-	os.Exit(m.Run())
-}
+func TestMain(m *testing.M) { lab.RunSeeded(m, 3000) }
 
 var examples = []struct{ raw, url, key string }{
 	{"https://Shop.Example.com:443/cart/?b=2&a=1#top", "https://shop.example.com/cart/?b=2&a=1", "https://shop.example.com/cart?a=1&b=2"},

@@ -7,7 +7,11 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"pure.example/pure/internal/lab"
 )
+
+func TestMain(m *testing.M) { lab.RunSeeded(m, 100) }
 
 func TestHalvingGetsAllButTheBadThrough(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {

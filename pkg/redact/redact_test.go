@@ -2,27 +2,19 @@ package redact
 
 import (
 	"encoding/base64"
-	"errors"
-	"flag"
 	"math/rand/v2"
 	"net/url"
-	"os"
 	"strings"
 	"testing"
 
 	"pgregory.net/rapid"
 
+	"pure.example/pure/internal/lab"
 	"pure.example/pure/pkg/fault"
 	"pure.example/pure/pkg/normalize"
 )
 
-func TestMain(m *testing.M) {
-	// Defaults only: the command line is parsed after them.
-	if errors.Join(flag.Set("rapid.seed", "1"), flag.Set("rapid.checks", "2000")) != nil {
-		os.Exit(2)
-	}
-	os.Exit(m.Run())
-}
+func TestMain(m *testing.M) { lab.RunSeeded(m, 2000) }
 
 type tester interface {
 	Fatal(...any)

@@ -10,8 +10,11 @@ import (
 
 	"pgregory.net/rapid"
 
+	"pure.example/pure/internal/lab"
 	"pure.example/pure/pkg/normalize"
 )
+
+func TestMain(m *testing.M) { lab.RunSeeded(m, 100) }
 
 func must[T any](v T, err error) T {
 	if err != nil {

@@ -1,7 +1,6 @@
 package watch
 
 import (
-	"flag"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -13,15 +12,11 @@ import (
 
 	"pgregory.net/rapid"
 
+	"pure.example/pure/internal/lab"
 	"pure.example/pure/pkg/record"
 )
 
-func TestMain(m *testing.M) {
-	if err := flag.Set("rapid.seed", "1"); err != nil {
-		panic(err)
-	}
-	m.Run()
-}
+func TestMain(m *testing.M) { lab.RunSeeded(m, 100) }
 
 var modes = rapid.SampledFrom([]record.Mode{record.ModeActive, record.ModeBypass, record.ModeUnclassified, record.ModeOffline})
 

@@ -11,7 +11,6 @@ import (
 	"maps"
 	"net/http"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -55,11 +54,6 @@ func (l *link) chromium(args string) {
 		"--ignore-certificate-errors-spki-list="+base64.StdEncoding.EncodeToString(key[:]), args), " "))
 }
 
-func (l *link) text(name string) string {
-	text, _ := os.ReadFile(filepath.Join(l.Dir, name))
-	return string(text)
-}
-
 // job is a command line in a process group of its own, as a terminal would start it.
 type job struct {
 	signal func(syscall.Signal)
@@ -89,7 +83,7 @@ func (l *link) start(t *testing.T, name, line, ready string) job {
 
 func (l *link) waitFor(t *testing.T, file, text string) {
 	lab.WaitFor(t, text, func() error {
-		if said := l.text(file); !strings.Contains(said, text) {
+		if said := l.Read(file); !strings.Contains(said, text) {
 			return errors.New(said)
 		}
 		return nil
@@ -101,8 +95,8 @@ func (l *link) interrupt(t *testing.T, j job, name string, want ...string) {
 	t.Helper()
 	j.signal(syscall.SIGINT)
 	code := j.wait()
-	if got := slices.Sorted(slices.Values(strings.Fields(l.text(name + ".out")))); code != 0 || !slices.Equal(got, slices.Sorted(slices.Values(want))) {
-		t.Errorf("%s exited %d with %q, want %q\n%s", name, code, got, want, l.text(name+".err"))
+	if got := slices.Sorted(slices.Values(strings.Fields(l.Read(name + ".out")))); code != 0 || !slices.Equal(got, slices.Sorted(slices.Values(want))) {
+		t.Errorf("%s exited %d with %q, want %q\n%s", name, code, got, want, l.Read(name+".err"))
 	}
 }
 
@@ -137,7 +131,7 @@ func TestSpanListsExactlyTheSites(t *testing.T) {
 		}
 	}
 	l.interrupt(t, one, "one", slices.Collect(maps.Keys(want))...)
-	if said := l.text("one.err"); !strings.Contains(said, "dropped no packet") {
+	if said := l.Read("one.err"); !strings.Contains(said, "dropped no packet") {
 		t.Error(said)
 	}
 	l.interrupt(t, all, "all")
@@ -161,8 +155,8 @@ func TestCtrlCOnTcpdump(t *testing.T) {
 func TestCtrlCOnText(t *testing.T) {
 	l := newLink(t)
 	j := l.start(t, "text", "trap : INT; { yes a.test | head -n 100000; echo written >&2; exec sleep 600; } | pure discover", "written")
-	if j.signal(syscall.SIGINT); j.wait() != 1 || l.text("text.out") != "" {
-		t.Errorf("exited %d: %s", j.wait(), l.text("text.err"))
+	if j.signal(syscall.SIGINT); j.wait() != 1 || l.Read("text.out") != "" {
+		t.Errorf("exited %d: %s", j.wait(), l.Read("text.err"))
 	}
 }
 
@@ -174,7 +168,7 @@ func TestDropsAreReported(t *testing.T) {
 	l.curl("http://big.test/file")
 	j.signal(syscall.SIGCONT)
 	l.interrupt(t, j, "slow", "http://big.test/file")
-	if said := l.text("slow.err"); !strings.Contains(said, "packets lost in the kernel") || !strings.Contains(said, "capture-lost") {
+	if said := l.Read("slow.err"); !strings.Contains(said, "packets lost in the kernel") || !strings.Contains(said, "capture-lost") {
 		t.Error(said)
 	}
 }

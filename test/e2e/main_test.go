@@ -5,7 +5,6 @@ package e2e
 
 import (
 	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -21,11 +20,7 @@ func TestMain(m *testing.M) {
 // records reads a file of records in the shell's folder.
 func records(t *testing.T, sh *lab.Shell, name string) []*record.Record {
 	t.Helper()
-	text, err := os.ReadFile(filepath.Join(sh.Dir, name))
-	if err != nil {
-		t.Fatal(err)
-	}
-	all, err := lab.Collect(record.Stored(strings.NewReader(string(text))))
+	all, err := lab.Collect(record.Stored(strings.NewReader(sh.Run(0, "cat "+name).Stdout)))
 	if err != nil {
 		t.Fatal(err)
 	}

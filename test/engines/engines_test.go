@@ -8,7 +8,6 @@ import (
 	"math"
 	"net/http"
 	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -31,8 +30,7 @@ func planned(t *testing.T, n *lab.Internet, hits map[string]int, flags string) *
 	lab.WriteFile(sh.Dir, "in", text)
 	sh.Env = append(sh.Env, "PURE_TIMEOUT=60s", "PURE_BROWSER_WAIT=60s")
 	sh.Run(0, "cat "+n.DUTCA+" "+n.OriginCA+" >ca.pem && pure pvi in | pure pvp | pure plan --out run "+flags)
-	sh.Env = append(sh.Env, "HTTPS_PROXY="+lab.SquidURL, "HTTP_PROXY="+lab.SquidURL, "SSL_CERT_FILE=ca.pem",
-		"NODE_PATH="+filepath.Dir(filepath.Dir(lab.Tool(t, "playwright-core"))))
+	sh.Env = append(sh.Env, "HTTPS_PROXY="+lab.SquidURL, "HTTP_PROXY="+lab.SquidURL, "SSL_CERT_FILE=ca.pem", lab.NodePath(t))
 	n.Origin.Reset()
 	return sh
 }

@@ -61,9 +61,8 @@ func TestARecordedLoginComesOutClean(t *testing.T) {
 	n := lab.StartSealed(t)
 	n.Origin.Handle("shop.test", shop)
 	sh := lab.NewShell(t, n.Config("", ""))
-	modules := filepath.Dir(filepath.Dir(lab.Tool(t, "playwright-core")))
 	script, _ := filepath.Abs("testdata/record.cjs")
-	sh.Env = append(sh.Env, "NODE_PATH="+modules)
+	sh.Env = append(sh.Env, lab.NodePath(t))
 	sh.Run(0, "node "+script+" "+lab.Tool(t, "chromium"))
 
 	secrets := []string{csrf, session, bearer, ticket, "battery"}

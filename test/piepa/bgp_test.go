@@ -178,7 +178,7 @@ func TestFRRStatements(t *testing.T) {
 		t.Errorf("its config is\n%s\nand it was\n%s", now, config)
 	}
 	// No more-specific is ever released, and nothing is saved.
-	changes := b.read("changes")
+	changes := b.Read("changes")
 	order := []int{strings.Index(changes, "no network 198.51.100.128/26"), strings.Index(changes, "no aggregate-address"),
 		strings.Index(changes, "summary-only"), strings.Index(changes, "route-map TAG")}
 	if !slices.IsSorted(order) || order[0] < 0 || strings.Contains(changes, "write") {
@@ -284,7 +284,7 @@ func TestVyOSCommitThatOutlivesItsCaller(t *testing.T) {
 	b.Run(0, "sleep 1") // it reads a router that looks untouched
 	close(proceed)
 	if second.wait() != 0 {
-		t.Fatal(b.read(second.log))
+		t.Fatal(b.Read(second.log))
 	}
 	if now, n := v.State(); !maps.EqualFunc(now, was, slices.Equal) || n != commits+2 {
 		t.Errorf("after %d commits it has %v, and it had %v", n-commits, now, was)

@@ -35,14 +35,14 @@ func TestApplyAndRestore(t *testing.T) {
 		t.Errorf("%d records came through", n)
 	}
 	b.isolated()
-	b.holds(b.read("run/armed.json"), "a.bulk.test", b.journal().Get("id").Str)
+	b.holds(b.Read("run/armed.json"), "a.bulk.test", b.journal().Get("id").Str)
 	b.Run(0, status)
 	b.holds(b.Run(0, "pure doctor").Stdout, "the bench is held by")
 
-	saved := b.read("state/pure/piepa.json")
+	saved := b.Read("state/pure/piepa.json")
 	b.says(3, "pure piepa apply run", "held by isolation")
 	b.says(3, "pure piepa apply run --state elsewhere", "held by isolation")
-	if b.read("state/pure/piepa.json") != saved {
+	if b.Read("state/pure/piepa.json") != saved {
 		t.Error("a second apply changed the journal")
 	}
 	shared := b.Run(0, "echo "+b.get("leases/pure-piepa").Get(`metadata.annotations.pure\.example/journal`).Str+" | base64 -d | gunzip").Stdout
@@ -84,8 +84,8 @@ func TestTwoAtOnce(t *testing.T) {
 		for i, state := range states {
 			runs = append(runs, b.start(fmt.Sprintf("pure run checked.ndjson --state %s -- sh -c 'echo %d >>ran; until test -e go; do sleep .05; done'", state, i)))
 		}
-		b.await("a loser and a winner", func() bool { return len(runs[0].code)+len(runs[1].code) > 0 && b.read("ran") != "" })
-		winner := int(b.read("ran")[0] - '0')
+		b.await("a loser and a winner", func() bool { return len(runs[0].code)+len(runs[1].code) > 0 && b.Read("ran") != "" })
+		winner := int(b.Read("ran")[0] - '0')
 		runs[1-winner].exits(3, "isolation gate")
 		b.isolated()
 		if states[0] != states[1] {
@@ -93,7 +93,7 @@ func TestTwoAtOnce(t *testing.T) {
 		}
 		b.file("go", "")
 		runs[winner].exits(0)
-		if ran := b.read("ran"); len(ran) != 2 {
+		if ran := b.Read("ran"); len(ran) != 2 {
 			t.Fatalf("these ran: %q", ran)
 		}
 		b.asBefore("after the race")
@@ -147,7 +147,7 @@ func TestRestoreFromAnotherHost(t *testing.T) {
 
 	// The same address may be another router there.
 	stranger := startGoBGP(t, lab.NewNode(t), 65009)
-	b.file("stranger.yaml", strings.Replace(b.read("pure.yaml"), b.gobgp.API, stranger.API, 1))
+	b.file("stranger.yaml", strings.Replace(b.Read("pure.yaml"), b.gobgp.API, stranger.API, 1))
 	b.says(4, restore+" --config stranger.yaml --state third", "no router of the config here is gobgp-1")
 	if routes := stranger.Routes(); len(routes) > 0 {
 		t.Errorf("the wrong router got %v", routes)

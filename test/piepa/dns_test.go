@@ -101,7 +101,7 @@ func TestHostsWithNoUsableAnswer(t *testing.T) {
 	for host := range strings.FieldsSeq(bad) {
 		b.holds(r.Stderr, host+": ")
 	}
-	armed := gjson.Get(b.read("run/armed.json"), "hosts")
+	armed := gjson.Get(b.Read("run/armed.json"), "hosts")
 	if b.holds(armed.Raw, strings.Fields(good)...); len(armed.Array()) != 6 {
 		t.Errorf("armed %s", armed.Raw)
 	}

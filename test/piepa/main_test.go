@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"net/http"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -90,12 +89,7 @@ func newBench(t *testing.T) *bench {
 
 func (b *bench) file(name, text string) string { return lab.WriteFile(b.Dir, name, text) }
 
-func (b *bench) read(name string) string {
-	text, _ := os.ReadFile(filepath.Join(b.Dir, name))
-	return string(text)
-}
-
-func (b *bench) journal() gjson.Result { return gjson.Parse(b.read("state/pure/piepa.json")) }
+func (b *bench) journal() gjson.Result { return gjson.Parse(b.Read("state/pure/piepa.json")) }
 
 func (b *bench) write() *bench {
 	pods, bgp := "absent: none here", "absent: none here"
@@ -370,7 +364,7 @@ func (p *process) wait() int {
 func (p *process) exits(code int, words ...string) {
 	p.b.t.Helper()
 	if got := p.wait(); got != code {
-		p.b.t.Fatalf("exited %d, want %d\n%s", got, code, p.b.read(p.log))
+		p.b.t.Fatalf("exited %d, want %d\n%s", got, code, p.b.Read(p.log))
 	}
-	p.b.holds(p.b.read(p.log), words...)
+	p.b.holds(p.b.Read(p.log), words...)
 }

@@ -110,7 +110,7 @@ func TestPodsThatDoNotEndRollBack(t *testing.T) {
 	if code := pure.wait(); code != 1 && code != 4 { // 4 if the rollback's five seconds were too few
 		t.Errorf("exited %d", code)
 	}
-	b.holds(b.read(pure.log), "/db-1: it is still terminating", "/db-0: it is running")
+	b.holds(b.Read(pure.log), "/db-1: it is still terminating", "/db-0: it is running")
 	b.Run(0, restore)
 	b.asBefore("after the rollback")
 }

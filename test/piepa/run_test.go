@@ -22,10 +22,10 @@ func (b *bench) running(flags string) (*process, func() bool) {
 	b.t.Helper()
 	b.Run(0, "rm -f pids")
 	p := b.start("pure run run " + flags + " -- " + load)
-	b.await("the load", func() bool { return b.read("pids") != "" || len(p.code) > 0 })
-	pids := strings.Fields(b.read("pids"))
+	b.await("the load", func() bool { return b.Read("pids") != "" || len(p.code) > 0 })
+	pids := strings.Fields(b.Read("pids"))
 	if len(pids) == 0 {
-		b.t.Fatal(b.read(p.log))
+		b.t.Fatal(b.Read(p.log))
 	}
 	return p, func() bool {
 		return slices.ContainsFunc(pids, func(pid string) bool {
@@ -92,7 +92,7 @@ func TestTheLoadNeverOutlivesItsGuard(t *testing.T) {
 		}
 	}
 	guard := func() int {
-		pid, _ := strconv.Atoi(strings.Fields(b.read("pids"))[1])
+		pid, _ := strconv.Atoi(strings.Fields(b.Read("pids"))[1])
 		group, err := syscall.Getpgid(pid)
 		if err != nil {
 			t.Fatal(err)

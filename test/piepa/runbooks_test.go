@@ -24,7 +24,7 @@ func TestTheRunbooksOnARealBench(t *testing.T) {
 	b.holds(follow(0, window[0]).Stdout, "would-change")
 	b.asBefore("after the dry run")
 	b.holds(follow(0, window[1]).Stderr, "the test is valid")
-	b.holds(b.read("run/result.json"), "http_reqs")
+	b.holds(b.Read("run/result.json"), "http_reqs")
 	b.holds(follow(0, window[2]).Stdout, "in-service")
 	b.asBefore("after the window")
 

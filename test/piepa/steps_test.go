@@ -191,13 +191,13 @@ func everyStep(t *testing.T, command string, tr trouble, least int, codes ...int
 		p.set(trouble{}, 0)
 		if struck == "" {
 			if code != 0 || at <= least {
-				t.Fatalf("with no trouble it exited %d, after %d steps\n%s", code, at-1, b.read(pure.log))
+				t.Fatalf("with no trouble it exited %d, after %d steps\n%s", code, at-1, b.Read(pure.log))
 			}
 			t.Logf("%d steps", at-1)
 			return
 		}
 		if !slices.Contains(codes, code) {
-			t.Fatalf("%s: exited %d, want one of %v\n%s", struck, code, codes, b.read(pure.log))
+			t.Fatalf("%s: exited %d, want one of %v\n%s", struck, code, codes, b.Read(pure.log))
 		}
 		switch {
 		case code == 0 && command != restore:
@@ -206,7 +206,7 @@ func everyStep(t *testing.T, command string, tr trouble, least int, codes ...int
 			b.asBefore("straight after " + struck)
 		}
 		if r := b.Try(restore); r.Code != 0 { // with the disk still full, and the store still damaged
-			t.Fatalf("%s: restore exited %d\n%s\nafter\n%s", struck, r.Code, r.Stderr, b.read(pure.log))
+			t.Fatalf("%s: restore exited %d\n%s\nafter\n%s", struck, r.Code, r.Stderr, b.Read(pure.log))
 		}
 		b.asBefore("after " + struck + " and a restore")
 		b.Run(0, "rm -f state/filler state/pure/pure.db; ! test -e run/armed.json")

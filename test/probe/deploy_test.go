@@ -19,7 +19,7 @@ import (
 const deploy = "../../deploy/probe/"
 
 func TestAlerts(t *testing.T) {
-	says(t, lab.Run(t, "promtool", "test", "rules", "testdata/alerts_test.yaml"), "SUCCESS")
+	lab.Says(t, lab.Run(t, "promtool", "test", "rules", "testdata/alerts_test.yaml"), "SUCCESS")
 }
 
 func get(address string) (string, error) {
@@ -52,7 +52,7 @@ func TestDeployedProbe(t *testing.T) {
 	if !pod.Get("containers.0.securityContext.readOnlyRootFilesystem").Bool() {
 		t.Error(pod)
 	}
-	says(t, cluster.Kubectl(t, "", "-n", "probe", "get", "deployment", "pure-probe", "-o", "json"), `"configmap.reloader.stakater.com/reload": "pure-probe"`)
+	lab.Says(t, cluster.Kubectl(t, "", "-n", "probe", "get", "deployment", "pure-probe", "-o", "json"), `"configmap.reloader.stakater.com/reload": "pure-probe"`)
 	config := lab.WriteFile(lab.Dir(t), "pure.yaml", cluster.Kubectl(t, "", "-n", "probe", "get", "configmap", "pure-probe", "-o", `jsonpath={.data.pure\.yaml}`))
 
 	n := lab.StartSealed(t)
@@ -109,7 +109,7 @@ func TestDeployedProbe(t *testing.T) {
 	answers(changed, 0, `,"1"]`)
 	n.Origin.SetCertificate("shop.persona.internal", lab.NewCA("Somebody").Leaf("shop.persona.internal"))
 	shows(0, "1", "unclassified", "red")
-	says(t, read(pure.Log), `"mode":"active"`, `"mode":"bypass"`, "ngfw_ca_subject_pattern")
+	lab.Says(t, read(pure.Log), `"mode":"active"`, `"mode":"bypass"`, "ngfw_ca_subject_pattern")
 	lab.NewShell(t, "").Run(0, "curl -sf http://"+address+"/metrics | promtool check metrics")
 	pure.Kill()
 	shows(6*time.Minute, "0", "silent", "red")

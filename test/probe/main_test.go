@@ -5,7 +5,6 @@ package probe
 
 import (
 	"os"
-	"regexp"
 	"testing"
 
 	"pure.example/pure/internal/lab"
@@ -26,15 +25,6 @@ type user struct {
 func bothWays(t *testing.T, n *lab.Internet, test func(*testing.T, user)) {
 	t.Run("proxy", func(t *testing.T) { test(t, user{lab.NewShell(t, n.Config("", lab.SquidURL)), "pure "}) })
 	t.Run("inline", func(t *testing.T) { test(t, user{lab.NewShell(t, n.Config("", "")), lab.Inline + "pure "}) })
-}
-
-func says(t *testing.T, text string, patterns ...string) {
-	t.Helper()
-	for _, pattern := range patterns {
-		if !regexp.MustCompile(pattern).MatchString(text) {
-			t.Errorf("no %q in\n%s", pattern, text)
-		}
-	}
 }
 
 func read(path string) string {

@@ -26,7 +26,7 @@ func (u user) plan(duration string) {
 // result returns the verdict's file, once the bench is back.
 func (u user) result(t *testing.T, verdict string, exit int) (res record.TestResult) {
 	t.Helper()
-	text := read(u.Dir + "/run/" + record.FileResult)
+	text := u.Read("run/" + record.FileResult)
 	if err := json.Unmarshal([]byte(text), &res); err != nil || res.Verdict != verdict || res.Exit != exit || res.Plan == "" {
 		t.Fatalf("want %s and exit %d: %v\n%s", verdict, exit, err, text)
 	}
@@ -42,7 +42,7 @@ func (u user) start(t *testing.T, line string) func() int {
 	}
 	return func() int {
 		_ = cmd.Wait()
-		t.Log(read(u.Dir + "/log"))
+		t.Log(u.Read("log"))
 		return cmd.ProcessState.ExitCode()
 	}
 }
@@ -93,7 +93,7 @@ func TestRun(t *testing.T) {
 			t.Fatalf("exited %d", code)
 		}
 		res = u.result(t, record.TestInvalid, 5)
-		says(t, res.Reason, "during the load, b.test should be active, and is bypass")
+		lab.Says(t, res.Reason, "during the load, b.test should be active, and is bypass")
 		late := slices.DeleteFunc(res.Timeline, func(s record.Sample) bool { return s.Host != "b.test" || s.At.Before(flipped) })
 		if len(late) > 2 { // one may have been under way
 			t.Errorf("after the flip: %+v", late)
@@ -108,7 +108,7 @@ func TestRun(t *testing.T) {
 		for _, reason := range []string{"before the load", "no host of the plan is active"} {
 			n.Origin.Reset()
 			u.Run(5, u.pure+"run run"+k6)
-			if says(t, u.result(t, record.TestInvalid, 5).Reason, reason); len(n.Origin.Requests()) > 0 {
+			if lab.Says(t, u.result(t, record.TestInvalid, 5).Reason, reason); len(n.Origin.Requests()) > 0 {
 				t.Error("the load started")
 			}
 			u.plan("1s")
@@ -129,6 +129,6 @@ func TestRun(t *testing.T) {
 		if code := wait(); code != 5 {
 			t.Fatalf("exited %d", code)
 		}
-		says(t, u.result(t, record.TestUnproven, 5).Reason, "during the load, . of 3 hosts completed no handshake")
+		lab.Says(t, u.result(t, record.TestUnproven, 5).Reason, "during the load, . of 3 hosts completed no handshake")
 	})
 }

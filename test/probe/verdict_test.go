@@ -66,12 +66,12 @@ ssl_bump splice half coin`)
 		// With 30 samples the coin shows one side only in one run of 500 million.
 		res := u.Run(5, u.pure+"probe-decrypt --samples 30 --expect active "+hosts)
 		verdicts(t, res.Stdout, want)
-		says(t, res.Stderr, "partial bypass", `half.test:443 should be active, and is mixed \(\d+ of 30`, `ngfw_ca_subject_pattern: '\^CN=Cisco Private CA\$'`, "and another key")
+		lab.Says(t, res.Stderr, "partial bypass", `half.test:443 should be active, and is mixed \(\d+ of 30`, `ngfw_ca_subject_pattern: '\^CN=Cisco Private CA\$'`, "and another key")
 		verdicts(t, u.Run(0, fmt.Sprintf("printf '%%s\\n' %s | %sprobe-decrypt - --samples 30", hosts, u.pure)).Stdout, want)
 
 		// Squid forges a good certificate to say that it cannot connect.
 		verdicts(t, u.Run(5, u.pure+"probe-decrypt --expect active closed.test").Stdout, map[string]string{"closed.test": "offline error-page"})
-		says(t, u.Run(5, u.pure+"probe-decrypt --expect active gone.test").Stdout, `"mode":"offline"`)
+		lab.Says(t, u.Run(5, u.pure+"probe-decrypt --expect active gone.test").Stdout, `"mode":"offline"`)
 	})
 
 	t.Run("the host trusts the firewall", func(t *testing.T) {
@@ -85,7 +85,7 @@ ssl_bump splice half coin`)
 			u.Run(0, "curl -sf -x "+lab.SquidURL+" https://site.test/")
 			verdicts(t, u.Run(0, u.pure+"probe-decrypt site.test spliced.test").Stdout, map[string]string{"site.test": "active dut-ca", "spliced.test": "bypass public-roots"})
 			// Nor does that store make an unknown signer pass for the site's own.
-			lab.WriteFile(u.Dir, "pure.yaml", strings.ReplaceAll(read(u.Dir+"/pure.yaml"), n.DUTCA, ""))
+			lab.WriteFile(u.Dir, "pure.yaml", strings.ReplaceAll(u.Read("pure.yaml"), n.DUTCA, ""))
 			verdicts(t, u.Run(0, u.pure+"probe-decrypt site.test").Stdout, map[string]string{"site.test": "unclassified unknown-issuer"})
 		})
 	})
@@ -100,10 +100,10 @@ ssl_bump splice half coin`)
 		lab.StartHTTP3(t, n.Origin)
 		sh, line := lab.NewShell(t, n.Config("", "")), lab.Inline+"pure probe-decrypt site.test --expect active"
 		res := sh.Run(5, line)
-		says(t, res.Stdout, `"mode":"active"`, `"http3":\{"state":"ok".*"decrypt":"bypass"`)
-		says(t, res.Stderr, "HTTP/3 passes undecrypted")
+		lab.Says(t, res.Stdout, `"mode":"active"`, `"http3":\{"state":"ok".*"decrypt":"bypass"`)
+		lab.Says(t, res.Stderr, "HTTP/3 passes undecrypted")
 		lab.Filter(t, "udp sport 443 drop")
-		says(t, sh.Run(0, line).Stdout, `"http3":\{"state":"failed"`)
+		lab.Says(t, sh.Run(0, line).Stdout, `"http3":\{"state":"failed"`)
 	})
 }
 
@@ -123,7 +123,7 @@ func TestAnInternalTargetGoesToNoExternalResolver(t *testing.T) {
 	if err := os.WriteFile("/etc/resolv.conf", []byte("nameserver "+public+"\n"), 0o644); err != nil {
 		t.Fatal(err)
 	}
-	says(t, sh.Run(0, line).Stderr, "shop.persona.internal:443 is offline .*every resolver is external", "site.test:443 is bypass")
+	lab.Says(t, sh.Run(0, line).Stderr, "shop.persona.internal:443 is offline .*every resolver is external", "site.test:443 is bypass")
 	if asked := strings.Join(external.Asked(), " "); strings.Contains(asked, "internal") || !strings.Contains(asked, "site.test") {
 		t.Errorf("the external resolver was asked for %s", asked)
 	}

@@ -31,7 +31,7 @@ type seen struct {
 // look opens report.html. REPORT_PICTURES names a folder for a screenshot and a print of it.
 func look(t *testing.T, sh *lab.Shell, search string) (s seen) {
 	script, _ := filepath.Abs("testdata/look.cjs")
-	line := fmt.Sprintf("NODE_PATH=%s node %s %s $PWD/report.html %s", filepath.Dir(filepath.Dir(lab.Tool(t, "playwright-core"))), script, lab.Tool(t, "chromium"), search)
+	line := fmt.Sprintf("%s node %s %s $PWD/report.html %s", lab.NodePath(t), script, lab.Tool(t, "chromium"), search)
 	if dir := os.Getenv("REPORT_PICTURES"); dir != "" {
 		line += " " + filepath.Join(dir, t.Name())
 	}

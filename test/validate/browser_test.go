@@ -197,13 +197,13 @@ func TestWithoutChromium(t *testing.T) {
 	sh := baseline(t, n, "a.test/1", "a.test/2", "ok.test")
 	bare := "PATH=" + filepath.Dir(lab.Binary(t)) + " pure "
 	res := sh.Run(0, bare+"pvi urls.txt")
-	says(t, res.Stderr, `skipped 2 \(waf 2\)`, "2 URLs went untried in a browser")
+	lab.Says(t, res.Stderr, `skipped 2 \(waf 2\)`, "2 URLs went untried in a browser")
 	if strings.Count(res.Stderr, "Chromium") != 1 {
 		t.Errorf("want it said once:\n%s", res.Stderr)
 	}
-	says(t, sh.Run(0, bare+"pvp base.ndjson").Stderr, `no-browser 2`, "2 URLs went untried", `\Apvp: read.*\n *nothing shows that a firewall`)
-	says(t, sh.Run(0, "pure pvi urls.txt --browser false").Stderr, "2 URLs went untried .* could be started")
-	says(t, sh.Run(2, "pure pvi urls.txt --browser ./missing").Stderr, "browser.path")
-	says(t, sh.Run(0, "pure pvi urls.txt --depth fetch").Stderr, `waf 2`)
+	lab.Says(t, sh.Run(0, bare+"pvp base.ndjson").Stderr, `no-browser 2`, "2 URLs went untried", `\Apvp: read.*\n *nothing shows that a firewall`)
+	lab.Says(t, sh.Run(0, "pure pvi urls.txt --browser false").Stderr, "2 URLs went untried .* could be started")
+	lab.Says(t, sh.Run(2, "pure pvi urls.txt --browser ./missing").Stderr, "browser.path")
+	lab.Says(t, sh.Run(0, "pure pvi urls.txt --depth fetch").Stderr, `waf 2`)
 	lab.WaitFor(t, "the browser to go", leftovers)
 }

@@ -5,7 +5,6 @@ package validate
 
 import (
 	"os"
-	"regexp"
 	"strings"
 	"testing"
 
@@ -60,15 +59,6 @@ func rebind(t *testing.T, sh *lab.Shell) *lab.Shell {
 	own := lab.NewShell(t, "")
 	own.Dir, own.Env = sh.Dir, sh.Env
 	return own
-}
-
-func says(t *testing.T, text string, patterns ...string) {
-	t.Helper()
-	for _, pattern := range patterns {
-		if !regexp.MustCompile(pattern).MatchString(text) {
-			t.Errorf("no %q in\n%s", pattern, text)
-		}
-	}
 }
 
 func words(parts ...string) string {

@@ -53,5 +53,5 @@ func TestHTTPSProxy(t *testing.T) {
 			t.Errorf("%s: %+v", host, r.PVP)
 		}
 	}
-	says(t, sh.Run(1, "pure pvp base.ndjson --dut-ca ''").Stderr, "cannot reach the proxy .*unknown authority")
+	lab.Says(t, sh.Run(1, "pure pvp base.ndjson --dut-ca ''").Stderr, "cannot reach the proxy .*unknown authority")
 }

@@ -51,13 +51,13 @@ func TestIdleConnectionsAreClosed(t *testing.T) {
 	n := lab.StartSealed(t)
 	sh := lab.NewShell(t, n.Config("", ""))
 	before := strings.Count(lab.Run(t, "ss", "-Htn", "state", "time-wait", "dport", "443"), "\n")
-	says(t, sh.Run(0, "ulimit -n 200; seq -f h%g.test 600 | pure pvi --concurrency 16 --save base.ndjson").Stderr, "kept 600")
+	lab.Says(t, sh.Run(0, "ulimit -n 200; seq -f h%g.test 600 | pure pvi --concurrency 16 --save base.ndjson").Stderr, "kept 600")
 	if held := strings.Count(lab.Run(t, "ss", "-Htn", "state", "time-wait", "dport", "443"), "\n") - before; held > 200 {
 		t.Errorf("%d ports are still held", held)
 	}
 	lab.StartSquid(t, n, "ssl_bump splice all")
 	bothWays(t, func(t *testing.T, _ bool, pure func(string) string) {
-		says(t, rebind(t, sh).Run(0, "ulimit -n 60; head -200 base.ndjson | "+pure("pvp")).Stderr, "kept 200")
+		lab.Says(t, rebind(t, sh).Run(0, "ulimit -n 60; head -200 base.ndjson | "+pure("pvp")).Stderr, "kept 200")
 	})
 }
 
@@ -79,7 +79,7 @@ func TestEverySampleIsAFullHandshake(t *testing.T) {
 	squid := lab.StartSquid(t, n, "acl coin random 1/2\nacl second at_step SslBump2\nssl_bump splice second coin")
 	bothWays(t, func(t *testing.T, _ bool, pure func(string) string) {
 		lab.Run(t, "truncate", "-s0", squid.AccessLog)
-		says(t, rebind(t, sh).Run(0, pure("pvp base.ndjson")).Stdout, `"decrypt":"active"`, `"decrypt":"bypass"`)
+		lab.Says(t, rebind(t, sh).Run(0, pure("pvp base.ndjson")).Stdout, `"decrypt":"active"`, `"decrypt":"bypass"`)
 		if got := strings.Count(lab.Run(t, "cat", squid.AccessLog), " CONNECT "); got < len(urls) || resumed.Load() > 0 {
 			t.Errorf("%d connections, %d resumed", got, resumed.Load())
 		}
@@ -195,6 +195,6 @@ func TestADifferenceIsNotYetTheFirewalls(t *testing.T) {
 			"country.test": "changed active site", "spliced.test": "changed bypass site", "waf.test": "changed active bot-defence",
 			"known.test": "blocked active policy", "unknown.test": "changed active site", "flaky.test": "ok active",
 		})
-		says(t, got["flaky.test"].PVP.Flaky, "500 where the baseline had 200")
+		lab.Says(t, got["flaky.test"].PVP.Flaky, "500 where the baseline had 200")
 	})
 }

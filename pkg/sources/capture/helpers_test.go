@@ -7,11 +7,14 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"testing"
 
 	"pure.example/pure/internal/lab"
 	"pure.example/pure/pkg/record"
 	"pure.example/pure/pkg/sources"
 )
+
+func TestMain(m *testing.M) { lab.RunSeeded(m, 100) }
 
 // result is all that came of a capture.
 type result struct {
