@@ -79,7 +79,7 @@ func Binary(t testing.TB) string {
 	binary.once.Do(func() {
 		path := filepath.Join(os.TempDir(), "bin", "pure")
 		cgo := "CGO_ENABLED=0"
-		if Racing() {
+		if strings.Contains(os.Getenv("GOFLAGS"), "-race") { // as under `make test-race`
 			cgo = "CGO_ENABLED=1"
 		}
 		Run(t, "env", cgo, "go", "build", "-o", path, "pure.example/pure/cmd/pure")
@@ -106,6 +106,3 @@ func NodePath(t testing.TB) string {
 	t.Helper()
 	return "NODE_PATH=" + filepath.Dir(filepath.Dir(Tool(t, "playwright-core")))
 }
-
-// Racing reports whether Binary has the race detector in it, as under `make test-race`.
-func Racing() bool { return strings.Contains(os.Getenv("GOFLAGS"), "-race") }
