@@ -32,7 +32,7 @@ test-lab: lab-tools test-corpus
 
 # The same tests with the race detector, in pure too. Needs what test-lab does, and a C compiler.
 test-race:
-	GOFLAGS=-race GORACE=halt_on_error=1 $(MAKE) test test-lab
+	GOFLAGS=-race GORACE='halt_on_error=1 atexit_sleep_ms=0' $(MAKE) test test-lab
 
 lab-tools:
 	scripts/install-tools
