@@ -52,18 +52,18 @@ var watchers = []func(*App, *test) (watcher, error){
 // Run isolates the bench, runs a command under watch, and restores the bench whatever happened.
 func (a *App) Run(ctx context.Context, files, command []string, o RunOptions) error {
 	if _, err := exec.LookPath(command[0]); err != nil {
-		return fmt.Errorf("cannot run the command: %w\nInstall it, or give its path after --", err)
+		return cannotRun(err)
 	}
 	ctx = holdSignals(ctx)
-	env, cleanUp, err := a.loadEnvironment()
-	if err != nil {
-		return err
-	}
-	defer cleanUp()
 	decrypt, err := a.newDecryptTest(o.Expect)
 	if err != nil {
 		return err
 	}
+	env, cleanUp, err := a.loadEnvironment(decrypt.Client.Path)
+	if err != nil {
+		return err
+	}
+	defer cleanUp()
 	summary, err := os.CreateTemp("", "pure-summary-*.json")
 	if err != nil {
 		return fmt.Errorf("cannot make a file for the engine's summary: %w\nPoint TMPDIR at a writable folder", err)

@@ -15,12 +15,8 @@ import (
 )
 
 // loadEnvironment returns the environment that sends an engine through the firewall, and by no other way.
-func (a *App) loadEnvironment() (env []string, cleanUp func(), err error) {
+func (a *App) loadEnvironment(path *netpath.Path) (env []string, cleanUp func(), err error) {
 	c := a.Config
-	path, err := netpath.New(c.DUT, c.Policy, c.Piepa.Timeout, a.Rules.Internal)
-	if err != nil {
-		return nil, nil, fault.Usagef("%w", err)
-	}
 	file, err := writeBundle(c.Policy.CAFile, c.DUT.CA)
 	if err != nil {
 		return nil, nil, err

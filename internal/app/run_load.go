@@ -107,7 +107,7 @@ func (a *App) runLoad(ctx context.Context, command, env []string) error {
 		err = cmd.Start()
 	}
 	if err != nil {
-		return fmt.Errorf("cannot run the command: %w\nInstall it, or give its path after --", err)
+		return cannotRun(err)
 	}
 	ended := make(chan error, 1)
 	go func() { ended <- cmd.Wait() }()
@@ -142,4 +142,8 @@ func (a *App) runLoad(ctx context.Context, command, env []string) error {
 
 func errUnguarded() error {
 	return fault.Unexpectedf("the test was stopped: pure was suspended, or the command's guard was killed\nRun the test again, and leave pure running")
+}
+
+func cannotRun(err error) error {
+	return fmt.Errorf("cannot run the command: %w\nInstall it, or give its path after --", err)
 }

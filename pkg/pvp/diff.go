@@ -62,7 +62,7 @@ func NewDiffer(before record.Stream, rules expect.Rules) (d *Differ, err error) 
 	}
 	err = d.before.AddAll(func(yield func(*record.Record, error) bool) {
 		for r, err := range before {
-			if err == nil && (!r.Tested() || d.earlier[r.Key] != nil) {
+			if err == nil && (!r.PVP.Tested() || d.earlier[r.Key] != nil) {
 				continue
 			}
 			if err == nil {
@@ -89,11 +89,11 @@ func (d *Differ) Close() {
 // Add takes a record of the new run. Of several for a URL, the first that was tested counts.
 func (d *Differ) Add(r *record.Record) error {
 	switch old := d.earlier[r.Key]; {
-	case old == nil && r.Tested():
+	case old == nil && r.PVP.Tested():
 		d.earlier[r.Key] = &earlier{met: true}
 		d.Added++
 	case old == nil, old.met:
-	case r.Tested():
+	case r.PVP.Tested():
 		old.met = true
 		d.Compared++
 		return d.compare(old, r)

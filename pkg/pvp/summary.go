@@ -51,7 +51,7 @@ func (s *summary) add(r *record.Record) {
 	if Exclusion(r) != "" {
 		s.excluded++
 	}
-	if p == nil || !p.Tested() {
+	if !p.Tested() {
 		return
 	}
 	s.tested++

@@ -30,6 +30,3 @@ type Diff struct {
 // Tested reports whether the result says anything about the firewall. It does not where a safety
 // rule kept the URL from being asked for.
 func (p *PVP) Tested() bool { return p != nil && (p.Outcome == OutcomeOK || p.Issue || p.Expected) }
-
-// Tested reports whether there is a record, and its PVP says anything about the firewall.
-func (r *Record) Tested() bool { return r != nil && r.PVP.Tested() }

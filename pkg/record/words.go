@@ -13,13 +13,13 @@ func Counted[N int | int64](n N, noun string) string {
 	return fmt.Sprint(n, " ", noun)
 }
 
-// MostListed is how many lines a list in a message has. The records or the journal hold everything.
-const MostListed = 20
+// mostListed is how many lines a list in a message has. The records or the journal hold everything.
+const mostListed = 20
 
 // Listed joins the first lines of a list, and says how many more there are.
 func Listed(lines []string) string {
-	if more := len(lines) - MostListed; more > 0 {
-		lines = append(lines[:MostListed:MostListed], fmt.Sprintf("… and %d more", more))
+	if more := len(lines) - mostListed; more > 0 {
+		lines = append(lines[:mostListed:mostListed], fmt.Sprintf("… and %d more", more))
 	}
 	return strings.Join(lines, "\n")
 }

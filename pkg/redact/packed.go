@@ -2,7 +2,6 @@ package redact
 
 import (
 	"bytes"
-	"encoding/base64"
 	"io"
 	"strings"
 	"sync"
@@ -60,7 +59,7 @@ func (m Masker) inRun(found []Match, s string, start, end, depth int) []Match {
 	var kind Kind
 	text, ok := DecodeBase64(run)
 	if start >= 6 && strings.EqualFold(s[start-6:start], "basic ") {
-		if login, _ := decodeAny(run); isText(login) && bytes.IndexByte(login, ':') > 0 {
+		if login, _ := alphabetOf(run).DecodeString(run); isText(login) && bytes.IndexByte(login, ':') > 0 {
 			_, password, _ := strings.Cut(string(login), ":")
 			m.Learn.Add("password", password, Credential)
 			m.Learn.Add("", run, Credential)
@@ -70,7 +69,7 @@ func (m Masker) inRun(found []Match, s string, start, end, depth int) []Match {
 	// Raw DEFLATE has no mark to tell it by, so it is tried only where SAML puts it: as a value.
 	if !ok && len(run) >= 24 && (strings.HasPrefix(run, "H4sI") || strings.HasPrefix(run, "eJ") || strings.HasPrefix(run, "eN") ||
 		!m.Code && len(run) < 16<<10 && (start == 0 || s[start-1] == '=')) {
-		packed, _ := decodeAny(run)
+		packed, _ := alphabetOf(run).DecodeString(run)
 		plain, whole := Unpack(packed)
 		if text, ok = string(plain), len(plain) > 0 && isText(plain); !whole {
 			kind = Credential
@@ -89,13 +88,6 @@ func (m Masker) inRun(found []Match, s string, start, end, depth int) []Match {
 		return found
 	}
 	return append(found, Match{start, span(s, end, func(c byte) bool { return c == '=' }), kind})
-}
-
-func decodeAny(run string) ([]byte, error) {
-	if strings.ContainsAny(run, "-_") {
-		return base64.RawURLEncoding.DecodeString(run)
-	}
-	return base64.RawStdEncoding.DecodeString(run)
 }
 
 var inflaters = sync.Pool{New: func() any { return flate.NewReader(nil) }}

@@ -72,15 +72,19 @@ func scanBase64(s string, kinds Kind, depth int) Kind {
 // minBase64 is the shortest run that is decoded. Shorter ones give text by chance.
 const minBase64 = 12
 
+func alphabetOf(run string) *base64.Encoding {
+	if strings.ContainsAny(run, "-_") {
+		return base64.RawURLEncoding
+	}
+	return base64.RawStdEncoding
+}
+
 // DecodeBase64 decodes s, in either alphabet, if it is long enough and holds text.
 func DecodeBase64(s string) (text string, ok bool) {
 	if s = strings.TrimRight(s, "="); len(s) < minBase64 {
 		return "", false
 	}
-	encoding := base64.RawURLEncoding
-	if strings.ContainsAny(s, "+/") {
-		encoding = base64.RawStdEncoding
-	}
+	encoding := alphabetOf(s)
 	// Nearly every long word fails within its first bytes.
 	var head [9]byte
 	if _, err := encoding.Decode(head[:], []byte(s[:minBase64])); err != nil || !isText(head[:]) {

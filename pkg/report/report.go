@@ -85,7 +85,6 @@ func (p *Page) Add(r *record.Record) error {
 // AddDiscovery takes the counts of a run of discover, if the records come from it.
 func (p *Page) AddDiscovery(snapshot string, counts map[string]int64) {
 	if slices.ContainsFunc(p.Steps, func(s record.Step) bool { return s.Snapshot == snapshot }) {
-
 		p.discoveries[snapshot] = counts
 	}
 }

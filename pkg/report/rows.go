@@ -39,7 +39,7 @@ func newRow(r *record.Record, line int) *row {
 // result says in a word how far a URL came.
 func result(r *record.Record) string {
 	switch {
-	case r.Tested():
+	case r.PVP.Tested():
 		return string(r.PVP.Outcome)
 	case r.Skip != nil:
 		return "skipped: " + r.Skip.Reason

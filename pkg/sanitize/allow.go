@@ -123,12 +123,12 @@ func (c *cleaner) allowedURL(raw string) string {
 	segments, at := strings.Split(u.Path, "/"), 0
 	for i, whole := range segments {
 		segment, _, _ := strings.Cut(whole, ";")
-		if at += len(segment); segment != "" && segment != redact.Blank && (at > len(clean.Path) || isIdentifier(redact.Decode(segment)) ||
+		if segment != "" && segment != redact.Blank && (at+len(segment) > len(clean.Path) || isIdentifier(redact.Decode(segment)) ||
 			i > 0 && namesPerson(segments[i-1]) || c.Known.In(redact.Decode(segment))) {
 			segment = redact.Blank
 			c.add(countSegments, 1)
 		}
-		segments[i], at = segment, at+len(whole)-len(strings.SplitN(whole, ";", 2)[0])+1
+		segments[i], at = segment, at+len(whole)+1
 	}
 	if u.Path = strings.Join(segments, "/"); socket {
 		return "ws" + strings.TrimPrefix(u.String(), "http")
