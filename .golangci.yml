@@ -31,7 +31,7 @@ linters:
       rules:
         ground:
           list-mode: lax
-          files: ["**/pkg/fault/*.go", "**/pkg/normalize/*.go", "**/pkg/netpath/*.go", "**/internal/input/*.go", "**/internal/secret/*.go", "!$test"]
+          files: ["**/pkg/fault/*.go", "**/pkg/result/*.go", "**/pkg/stats/*.go", "**/pkg/normalize/*.go", "**/pkg/netpath/*.go", "**/internal/input/*.go", "**/internal/secret/*.go", "!$test"]
           deny: &ours [{pkg: pure.example/pure/, desc: import only lower layers}]
           allow:
             - pure.example/pure/internal/secret
@@ -57,9 +57,11 @@ linters:
             - pure.example/pure/pkg/netpath
             - pure.example/pure/pkg/normalize
             - pure.example/pure/pkg/redact
+            - pure.example/pure/pkg/result
+            - pure.example/pure/pkg/stats
         parts:
           list-mode: lax
-          files: ["**/pkg/sources/*.go", "**/pkg/gate/*.go", "**/pkg/filter/*.go", "**/pkg/expect/*.go", "**/pkg/category/*.go", "**/pkg/waf/*.go", "**/pkg/probe/*.go", "**/pkg/sanitize/*.go", "**/internal/store/*.go", "**/internal/term/*.go", "!$test"]
+          files: ["**/pkg/sources/*.go", "**/pkg/gate/*.go", "**/pkg/harm/*.go", "**/pkg/filter/*.go", "**/pkg/expect/*.go", "**/pkg/category/*.go", "**/pkg/waf/*.go", "**/pkg/probe/*.go", "**/pkg/sanitize/*.go", "**/internal/store/*.go", "**/internal/term/*.go", "!$test"]
           deny: *ours
           allow:
             - pure.example/pure/internal/input
@@ -69,6 +71,8 @@ linters:
             - pure.example/pure/pkg/normalize
             - pure.example/pure/pkg/record
             - pure.example/pure/pkg/redact
+            - pure.example/pure/pkg/result
+            - pure.example/pure/pkg/stats
         visits:
           list-mode: lax
           files: ["**/pkg/fetch/*.go", "**/pkg/browser/*.go", "!$test"]
@@ -78,6 +82,7 @@ linters:
             - pure.example/pure/internal/secret
             - pure.example/pure/pkg/fault
             - pure.example/pure/pkg/filter
+            - pure.example/pure/pkg/harm
             - pure.example/pure/pkg/gate
             - pure.example/pure/pkg/expect
             - pure.example/pure/pkg/category
@@ -86,6 +91,8 @@ linters:
             - pure.example/pure/pkg/probe
             - pure.example/pure/pkg/record
             - pure.example/pure/pkg/redact
+            - pure.example/pure/pkg/result
+            - pure.example/pure/pkg/stats
             - pure.example/pure/pkg/sanitize
             - pure.example/pure/pkg/sources$
             - pure.example/pure/pkg/waf
@@ -100,6 +107,7 @@ linters:
             - pure.example/pure/pkg/fault
             - pure.example/pure/pkg/fetch
             - pure.example/pure/pkg/filter
+            - pure.example/pure/pkg/harm
             - pure.example/pure/pkg/gate
             - pure.example/pure/pkg/expect
             - pure.example/pure/pkg/category
@@ -108,6 +116,8 @@ linters:
             - pure.example/pure/pkg/probe
             - pure.example/pure/pkg/record
             - pure.example/pure/pkg/redact
+            - pure.example/pure/pkg/result
+            - pure.example/pure/pkg/stats
             - pure.example/pure/pkg/sanitize
             - pure.example/pure/pkg/sources$
             - pure.example/pure/pkg/waf
@@ -122,6 +132,7 @@ linters:
             - pure.example/pure/pkg/fault
             - pure.example/pure/pkg/fetch
             - pure.example/pure/pkg/filter
+            - pure.example/pure/pkg/harm
             - pure.example/pure/pkg/gate
             - pure.example/pure/pkg/expect
             - pure.example/pure/pkg/category
@@ -131,6 +142,8 @@ linters:
             - pure.example/pure/pkg/probe
             - pure.example/pure/pkg/record
             - pure.example/pure/pkg/redact
+            - pure.example/pure/pkg/result
+            - pure.example/pure/pkg/stats
             - pure.example/pure/pkg/sanitize
             - pure.example/pure/pkg/sources$
             - pure.example/pure/pkg/waf

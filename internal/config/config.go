@@ -43,6 +43,8 @@ type Config struct {
 	Labels   []string `mapstructure:"labels"` // K=V; viper would lower-case a map's keys
 	Quiet    bool     `mapstructure:"quiet"`
 
+	MinCoverage float64 `mapstructure:"min_coverage"` // the share of the input that a passing result has tested
+
 	Policy     netpath.Policy   `mapstructure:",squash"`
 	Redact     redact.Options   `mapstructure:",squash"`
 	Categories category.Options `mapstructure:",squash"`
@@ -77,6 +79,8 @@ func Default() Config {
 		Probe:    probe.Defaults(),
 		Browser:  browser.Defaults(),
 		Piepa:    piepa.Defaults(),
+
+		MinCoverage: 0.8,
 	}
 }
 
@@ -97,6 +101,9 @@ func (c *Config) complete() error {
 	}
 	if c.Scope == "" || strings.ContainsFunc(c.Scope, unicode.IsControl) {
 		return fault.Usagef("scope is %q\nName the customer or site that the data belongs to", c.Scope)
+	}
+	if !(c.MinCoverage >= 0 && c.MinCoverage <= 1) {
+		return fault.Usagef("min_coverage is %v\nGive a share from 0 to 1, such as 0.8", c.MinCoverage)
 	}
 	for _, label := range c.Labels {
 		if strings.Index(label, "=") < 1 {

@@ -1,0 +1,73 @@
+package result
+
+import (
+	"cmp"
+	"slices"
+)
+
+// Severity says what a finding does to the verdict.
+type Severity string
+
+// The severities. Only the first two change the verdict.
+const (
+	SeverityFail     Severity = "fail"
+	SeverityUnproven Severity = "unproven"
+	SeverityWarn     Severity = "warn"
+	SeverityNote     Severity = "note"
+)
+
+var severities = []Severity{SeverityFail, SeverityUnproven, SeverityWarn, SeverityNote}
+
+// Compare orders severities, the gravest first. An unknown one comes before all.
+func (s Severity) Compare(other Severity) int {
+	return cmp.Compare(slices.Index(severities, s), slices.Index(severities, other))
+}
+
+// The ids of findings. Scripts match on these words.
+const (
+	Blocked              = "blocked"
+	TLSError             = "tls-error"
+	Unreachable          = "unreachable"
+	Changed              = "changed"
+	RuleViolated         = "rule-violated"
+	NothingDecrypted     = "nothing-decrypted"
+	BadCertificateHidden = "bad-certificate-hidden"
+	Regression           = "regression"
+	Overloaded           = "overloaded"
+	RunInvalid           = "run-invalid"
+	Portal               = "portal"
+	NoFirewall           = "no-firewall"
+	LowCoverage          = "low-coverage"
+	RuleUntested         = "rule-untested"
+	NoLoad               = "no-load"
+	RunUnproven          = "run-unproven"
+	Downgrade            = "downgrade"
+	Slow                 = "slow"
+	Cached               = "cached"
+	Flaky                = "flaky"
+	Bypassed             = "bypassed"
+	SiteDown             = "site-down"
+)
+
+// Finding is one thing that is wrong, or that limits what a run proves.
+type Finding struct {
+	ID        string   `json:"id"`
+	Severity  Severity `json:"severity"`
+	Cause     string   `json:"cause,omitzero"`
+	Title     string   `json:"title"` // a whole sentence, fit to be the headline
+	Hosts     []string `json:"hosts"` // the busiest first
+	URLs      int      `json:"urls"`
+	Clients   int      `json:"clients"` // of the busiest URL: counts overlap, so the largest is all that is sure
+	Evidence  string   `json:"evidence"`
+	Remedy    string   `json:"remedy"`
+	Reproduce string   `json:"reproduce,omitzero"` // a shell command
+}
+
+// NothingTested is the finding of a result that rests on no URL.
+func NothingTested() Finding {
+	return Finding{
+		ID: LowCoverage, Severity: SeverityUnproven, Title: "No URL was tested through the firewall.",
+		Evidence: "no record has a pvp result that says anything about the firewall",
+		Remedy:   "put the records through pure pvi | pure pvp; where they have been, each record's skip.detail says why",
+	}
+}

@@ -1,0 +1,127 @@
+// Package result defines the answer of a run, and the one rule for its verdict. It does no I/O.
+package result
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+)
+
+// Verdict is the answer in one word.
+type Verdict string
+
+// The verdicts.
+const (
+	Pass     Verdict = "pass"
+	Unproven Verdict = "unproven"
+	Fail     Verdict = "fail"
+)
+
+// Result is what a run showed. Every summary, page and format is a view of it.
+type Result struct {
+	Verdict    Verdict    `json:"verdict"`
+	Headline   string     `json:"headline"`
+	Subject    Subject    `json:"subject"`
+	Coverage   Coverage   `json:"coverage"`
+	Decryption Decryption `json:"decryption"`
+	Findings   []Finding  `json:"findings"`
+
+	// These sections are present only if they were measured.
+	Latency *Latency `json:"latency,omitzero"`
+	Changes *Changes `json:"changes,omitzero"`
+	Load    *Load    `json:"load,omitzero"`
+	Watch   *Watch   `json:"watch,omitzero"`
+}
+
+// Subject says what was tested, by whom and when.
+type Subject struct {
+	Firewall string            `json:"firewall"` // a proxy's URL, "interface NAME" or "direct"
+	CA       string            `json:"ca"`       // the issuer of the firewall's certificates
+	Scope    string            `json:"scope"`
+	Operator string            `json:"operator"`
+	TestID   string            `json:"test_id,omitzero"`
+	Labels   map[string]string `json:"labels"`
+	Began    time.Time         `json:"began,omitzero"`
+	Ended    time.Time         `json:"ended,omitzero"`
+}
+
+// Coverage says how much of what was asked for went through the firewall. It counts URLs.
+type Coverage struct {
+	Wanted   int            `json:"wanted"`
+	Tested   int            `json:"tested"`
+	Share    float64        `json:"share"`    // weighed by hits, where there are any
+	Untested map[string]int `json:"untested"` // the wanted URLs that were not tested, by reason
+	Withheld map[string]int `json:"withheld"` // the URLs that are not wanted, by reason
+}
+
+// Decryption counts the hosts that work over TLS, by decrypt mode.
+type Decryption struct {
+	Active int `json:"active"`
+	Bypass int `json:"bypass"`
+	Other  int `json:"other"` // mixed or unclassified
+}
+
+// Spread is the middle and the tail of some durations, in milliseconds.
+type Spread struct {
+	Median float64 `json:"median"`
+	P95    float64 `json:"p95"`
+}
+
+// Latency is the time that single visits through the firewall took beyond their baseline.
+type Latency struct {
+	URLs    int    `json:"urls"`
+	AddedMS Spread `json:"added_ms"`
+}
+
+// Changes is the comparison with an earlier run. It counts URLs.
+type Changes struct {
+	Compared      int            `json:"compared"`
+	Added         int            `json:"added"`       // tested only in the new run
+	Share         float64        `json:"share"`       // of the earlier run that was compared, weighed by hits
+	Regressions   int            `json:"regressions"` // that got worse in at least one way
+	Kinds         map[string]int `json:"kinds"`       // by kind of change
+	MedianShiftMS float64        `json:"median_shift_ms"`
+}
+
+// Load holds the figures of the engine's own summary.
+type Load struct {
+	Requests   int64  `json:"requests"`
+	Failed     int64  `json:"failed"`
+	Dropped    int64  `json:"dropped"`     // visits that were not started
+	DurationMS Spread `json:"duration_ms"` // of a request, with its handshake
+}
+
+// Watch says how closely the decrypt mode was watched during the load.
+type Watch struct {
+	Hosts             int     `json:"hosts"`
+	Samples           int     `json:"samples"`
+	LongestGapSeconds float64 `json:"longest_gap_seconds"` // the longest time that could hide a change of mode
+}
+
+// Conclude adds findings, ranks them all, and sets the verdict and the headline.
+func (r *Result) Conclude(findings ...Finding) {
+	r.Findings = append(r.Findings, findings...)
+	isCoverage := func(f Finding) bool { return f.ID == LowCoverage }
+	if r.Coverage.Tested == 0 && !slices.ContainsFunc(r.Findings, isCoverage) {
+		r.Findings = append(r.Findings, NothingTested())
+	}
+	slices.SortStableFunc(r.Findings, func(a, b Finding) int {
+		return cmp.Or(a.Severity.Compare(b.Severity), cmp.Compare(b.Clients, a.Clients), cmp.Compare(b.URLs, a.URLs))
+	})
+	r.Verdict, r.Headline = Pass, r.passHeadline()
+	if len(r.Findings) == 0 {
+		return
+	}
+	switch gravest := r.Findings[0]; gravest.Severity {
+	case SeverityFail:
+		r.Verdict, r.Headline = Fail, gravest.Title
+	case SeverityUnproven:
+		r.Verdict, r.Headline = Unproven, gravest.Title
+	}
+}
+
+func (r *Result) passHeadline() string {
+	return fmt.Sprintf("Nothing failed through the firewall in %s, %s of what was asked for.",
+		Counted(r.Coverage.Tested, "URL"), Percent(r.Coverage.Share))
+}
