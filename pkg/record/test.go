@@ -4,6 +4,8 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
+
+	"pure.example/pure/pkg/result"
 )
 
 // What the last run leaves in a plan's folder, outside the checksums.
@@ -37,6 +39,9 @@ type TestResult struct {
 	Expect   Mode           `json:"expect"`
 	Timeline []Sample       `json:"timeline"`
 	Engine   jsontext.Value `json:"engine,omitzero"` // the engine's own summary
+
+	// Result is the whole answer: the checked records, the load and the watch. Format 1 has none.
+	Result *result.Result `json:"result,omitzero"`
 }
 
 // Sample is one handshake of a test's timeline.
