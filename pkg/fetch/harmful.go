@@ -3,6 +3,7 @@ package fetch
 import (
 	"strings"
 
+	"pure.example/pure/pkg/harm"
 	"pure.example/pure/pkg/normalize"
 	"pure.example/pure/pkg/record"
 )
@@ -19,13 +20,23 @@ func schemeless(key string) string {
 // It must not be called once visits have begun.
 func (c *Client) Learn(r *record.Record) {
 	if s := r.Skip; s != nil && s.Reason == record.ReasonUnsafe && s.By != record.StagePVI && s.By != record.StagePVP {
-		if key := schemeless(r.Key); !spreads(c.harmful[key]) {
+		if key := schemeless(r.Key); !spreads(c.harmful[key]) || harm.Of(s) == harm.Threat {
 			c.harmful[key] = s.Detail
 			if s.Detail == "" {
 				c.harmful[key] = "marked in the input"
 			}
 		}
 	}
+}
+
+// IsThreat reports whether u is, or lies under, a known threat that allow_replay does not lift.
+func (c *Client) IsThreat(u normalize.URL) bool {
+	for _, at := range []normalize.URL{u, u.WithoutQuery(), u.Root()} {
+		if c.harmful[schemeless(at.Key())] == harm.Threat.String() {
+			return !c.rules.Allowed(u)
+		}
+	}
+	return false
 }
 
 // spreads reports whether a mark holds for what lies below its URL: an origin or a path may stand
