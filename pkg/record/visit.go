@@ -30,6 +30,8 @@ type Visit struct {
 	MS          float64 `json:"ms,omitzero"` // all hops together
 	Hops        []Hop   `json:"hops,omitempty"`
 
+	RedirectHost string `json:"redirect_host,omitzero"` // where a redirect that was not followed leads
+
 	Page        Page     `json:"page,omitzero"`         // zero for an ordinary answer
 	ProxyDetail string   `json:"proxy_detail,omitzero"` // the TLS error that a proxy's error page names
 	CSP         string   `json:"csp,omitzero"`
