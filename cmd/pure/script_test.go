@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/miekg/dns"
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"pure.example/pure/internal/lab"
@@ -44,6 +45,7 @@ func internetOf(ts *testscript.TestScript) *lab.Internet {
 // lab start                      starts a loopback internet, and writes a pure.yaml whose paths are its two proxies
 // lab dut HOST ACTION [LATENCY]  sets a firewall rule: decrypt, bypass, block, refuse or reset
 // lab dns HOST RECORD…           sets a name's records, as in 'A 200.130.0.1'
+// lab resolver HOST ANSWER       sets how a name, or *, is answered: works, nxdomain or servfail
 // lab requests                   prints the origin's log, and empties it
 //
 // start sets $PORT (the origin's, for URLs that go direct), $RESOLVER, $EGRESS and $DUT, and
@@ -68,6 +70,13 @@ func cmdLab(ts *testscript.TestScript, _ bool, args []string) {
 		internetOf(ts).DUT.Set(args[1], lab.Rule{Action: action, Latency: latency})
 	case "dns":
 		internetOf(ts).Resolver.Set(args[1], args[2:]...)
+	case "resolver":
+		rcodes := map[string]int{"works": dns.RcodeSuccess, "nxdomain": dns.RcodeNameError, "servfail": dns.RcodeServerFailure}
+		rcode, ok := rcodes[args[2]]
+		if !ok {
+			ts.Fatalf("usage: lab resolver HOST ANSWER")
+		}
+		internetOf(ts).Resolver.Fail(args[1], rcode)
 	case "requests":
 		origin, out := internetOf(ts).Origin, ts.Stdout()
 		for _, r := range origin.Requests() {

@@ -75,7 +75,8 @@ func (r *Resolver) SetDefault(address netip.Addr) {
 	r.address = address
 }
 
-// Fail answers name with an rcode, such as dns.RcodeNameError, or with Silence.
+// Fail answers name with an rcode, such as dns.RcodeNameError, or with Silence. The name "*"
+// stands for all that have no rcode of their own.
 func (r *Resolver) Fail(name string, rcode int) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -95,7 +96,11 @@ func (r *Resolver) ServeDNS(w dns.ResponseWriter, query *dns.Msg) {
 	name := dns.CanonicalName(q.Name)
 	r.mu.Lock()
 	r.asked = append(r.asked, strings.TrimSuffix(name, "."))
-	rcode, address := r.rcodes[name], r.address
+	rcode, own := r.rcodes[name]
+	if !own {
+		rcode = r.rcodes["*."]
+	}
+	address := r.address
 	records, known := r.records[name]
 	r.mu.Unlock()
 	if rcode == Silence {
