@@ -8,6 +8,7 @@ import (
 	"pure.example/pure/internal/config"
 	"pure.example/pure/internal/store"
 	"pure.example/pure/internal/term"
+	"pure.example/pure/pkg/harm"
 	"pure.example/pure/pkg/record"
 	"pure.example/pure/pkg/redact"
 )
@@ -25,6 +26,7 @@ type App struct {
 	Config *config.Config
 	Rules  *redact.Rules
 	Store  *store.Store
+	harm   *harm.Set // what the input and the store mark as harmful
 }
 
 // Configure loads the settings. It touches neither the store nor the network.
@@ -32,7 +34,7 @@ func (a *App) Configure(file string, flags map[string]any) (err error) {
 	if a.Config, err = config.Load(file, flags); err != nil {
 		return err
 	}
-	a.Store = store.New(a.Config.State)
+	a.Store, a.harm = store.New(a.Config.State), new(harm.Set)
 	a.Rules, err = redact.New(a.Config.Redact)
 	return err
 }

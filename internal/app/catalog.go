@@ -4,11 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
 	"pure.example/pure/internal/store"
 	"pure.example/pure/pkg/catalog"
+	"pure.example/pure/pkg/fetch"
 	"pure.example/pure/pkg/filter"
 	"pure.example/pure/pkg/record"
 )
@@ -27,7 +29,7 @@ func (a *App) Catalog(ctx context.Context, f filter.Filter) error {
 		if err := h.mergeInto(ctx, k.Catalog); err != nil {
 			return record.Fail(err)
 		}
-		return k.records(run)
+		return k.records(ctx, run)
 	})
 }
 
@@ -65,6 +67,8 @@ func (h *history) merge(ctx context.Context, snap store.Snapshot, c *catalog.Cat
 	}
 	h.run.AddInput(record.Input{Name: snap.Stage, Digest: snap.Snapshot})
 	trails := map[record.Trail]record.Trail{}
+	covered := maps.Clone(h.covered)
+	untested := false
 	for r, err := range record.Read(ctx, content, h.run.Now) {
 		if err == nil && trails[r.Trail] == "" {
 			trails[r.Trail], err = h.extend(r.Trail, snap.Step)
@@ -73,10 +77,14 @@ func (h *history) merge(ctx context.Context, snap store.Snapshot, c *catalog.Cat
 			return err
 		}
 		r.Trail = trails[r.Trail]
+		untested = dropUntested(r) || untested
 		h.dropOutdated(r)
 		if err := c.AddRecord(r); err != nil {
 			return err
 		}
+	}
+	if untested { // the snapshots behind this one hold the checks that still stand
+		h.covered = covered
 	}
 	return nil
 }
@@ -104,6 +112,24 @@ func (h *history) extend(trail record.Trail, own record.Step) (record.Trail, err
 	}
 	extended, marshalErr := record.NewTrail(kept...)
 	return extended, errors.Join(err, marshalErr)
+}
+
+// dropUntested removes a check that failed on our own path, and reports whether there was one.
+// It says nothing of the URL, so an older check stands.
+func dropUntested(r *record.Record) bool {
+	switch {
+	case r.PVI != nil && fetch.OwnPathFailed(r.PVI.Failure):
+		r.PVI, r.PVP = nil, nil
+	case r.PVP != nil && fetch.OwnPathFailed(r.PVP.Failure):
+		r.PVP = nil
+	default:
+		return false
+	}
+	s := r.Skip
+	if s != nil && s.Reason == record.ReasonUnreachable && (s.By == record.StagePVP || r.PVI == nil) {
+		r.Skip = nil
+	}
+	return true
 }
 
 // dropOutdated removes a check that a newer one has replaced, with its skip: else one failed run

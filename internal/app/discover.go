@@ -99,7 +99,7 @@ func (d *discovery) gather(ctx context.Context) (err error) {
 
 // catalog gives the records. A signal spoils them, unless it is how a source ends.
 func (d *discovery) catalog(ctx context.Context) record.Stream {
-	return record.Then(record.Tap(d.records(d.run), d.captures.Mark), func() error {
+	return record.Then(record.Tap(d.records(context.WithoutCancel(ctx), d.run), d.captures.Mark), func() error {
 		if d.live() || d.tapping.Load() {
 			return nil
 		}

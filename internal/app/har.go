@@ -58,7 +58,7 @@ func (a *App) SanitizeHAR(ctx context.Context, file, out, level string) error {
 			}
 			run.AddInput(source.input)
 			run.Notef("the clean HAR (%s) is stored as %s", level, term.ShortID(h.Digest()))
-			return k.records(run)
+			return k.records(ctx, run)
 		},
 		items:  func(step record.Step) []store.Item { return []store.Item{h.item(step)} },
 		detail: h.detail,

@@ -13,6 +13,7 @@ import (
 	"pure.example/pure/internal/input"
 	"pure.example/pure/internal/term"
 	"pure.example/pure/pkg/fault"
+	"pure.example/pure/pkg/harm"
 	"pure.example/pure/pkg/normalize"
 	"pure.example/pure/pkg/plan"
 	"pure.example/pure/pkg/record"
@@ -60,7 +61,12 @@ func (s *source) each(ctx context.Context, files []string, yield func(*record.Re
 		if err := scopes.check(r); err != nil {
 			return err
 		}
-		if total++; s.mine(r) && !yield(r, nil) {
+		total++
+		if s.app.harm.Learn(r) == harm.ChildAbuse {
+			s.run.Count(harm.CountWithheld, 1)
+			return nil
+		}
+		if s.mine(r) && !yield(r, nil) {
 			return errEnough
 		}
 		return nil

@@ -22,7 +22,9 @@ func (a *App) newClient(o netpath.Options, timeout time.Duration, baseline bool)
 	if err != nil {
 		return nil, fault.Usagef("%w", err)
 	}
-	return fetch.New(path, classifier, a.Rules, pages), nil
+	client := fetch.New(path, classifier, a.Rules, pages)
+	client.Harm.Set = a.harm
+	return client, nil
 }
 
 func (a *App) newPath(o netpath.Options, timeout time.Duration, baseline bool) (*netpath.Path, *probe.Classifier, error) {

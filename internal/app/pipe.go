@@ -117,6 +117,12 @@ func (a *App) gather(ctx context.Context, j job, run *record.Run, res *result) e
 	if !j.produces {
 		in = res.in.records(ctx, j.files)
 	}
+	switch j.name { // pvi and pvp screen their records once they have read them all
+	case record.StageProbe, record.StagePlan:
+		in = a.screened(ctx, in, run)
+	case stageRun, StageApply:
+		in = a.refusingThreats(ctx, in, run)
+	}
 	scopes := scopeCheck{scope: run.Scope}
 	return res.AddAll(func(yield func(*record.Record, error) bool) {
 		for r, err := range j.stage(ctx, in, run) {
@@ -174,12 +180,16 @@ func (a *App) keep(j job, run *record.Run, res *result, failure error) (record.S
 			delete(s.Counts, name)
 		}
 	}
-	items := []store.Item{{Snapshot: store.Snapshot{Step: step, Kind: store.KindRecords}, Content: res.Spool}}
+	snapshot := store.Snapshot{Step: step, Kind: store.KindRecords, Indexed: true}
+	items := []store.Item{{Snapshot: snapshot, Content: res.Spool}}
 	if j.items != nil && failure == nil {
 		items = append(items, j.items(step)...)
 	}
 	if j.detail != nil && failure == nil {
 		entry.Detail = j.detail()
+	}
+	if err := a.Store.AddThreats(run.Scope, a.harm.Lasting(), 0); err != nil {
+		return step, entry, err
 	}
 	return step, entry, a.Store.Put(entry, items...)
 }

@@ -1,6 +1,8 @@
 package app
 
 import (
+	"context"
+
 	"pure.example/pure/pkg/catalog"
 	"pure.example/pure/pkg/category"
 	"pure.example/pure/pkg/fault"
@@ -11,6 +13,7 @@ import (
 // ranking is a catalog on its way to the output.
 type ranking struct {
 	*catalog.Catalog
+	app    *App
 	table  *category.Table
 	filter *filter.Picker
 	top    int
@@ -26,29 +29,42 @@ func (a *App) newRanking(f filter.Filter) (*ranking, error) {
 		return nil, err
 	}
 	table, err := category.Load(a.Config.Categories)
-	return &ranking{catalog.New(o, a.Rules), table, picker, o.Top}, err
+	c := catalog.New(o, a.Rules)
+	c.Harm = a.harm
+	return &ranking{c, a, table, picker, o.Top}, err
 }
 
-// records gives the catalog by rank: labelled, filtered, and cut to the top.
-func (k *ranking) records(run *record.Run) record.Stream {
+// records gives the catalog by rank: labelled, screened, filtered, and cut to the top.
+func (k *ranking) records(ctx context.Context, run *record.Run) record.Stream {
 	return func(yield func(*record.Record, error) bool) {
-		var seen, given int64
+		if err := k.app.loadThreats(ctx); err != nil {
+			yield(nil, err)
+			return
+		}
+		screen := k.app.screen(run)
+		var seen, given, filtered int64
 		for r, err := range k.Records(run) {
 			if err != nil {
 				yield(nil, err)
 				return
 			}
 			seen++
-			if k.table.Label(r); k.filter.Takes(r, run.Now) {
-				if given++; !yield(r, nil) {
-					return
-				}
+			k.table.Label(r)
+			screen.Learn(r) // the operator's own table may call it a threat
+			switch {
+			case !screen.Keeps(r):
+			case !k.filter.Takes(r, run.Now):
+				filtered++
+			case !yield(r, nil):
+				return
+			default:
+				given++
 			}
 			if k.top > 0 && given == int64(k.top) {
 				break
 			}
 		}
-		run.Count("URLs left out by filters", seen-given)
+		run.Count("URLs left out by filters", filtered)
 		run.Count("URLs cut by --top", int64(k.Len())-seen)
 	}
 }

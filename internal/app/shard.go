@@ -17,8 +17,6 @@ const maxShards = 1024
 // Shard is the part of its input that a stage takes. The zero Shard takes all.
 type Shard struct {
 	Index, Count int
-
-	others func(*record.Record) // if set, sees the records that fall to other shards
 }
 
 // Set parses I/N, or N with the index of a Kubernetes Indexed Job.
@@ -55,9 +53,6 @@ func (s *source) mine(r *record.Record) bool {
 	if shard := s.app.Shard; shard.Count > 0 {
 		i := int(crc32.ChecksumIEEE([]byte(r.Site)) % uint32(shard.Count))
 		if s.sizes[i]++; i != shard.Index {
-			if shard.others != nil {
-				shard.others(r)
-			}
 			return false
 		}
 	}

@@ -1,6 +1,7 @@
 package app
 
 import (
+	"context"
 	"errors"
 	"io"
 	"slices"
@@ -96,7 +97,7 @@ func (a *App) SnapshotPrune(age time.Duration, keep int, dryRun bool) (err error
 	if dryRun {
 		verb = "would remove"
 		old, err = a.Store.Prunable(a.Config.Scope, retention)
-	} else {
+	} else if err = a.loadThreats(context.Background()); err == nil { // they must outlive their snapshots
 		old, err = a.Store.Prune(a.entry("snapshot-prune"), retention)
 	}
 	if err != nil {

@@ -49,13 +49,14 @@ var formats = []format{
 	{name: "majestic", read: readTopFile("majestic")},
 	{name: "m365", read: readTopFile("m365")},
 	logFormat,
-	{name: "list", sniff: lists.Sniff, read: sightings(lists.Read)},
+	{name: "list", sniff: lists.Sniff, read: readList},
 }
 
 // logFormat also takes what no format claims: a firewall's first line can come late in a shared syslog.
 var logFormat = format{name: "log", sniff: logs.Sniff, bulk: true, read: func(ctx context.Context, d *discovery, r io.Reader) error {
 	o := d.app.Config.Logs
 	o.Written = d.written
+	o.Number, o.Ended = d.NewLog()
 	return logs.NewReader(o)(ctx, r, d.run, d.Add)
 }}
 
@@ -122,6 +123,19 @@ func sniffFormat(head []byte, binary bool) format {
 
 func sightings(read sources.Reader) readFunc {
 	return func(ctx context.Context, d *discovery, r io.Reader) error { return read(ctx, r, d.run, d.Add) }
+}
+
+// readList takes a list for the operator's own only if --format says so, or its lines do not repeat like traffic.
+func readList(ctx context.Context, d *discovery, r io.Reader) error {
+	if d.Format != "" {
+		return lists.Read(ctx, r, d.run, d.Add)
+	}
+	traffic, err := lists.ReadGuessing(ctx, r, d.run, d.Add)
+	if traffic { // said at once, since a refusal by the anonymity rule prints no notes
+		d.app.sayf("discover: a list's lines repeat like a log's, so it is read as one client's traffic, without dates\n" +
+			"Export the clients and times too or, if the list is your own, pass --format list")
+	}
+	return err
 }
 
 // sniffRecords wants a key, or no field but ours. Other tools' JSON logs have a "url" too, and as

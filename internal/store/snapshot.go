@@ -32,6 +32,8 @@ type Snapshot struct {
 	About map[string]string `json:"about,omitempty"` // for whoever stored a file
 	Needs []string          `json:"needs,omitempty"` // snapshots that pruning must keep for it
 	Blob  Blob              `json:"blob"`
+
+	Indexed bool `json:"indexed,omitzero"` // its threats are among the scope's
 }
 
 // Item is a snapshot to be stored, with its content.

@@ -7,16 +7,19 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"pure.example/pure/pkg/harm"
 	"pure.example/pure/pkg/normalize"
 	"pure.example/pure/pkg/record"
 )
 
 // outcome is what became of one partition's cells, over all levels.
 type outcome struct {
-	entries []*entry
+	entries  []*entry
+	suspects map[string]harm.Kind // by the key of a withheld origin
 
 	rolled, withheld, withheldURLs int64
-	mostClients                    int // of a withheld origin
+	forbidden                      int64 // inputs withheld as child abuse
+	mostClients                    int   // of a withheld origin
 	released                       bool
 	replayAllowed                  bool
 }
@@ -83,7 +86,7 @@ func (n *node) add(in *cell, limit int) {
 
 // traffic merges what was observed at the node and below it, and says what speaks against a
 // replay: by all of it, and by the node's own visits alone.
-func (c *Catalog) traffic(n *node) (seen *cell, harmAll, harmDirect string) {
+func (c *Catalog) traffic(n *node) (seen *cell, harmAll, harmDirect harm.Kind) {
 	direct, below := n.cells[roleDirect], n.cells[roleBelow]
 	var own marks
 	if n.cells[roleOwn] != nil {
@@ -92,15 +95,15 @@ func (c *Catalog) traffic(n *node) (seen *cell, harmAll, harmDirect string) {
 	if direct != nil {
 		own |= direct.marks
 	}
-	harmDirect = harm(own, 0, false)
+	harmDirect = harmOf(own, 0, false)
 	if below == nil {
 		return direct, harmDirect, harmDirect
 	}
 	if direct == nil {
-		return below, harm(own, below.marks, false), harmDirect
+		return below, harmOf(own, below.marks, false), harmDirect
 	}
-	harmAll = harm(own, below.marks, direct.clients(c.limit) >= c.opts.MinClients)
-	if direct.category != 0 {
+	harmAll = harmOf(own, below.marks, direct.clients(c.limit) >= c.opts.MinClients)
+	if direct.category != 0 || harmAll < harm.Threat && below.category.isThreat() {
 		below.category = 0
 	}
 	direct.merge(&below.tally, c.limit)
@@ -114,7 +117,14 @@ func (c *Catalog) settleNode(n *node, out *outcome) error {
 		return c.release(own, nil, harmDirect, out)
 	}
 	clients := seen.clients(c.limit)
-	if clients >= c.opts.MinClients {
+	switch {
+	case harmAll < harm.Threat:
+	case levelOf(seen.key) != levelOrigin || own != nil || clients >= c.opts.MinClients:
+		c.addStandIn(seen.key, harmAll)
+	case seen.marks&allowed == 0:
+		out.suspect(seen.key, harmAll)
+	}
+	if clients >= c.opts.MinClients && harmAll != harm.ChildAbuse {
 		u, err := normalize.Parse(seen.form)
 		if err != nil {
 			return err
@@ -132,7 +142,7 @@ func (c *Catalog) settleNode(n *node, out *outcome) error {
 		if seen.rare != nil {
 			own.addRare(&rare{skip: seen.rare.skip})
 		}
-		if harmAll == detailThreat {
+		if harmAll >= harm.Threat {
 			harmDirect = harmAll
 		}
 		if err := c.release(own, nil, harmDirect, out); err != nil {
@@ -140,11 +150,27 @@ func (c *Catalog) settleNode(n *node, out *outcome) error {
 		}
 	}
 	if levelOf(seen.key) == levelOrigin {
+		if harmAll == harm.ChildAbuse {
+			out.forbidden += seen.inputs
+			return nil
+		}
 		out.withheld, out.mostClients = out.withheld+seen.inputs, max(out.mostClients, clients)
 		return nil
 	}
 	c.put(parentOf(seen))
 	return nil
+}
+
+func (o *outcome) suspect(origin string, kind harm.Kind) {
+	if o.suspects == nil {
+		o.suspects = map[string]harm.Kind{}
+	}
+	o.suspects[origin] = kind
+}
+
+func originOf(key string) string {
+	const scheme = len("https://") // past http:// too, since no host is empty
+	return key[:scheme+strings.IndexByte(key[scheme:], '/')+1]
 }
 
 // parentOf turns a withheld cell into its share of the URL above it.
@@ -153,8 +179,7 @@ func parentOf(c *cell) *cell {
 		c.key, _, _ = strings.Cut(c.key, "?")
 		c.form, _, _ = strings.Cut(c.form, "?")
 	} else {
-		const scheme = len("https://") // past http:// too, since no host is empty
-		c.key = c.key[:scheme+strings.IndexByte(c.key[scheme:], '/')+1]
+		c.key = originOf(c.key)
 		c.form = c.key
 		// A POST to a path says nothing of a GET of the origin.
 		c.marks &^= methodMarks

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"pure.example/pure/pkg/harm"
 	"pure.example/pure/pkg/normalize"
 	"pure.example/pure/pkg/record"
 	"pure.example/pure/pkg/redact"
@@ -20,6 +21,9 @@ const frontSize = 1 << 17
 // Catalog gathers sightings and records, and gives them back once, merged and ranked.
 // Add and AddRecord are safe for concurrent use; Records comes after the last of them.
 type Catalog struct {
+	// Harm learns the harmful URLs, withheld ones too. It may be replaced before the first input.
+	Harm *harm.Set
+
 	opts  Options
 	rules *redact.Rules
 	limit int // a day with this many clients ends the counting
@@ -33,8 +37,9 @@ type Catalog struct {
 	shared          shared
 	roomy           int // how many cells a shard or a partition takes before it saves memory
 	size            int
+	logEnds         []int64 // by a log's number, from 1
 
-	events, records, invalid, cleaned atomic.Int64
+	events, records, invalid, cleaned, forbidden atomic.Int64
 }
 
 // shard is a part of the cache from a sighting's raw URL to its cell, which spares a repeated URL
@@ -60,7 +65,7 @@ func New(o Options, rules *redact.Rules) *Catalog {
 		o.MinClients = Defaults().MinClients
 	}
 	return &Catalog{
-		opts: o, rules: rules, limit: max(exactClients, o.MinClients), roomy: 512,
+		Harm: new(harm.Set), opts: o, rules: rules, limit: max(exactClients, o.MinClients), roomy: 512,
 		seed: maphash.MakeSeed(), checkSeed: maphash.MakeSeed(), shared: shared{records: map[bare]*record.Record{}},
 	}
 }
@@ -127,6 +132,7 @@ func (c *Catalog) add(s *sources.Sighting, k *keyed) *slot {
 	}
 	facts := c.factsOf(s, k.source)
 	sl.mu.Lock()
+	known := sl.marks&facts.marks&(threat|abuse) != 0 && (sl.category.isThreat() || !facts.category.isThreat())
 	sl.facts.merge(&facts)
 	if k.source&observed != 0 {
 		sl.visits.add(k.visit, c.limit)
@@ -135,6 +141,9 @@ func (c *Catalog) add(s *sources.Sighting, k *keyed) *slot {
 		sl.addRare(&rare{list: s.List, position: int(s.Rank), skip: s.Skip})
 	}
 	sl.mu.Unlock()
+	if facts.marks&(threat|abuse) != 0 && !known {
+		c.addHarmful(s, &facts)
+	}
 	if !cached {
 		c.put(&sl.cell)
 	}
@@ -185,12 +194,18 @@ func (sh *shard) admit(hash uint64, roomy int) bool {
 
 func (c *Catalog) factsOf(s *sources.Sighting, source sourceSet) facts {
 	f := facts{inputs: 1, newest: s.At, sources: source, marks: marksOf(s), evidence: evidenceBit(s.Evidence)}
+	if s.Yearless != 0 {
+		f.newest, f.assumed = 0, newAssumedTime(s.At, s.Yearless)
+	}
 	// A row of a list is no visit.
 	if f.hits = int64(max(s.Hits, 0)); f.hits == 0 && source&opaque != 0 {
 		f.hits = 1
 	}
 	if len(s.Category) > 0 {
 		f.category = newClaim(source, c.categories.of(c.seed, s.Category))
+	}
+	if f.category.isThreat() {
+		f.marks |= threat
 	}
 	return f
 }

@@ -7,6 +7,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"unicode"
+
+	"pure.example/pure/pkg/harm"
 )
 
 // vocabulary holds the categories after "", which is none. Where a source's text or two sources of
@@ -16,11 +18,13 @@ var vocabulary = [...]string{
 	"games", "storage", "shopping", "news", "education", "travel", "search", "ai", "infrastructure", "entertainment", "technology", "business",
 }
 
+// categoryThreat is the index of "threat", whose words pkg/harm holds.
+const categoryThreat = 1
+
 // vendorWords maps the words and word pairs of vendors' category names to the vocabulary.
 var vendorWords = sync.OnceValue(func() map[string]uint8 {
 	m := map[string]uint8{}
 	for name, words := range map[string]string{
-		"threat":         "malware malicious phishing spyware botnet botnets ransomware grayware cryptomining cryptojacking exploits spam command+control c2",
 		"adult":          "porn pornography nudity sexually lingerie",
 		"gambling":       "betting casino lottery lotteries",
 		"finance":        "financial banking bank banks brokerage trading insurance investing cryptocurrency",
@@ -57,6 +61,9 @@ var vendorWords = sync.OnceValue(func() map[string]uint8 {
 
 // categoryOf returns the index in the vocabulary for a source's own name, or list of names.
 func categoryOf(text string) (best uint8) {
+	if harm.OfCategory(text) != harm.None {
+		return categoryThreat
+	}
 	words := strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
 	words = slices.DeleteFunc(words, func(w string) bool { return w == "and" })
 	for i := 0; i < len(words); i++ {
@@ -98,5 +105,7 @@ func newClaim(source sourceSet, category uint8) claim {
 	}
 	return claim(16-source.distrust())<<8 | claim(-category)
 }
+
+func (c claim) isThreat() bool { return -uint8(c) == categoryThreat }
 
 func (c claim) name() string { return vocabulary[-uint8(c)] }

@@ -4,15 +4,10 @@ import (
 	"cmp"
 	"slices"
 
+	"pure.example/pure/pkg/harm"
+	"pure.example/pure/pkg/normalize"
 	"pure.example/pure/pkg/record"
 	"pure.example/pure/pkg/sources"
-)
-
-// The details of an unsafe skip that come from what the firewall logged.
-const (
-	detailThreat  = "threat"
-	detailBlocked = "never allowed"
-	detailMethod  = "never seen as GET"
 )
 
 // marks are things that were seen at least once.
@@ -29,6 +24,7 @@ const (
 	posted
 	schemeSeen
 	typed // by the operator, so its date is the run's
+	abuse
 
 	actionMarks = blocked | allowed | nameBlocked | nameAllowed
 	methodMarks = fetched | posted
@@ -37,6 +33,8 @@ const (
 func marksOf(s *sources.Sighting) (m marks) {
 	byURL, byName := s.Evidence == record.EvidenceURL, s.Evidence == record.EvidenceDNS
 	switch {
+	case s.Action == sources.ActionChildAbuse:
+		m = abuse
 	case s.Action == sources.ActionThreat:
 		m = threat
 	case s.Action == sources.ActionBlocked && byName:
@@ -56,7 +54,7 @@ func marksOf(s *sources.Sighting) (m marks) {
 	case s.Method == sources.MethodGet, byName, s.Evidence == record.EvidenceSNI:
 		m |= fetched
 	}
-	m |= marksOfSkip(s.Skip)
+	m |= marksOfKind(harm.Of(s.Skip))
 	if !s.SchemeGuessed {
 		m |= schemeSeen
 	}
@@ -66,42 +64,66 @@ func marksOf(s *sources.Sighting) (m marks) {
 	return m
 }
 
-// marksOfSkip turns a record's skip back into marks, which can travel in a roll-up.
-func marksOfSkip(s *record.Skip) marks {
-	if s == nil || s.Reason != record.ReasonUnsafe {
-		return 0
-	}
-	switch s.Detail {
-	case detailThreat:
-		return threat
-	case detailBlocked:
-		return blocked
-	case detailMethod:
-		return posted
-	}
-	return 0
+// marksOfKind turns what a record says back into marks, which can travel in a roll-up.
+func marksOfKind(kind harm.Kind) marks {
+	return [...]marks{harm.NeverGET: posted, harm.NeverAllowed: blocked, harm.Threat: threat, harm.ChildAbuse: abuse}[kind]
 }
 
-// harm returns why the logs speak against replaying a URL, or nothing. What was seen at the URL
+// addHarmful tells the set of a sighting's own URL, which the rules may yet withhold.
+func (c *Catalog) addHarmful(s *sources.Sighting, f *facts) {
+	switch u, err := normalize.Parse(string(s.URL)); {
+	case err != nil:
+	case f.marks&abuse != 0:
+		c.Harm.Add(u, harm.ChildAbuse)
+	case f.category.isThreat():
+		c.Harm.Add(u, harm.Threat)
+	default: // one virus or intrusion says little of the host's other pages
+		c.Harm.AddStandIn(u, harm.Threat)
+	}
+}
+
+// addStandIn tells the set of a URL that is, or stands in for, a threat or worse.
+func (c *Catalog) addStandIn(form string, kind harm.Kind) {
+	if u, err := normalize.Parse(form); err == nil {
+		c.Harm.AddStandIn(u, kind)
+	}
+}
+
+// addSuspects marks the withheld origins that showed nothing but harm, unless sound URLs of theirs were released.
+func (c *Catalog) addSuspects(all *outcome) {
+	for _, e := range all.entries {
+		if len(all.suspects) > 0 && e.sources&observed != 0 && e.marks&threat == 0 {
+			delete(all.suspects, originOf(e.key))
+		}
+	}
+	for origin, kind := range all.suspects {
+		c.addStandIn(origin, kind)
+	}
+}
+
+// harmOf returns why the logs speak against replaying a URL. What was seen at the URL
 // itself decides; the URLs that it stands in for fill in what that leaves open.
-func harm(itself, below marks, standsAlone bool) string {
+func harmOf(itself, below marks, standsAlone bool) harm.Kind {
 	if standsAlone {
 		// It needs no borrowed visits, so only a threat below it still counts, and not even that
 		// if the firewall has passed this very page.
-		if below &= threat; itself&pageAllowed != 0 {
+		below &= threat | abuse
+		if itself&pageAllowed != 0 {
 			below = 0
 		}
 	}
 	action := cmp.Or(itself&actionMarks, below&actionMarks)
 	switch {
+	case (itself|below)&abuse != 0:
+		return harm.ChildAbuse
 	case (itself|below)&threat != 0:
-		return detailThreat
+		return harm.Threat
 	case action&(blocked|allowed) == blocked, action == nameBlocked:
-		return detailBlocked
+		return harm.NeverAllowed
 	case cmp.Or(itself&methodMarks, below&methodMarks) == posted:
-		return detailMethod
+		return harm.NeverGET
 	}
-	return ""
+	return harm.None
 }
 
 // isSafety reports whether a skip must survive a merge with a record that has none.
@@ -118,7 +140,7 @@ func gravity(s *record.Skip) int {
 		return 6
 	case first && s.Reason == record.ReasonInternal:
 		return 5
-	case first && s.Detail == detailThreat:
+	case first && harm.Of(s) == harm.Threat:
 		return 4
 	case first:
 		return 3

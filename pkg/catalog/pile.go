@@ -100,6 +100,7 @@ func (p *partition) pack(c *cell) {
 	for _, n := range [...]uint64{
 		uint64(c.role), hasRare, uint64(c.sources), uint64(c.marks), uint64(c.category), uint64(c.evidence),
 		uint64(c.inputs), uint64(c.rolled), uint64(c.hits), uint64(len(c.visits)), uint64(c.newest), uint64(len(c.form)),
+		uint64(c.assumed),
 	} {
 		b = binary.AppendUvarint(b, n)
 	}
@@ -119,7 +120,7 @@ func (p *partition) pack(c *cell) {
 
 // unpack reads the first cell of b, and returns the rest.
 func (p *partition) unpack(b []byte) (*cell, []byte) {
-	var f [12]uint64
+	var f [13]uint64
 	for i := range f {
 		n, size := binary.Uvarint(b)
 		f[i], b = n, b[size:]
@@ -128,6 +129,7 @@ func (p *partition) unpack(b []byte) (*cell, []byte) {
 	c.facts = facts{
 		sources: sourceSet(f[2]), marks: marks(f[3]), category: claim(f[4]), evidence: uint8(f[5]),
 		inputs: int64(f[6]), rolled: int64(f[7]), hits: int64(f[8]), newest: int64(f[10]),
+		assumed: assumedTime(f[12]),
 	}
 	if f[1] != 0 {
 		c.rare, p.rares = p.rares[0], p.rares[1:]

@@ -132,7 +132,7 @@ func TestThreatIsNeverReplayed(t *testing.T) {
 		for _, s := range events {
 			u, _ := normalize.Parse(string(s.URL))
 			for _, r := range records {
-				if s.Action == sources.ActionThreat && r.Key == u.Key() && (r.Skip == nil || r.Skip.Detail != detailThreat) {
+				if s.Action == sources.ActionThreat && r.Key == u.Key() && (r.Skip == nil || r.Skip.Detail != "threat") {
 					t.Errorf("%s has the skip %+v", r.URL, r.Skip)
 				}
 			}

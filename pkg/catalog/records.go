@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"pure.example/pure/pkg/fault"
+	"pure.example/pure/pkg/harm"
 	"pure.example/pure/pkg/normalize"
 	"pure.example/pure/pkg/record"
 	"pure.example/pure/pkg/redact"
@@ -37,7 +38,11 @@ type entry struct {
 }
 
 // release makes the entry of a key from the operator's cell and the traffic's; either may be nil.
-func (c *Catalog) release(own, seen *cell, harm string, out *outcome) error {
+func (c *Catalog) release(own, seen *cell, kind harm.Kind, out *outcome) error {
+	if kind == harm.ChildAbuse {
+		out.forbidden += own.inputs // such traffic is never released
+		return nil
+	}
 	e := &entry{cell: *cmp.Or(seen, own)}
 	if seen != nil {
 		e.clients = seen.clients(c.limit)
@@ -56,11 +61,12 @@ func (c *Catalog) release(own, seen *cell, harm string, out *outcome) error {
 	if e.rare != nil {
 		e.skip = e.rare.skip
 	}
-	if harm == "" {
-		harm = redact.Effect(u)
+	detail := kind.String()
+	if kind == harm.None {
+		detail = redact.Effect(u)
 	}
-	if harm != "" {
-		e.skip = graverSkip(e.skip, &record.Skip{By: record.StageDiscover, Reason: record.ReasonUnsafe, Detail: harm})
+	if detail != "" {
+		e.skip = graverSkip(e.skip, &record.Skip{By: record.StageDiscover, Reason: record.ReasonUnsafe, Detail: detail})
 	}
 	if e.skip != nil && e.skip.Reason == record.ReasonUnsafe && gravity(e.skip) > 1 && c.rules.Allowed(u) {
 		e.skip, out.replayAllowed = nil, true
@@ -68,7 +74,7 @@ func (c *Catalog) release(own, seen *cell, harm string, out *outcome) error {
 	if c.rules.Internal(u.Host) {
 		e.skip = graverSkip(e.skip, &record.Skip{By: record.StageDiscover, Reason: record.ReasonInternal})
 	}
-	e.hits = e.allHits()
+	e.hits, e.newest = e.allHits(), max(e.newest, c.timeOf(e.assumed))
 	out.entries = append(out.entries, e)
 	return nil
 }
@@ -87,6 +93,7 @@ func (c *Catalog) Records(run *record.Run) record.Stream {
 			all.add(&outcomes[i])
 			outcomes[i].entries = nil
 		}
+		c.addSuspects(&all)
 		slices.SortFunc(all.entries, byRank)
 		if err := c.report(run, &all); err != nil {
 			yield(nil, err)
@@ -104,6 +111,10 @@ func (c *Catalog) Records(run *record.Run) record.Stream {
 
 func (o *outcome) add(part *outcome) {
 	o.entries = append(o.entries, part.entries...)
+	for origin, kind := range part.suspects {
+		o.suspect(origin, kind)
+	}
+	o.forbidden += part.forbidden
 	o.rolled += part.rolled
 	o.withheld += part.withheld
 	o.withheldURLs += part.withheldURLs
@@ -116,6 +127,7 @@ func (c *Catalog) report(run *record.Run, all *outcome) error {
 	for name, n := range map[string]int64{
 		CountEvents: c.events.Load(), CountRecords: c.records.Load(), CountInvalid: c.invalid.Load(), CountCleaned: c.cleaned.Load(),
 		CountRolledUp: all.rolled, CountWithheld: all.withheld, CountWithheldURLs: all.withheldURLs,
+		harm.CountWithheld: all.forbidden + c.forbidden.Load(),
 	} {
 		if n > 0 {
 			run.Count(name, n)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"pure.example/pure/pkg/harm"
 	"pure.example/pure/pkg/normalize"
 	"pure.example/pure/pkg/record"
 	"pure.example/pure/pkg/redact"
@@ -20,6 +21,11 @@ func (c *Catalog) AddRecord(r *record.Record) error {
 		return err
 	}
 	c.records.Add(1)
+	kind := max(c.Harm.Learn(r), harm.Of(r.Skip))
+	if kind == harm.ChildAbuse {
+		c.forbidden.Add(1)
+		return nil
+	}
 	var all sourceSet
 	for _, source := range r.Sources {
 		all |= sourceBit(source)
@@ -33,10 +39,14 @@ func (c *Catalog) AddRecord(r *record.Record) error {
 	c.cleanSections(r)
 	// The two halves part here, since anonymity may withhold one and not the other.
 	if all&observed != 0 {
-		c.put(c.slim(observedHalf(newCell(clean, all, cleaned), r, all, guessed)))
+		half := observedHalf(newCell(clean, all, cleaned), r, all, guessed)
+		half.marks |= marksOfKind(kind)
+		c.put(c.slim(half))
 	}
 	if all&observed == 0 || all&^observed != 0 {
-		c.put(c.slim(ownHalf(newCell(clean, all&^observed, cleaned), r, all, guessed)))
+		half := ownHalf(newCell(clean, all&^observed, cleaned), r, all, guessed)
+		half.marks |= marksOfKind(kind)
+		c.put(c.slim(half))
 	}
 	return nil
 }
@@ -78,7 +88,7 @@ func (c *Catalog) cleanSections(r *record.Record) {
 
 // whole gives a cell all that r says.
 func whole(c cell, r *record.Record, all sourceSet, guessed bool) *cell {
-	c.facts = facts{inputs: 1, sources: all, evidence: evidenceBit(r.Evidence), marks: marksOfSkip(r.Skip)}
+	c.facts = facts{inputs: 1, sources: all, evidence: evidenceBit(r.Evidence)}
 	if !r.AsOf.IsZero() {
 		c.newest = r.AsOf.Unix()
 	}

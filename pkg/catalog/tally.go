@@ -38,6 +38,7 @@ type facts struct {
 	rolled   int64 // those of them that anonymity moved up
 	hits     int64
 	newest   int64
+	assumed  assumedTime // the newest without a year
 	sources  sourceSet
 	marks    marks
 	category claim
@@ -60,6 +61,7 @@ func (f *facts) merge(o *facts) {
 	f.rolled += o.rolled
 	f.hits += o.hits
 	f.newest = max(f.newest, o.newest)
+	f.assumed = max(f.assumed, o.assumed)
 	f.sources |= o.sources
 	f.marks |= o.marks
 	f.category = max(f.category, o.category)

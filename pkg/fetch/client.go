@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"pure.example/pure/pkg/harm"
 	"pure.example/pure/pkg/netpath"
 	"pure.example/pure/pkg/normalize"
 	"pure.example/pure/pkg/probe"
@@ -36,17 +37,20 @@ const (
 type Client struct {
 	Path       *netpath.Path
 	Classifier *probe.Classifier
+	Harm       harm.Screen // the URLs that no visit may reach
 
 	rules   *redact.Rules
 	pages   *waf.Table
 	hosts   *hosts
-	harmful harmful
 	issuers *sync.Map // the URL of an intermediate to *download
 }
 
 // New returns a client. Close it after use.
 func New(path *netpath.Path, classifier *probe.Classifier, rules *redact.Rules, pages *waf.Table) *Client {
-	return &Client{Path: path, Classifier: classifier, rules: rules, pages: pages, hosts: newHosts(), harmful: harmful{}, issuers: new(sync.Map)}
+	return &Client{
+		Path: path, Classifier: classifier, Harm: harm.Screen{Set: new(harm.Set), Rules: rules, Run: new(record.Run)},
+		rules: rules, pages: pages, hosts: newHosts(), issuers: new(sync.Map),
+	}
 }
 
 // Hasty returns the same client with a quarter of the timeout, and at least a second of it.
@@ -59,7 +63,7 @@ func (c *Client) Hasty() *Client {
 // On returns a client for another path, which keeps to what this one has learnt of harmful URLs.
 func (c *Client) On(path *netpath.Path, classifier *probe.Classifier) *Client {
 	other := New(path, classifier, c.rules, c.pages)
-	other.harmful = c.harmful
+	other.Harm = c.Harm
 	return other
 }
 
@@ -153,7 +157,10 @@ func (c *Client) follow(ctx context.Context, req Request, res *Result) error {
 			return fail(KindRedirectLoop, PhaseRedirect, "")
 		}
 		res.page(page{})
-		if err = c.mayReplay(res, asked, target, u); err == nil {
+		err = c.mayReplay(res, asked, target, u)
+		if errors.Is(err, errForbidden) {
+			return err
+		} else if err == nil {
 			err = c.hop(ctx, req, u, &hop, res)
 		}
 		res.Hops = append(res.Hops, hop)
@@ -178,15 +185,18 @@ func (c *Client) follow(ctx context.Context, req Request, res *Result) error {
 
 // mayReplay judges a URL as it was given and as it would be requested, on a visit that began at asked.
 func (c *Client) mayReplay(res *Result, asked, given, requested normalize.URL) error {
+	if c.Harm.Forbids(asked, given) == harm.ChildAbuse || c.Harm.Forbids(asked, requested) == harm.ChildAbuse {
+		return errForbidden
+	}
 	for _, u := range slices.Compact([]normalize.URL{given, requested}) {
 		if detail, unsafe := c.rules.Unsafe(u); unsafe {
 			return fail(KindUnsafe, netpath.PhaseGuard, detail)
 		}
-		marked, allowed := c.harmful.detail(asked, u), c.rules.Allowed(u)
-		if marked != "" && !allowed {
-			return fail(KindUnsafe, netpath.PhaseGuard, marked)
+		kind, allowed := c.Harm.Forbids(asked, u), c.rules.Allowed(u)
+		if kind != harm.None && !allowed {
+			return fail(KindUnsafe, netpath.PhaseGuard, kind.String())
 		}
-		res.ReplayAllowed = res.ReplayAllowed || allowed && (marked != "" || redact.Effect(u) != "")
+		res.ReplayAllowed = res.ReplayAllowed || allowed && (kind != harm.None || redact.Effect(u) != "")
 	}
 	return nil
 }

@@ -419,10 +419,11 @@ func TestPolicyKeepsNothingOfOneVisit(t *testing.T) {
 
 func TestSurveyKeepsOrderPastWhatItHolds(t *testing.T) {
 	in := hostsNamed(held + 3)
-	in[held+2].Key, in[held+2].Skip = "https://bad.test/", &record.Skip{By: record.StageDiscover, Reason: record.ReasonUnsafe, Detail: "threat"}
-	c, seen := &Client{harmful: harmful{}}, 0
+	in[held+2].URL = "https://bad.test/"
+	in[held+2].Skip = &record.Skip{By: record.StageDiscover, Reason: record.ReasonUnsafe, Detail: "threat"}
+	c, seen := New(nil, nil, new(redact.Rules), nil), 0
 	for r, err := range c.Survey(record.Of(in...)) {
-		if err != nil || r.Host != fmt.Sprint(seen) || len(c.harmful) != 1 {
+		if err != nil || r.Host != fmt.Sprint(seen) || c.Harm.Empty() {
 			t.Fatalf("record %d: %+v, %v", seen, r, err)
 		}
 		seen++

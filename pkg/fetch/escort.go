@@ -59,7 +59,7 @@ func (e *Escort) Admit(ctx context.Context, method string, u normalize.URL, page
 		judged = clean.WithoutQuery()
 	}
 	err := e.c.mayReplay(&e.res, e.asked, judged, clean)
-	if len(e.res.Hops) >= maxDocuments {
+	if err == nil && len(e.res.Hops) >= maxDocuments {
 		err = fail(KindRedirectLoop, PhaseRedirect, "")
 	}
 	e.mu.Unlock()
@@ -80,7 +80,7 @@ func (e *Escort) Admit(ctx context.Context, method string, u normalize.URL, page
 	if e.over {
 		return "", false
 	}
-	if page {
+	if page && !errors.Is(err, errForbidden) {
 		hop.URL = clean.String()
 		e.pending = &hop
 	}

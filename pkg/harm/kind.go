@@ -6,7 +6,7 @@ import "pure.example/pure/pkg/record"
 // Kind is a reason not to contact a URL. The greater kind is the graver one.
 type Kind uint8
 
-// The kinds. Stores hold the numbers of Threat and ChildAbuse.
+// The kinds. Stored marks depend on the numbers of Threat and ChildAbuse.
 const (
 	None         Kind = iota
 	Other             // a GET would act on something, or the skip's detail is unknown
@@ -36,7 +36,3 @@ func Of(s *record.Skip) Kind {
 	}
 	return Other
 }
-
-// CoversSubpaths reports whether the kind holds for what lies below a URL too, since an origin or
-// a path may stand in for the URL that the firewall blocked.
-func (k Kind) CoversSubpaths() bool { return k >= NeverAllowed }

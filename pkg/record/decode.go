@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json"
+	"github.com/tidwall/gjson"
 
 	"pure.example/pure/internal/input"
 	"pure.example/pure/pkg/normalize"
@@ -30,6 +32,9 @@ func decode(line []byte) (*Record, error) {
 	if line[0] != '{' {
 		r.URL = string(line)
 	} else if err := json.Unmarshal(line, r); err != nil {
+		if !strings.HasPrefix(gjson.GetBytes(line, "key").Str, "http") && gjson.ValidBytes(line) && isLogLine(line) {
+			return nil, errLogLine
+		}
 		if wrong, ok := errors.AsType[*json.SemanticError](err); ok {
 			return nil, fmt.Errorf("not a record: %s has the wrong type or form\nCorrect that field: docs/records.md lists them all", wrong.JSONPointer)
 		}
@@ -43,6 +48,9 @@ func decode(line []byte) (*Record, error) {
 func (r *Record) complete(now time.Time) error {
 	if r.URL == "" {
 		return errors.New("not a record: it has no \"url\"\nLogs, captures and HAR files go to `pure discover`")
+	}
+	if len(r.Unknown) > 0 && !strings.HasPrefix(r.Key, "http") && isLogLine(r.Unknown) {
+		return errLogLine
 	}
 	u, err := normalize.Parse(r.URL)
 	if err != nil {

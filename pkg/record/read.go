@@ -9,12 +9,17 @@ import (
 	"io"
 	"runtime"
 	"time"
+
+	"pure.example/pure/internal/input"
 )
 
 // MaxLine is the length of the longest record, in bytes.
 const MaxLine = 4 << 20
 
 const batchBytes = 128 << 10
+
+var errTraffic = errors.New("its lines repeat like a log's, so this is traffic and not a typed list\n" +
+	"Traffic goes to `pure discover`, which applies the privacy rules. If the list is your own, pass it through `sort -u`")
 
 // Reader decodes lines of records, bare URLs and host names.
 type Reader struct {
@@ -50,6 +55,7 @@ func (rd *Reader) Read(ctx context.Context, r io.Reader) Stream {
 		defer cancel()
 		batches := make(chan *batch, runtime.GOMAXPROCS(0))
 		go rd.split(ctx, r, batches)
+		var bare input.Repeats
 		for {
 			var b *batch
 			select {
@@ -61,10 +67,16 @@ func (rd *Reader) Read(ctx context.Context, r io.Reader) Stream {
 				return
 			}
 			if b == nil {
+				if bare.LikeTraffic() && bare.HasRare() {
+					yield(nil, errTraffic)
+				}
 				return
 			}
 			<-b.done
 			for i, rec := range b.records {
+				if b.lines[i][0] != '{' {
+					bare.Add(rec.URL)
+				}
 				if err := rd.seal(rec, b.lines[i]); err != nil {
 					yield(nil, fmt.Errorf("line %d: %w", b.numbers[i], err))
 					return

@@ -5,9 +5,10 @@ import "strings"
 // IsOpaque reports whether token, a run of letters, digits, - and _, looks random rather than
 // made of words and numbers: a UUID, a hash, a share link's id.
 func IsOpaque(token string) bool {
-	if len(token) < 10 {
-		return false
-	}
+	return len(token) >= 10 && (hasRandomTexture(token) || isShortRandom(token))
+}
+
+func hasRandomTexture(token string) bool {
 	var all texture
 	for i := 0; i < len(token); i++ {
 		end := span(token, i, isAlnum)

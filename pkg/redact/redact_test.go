@@ -170,8 +170,9 @@ func TestRandomTokensAreOpaque(t *testing.T) {
 		alphabet     string
 		length, want int // found of 10,000
 	}{
-		{digits + "abcdef", 16, 10000}, {base62, 11, 8000}, {base62, 16, 9500}, {base62, 22, 9950}, {base62, 32, 9990},
+		{digits + "abcdef", 16, 10000}, {base62, 11, 9700}, {base62, 16, 9900}, {base62, 22, 9950}, {base62, 32, 9990},
 		{base62 + "-_", 22, 9900}, {base62 + "-_", 43, 9990}, {lower + digits, 15, 8000}, {lower + digits, 24, 9500}, {lower + digits, 32, 9900},
+		{base62 + "-_", 11, 9700}, {base62, 10, 9600},
 	} {
 		found, token := 0, make([]byte, c.length)
 		for range 10000 {

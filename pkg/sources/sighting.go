@@ -15,8 +15,9 @@ type Action uint8
 const (
 	ActionUnknown Action = iota // not logged, or only a proxy's 407 challenge
 	ActionAllowed
-	ActionBlocked // by policy
-	ActionThreat  // blocked or flagged as malware, phishing or the like
+	ActionBlocked    // by policy
+	ActionThreat     // blocked or flagged as malware, phishing or the like
+	ActionChildAbuse // in such a category, whatever the firewall did
 )
 
 // Method is a request's method, as far as a replay cares.
@@ -45,6 +46,7 @@ type Sighting struct {
 	Action   Action
 	Method   Method
 
+	Yearless      uint16 // the number of its log, if the year of At is assumed
 	SchemeGuessed bool
 }
 

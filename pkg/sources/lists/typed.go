@@ -38,13 +38,40 @@ func Sniff(head []byte) bool {
 
 // Read is the sources.Reader for a typed list: a URL or host name a line. Other lines are counted.
 func Read(ctx context.Context, r io.Reader, run *record.Run, emit sources.Emit) error {
+	return read(ctx, r, run, emit, nil)
+}
+
+// ReadGuessing is Read, but takes lines that repeat like traffic for traffic, and reports whether it did.
+func ReadGuessing(ctx context.Context, r io.Reader, run *record.Run, emit sources.Emit) (traffic bool, err error) {
+	var repeats input.Repeats
+	err = read(ctx, r, run, func(batch []sources.Sighting) {
+		if repeats.LikeTraffic() {
+			for i := range batch {
+				s := &batch[i]
+				s.Source, s.Evidence, s.At = record.SourceSyslog, record.EvidenceURL, 0
+				if s.SchemeGuessed && bytes.Count(s.URL, []byte("/")) == 3 && bytes.HasSuffix(s.URL, []byte("/")) {
+					s.Evidence = record.EvidenceSNI // a host alone
+				}
+			}
+		}
+		emit(batch)
+	}, &repeats)
+	return repeats.LikeTraffic(), err
+}
+
+// read emits nothing until repeats, if it is set, has all the lines that it judges by.
+func read(ctx context.Context, r io.Reader, run *record.Run, emit sources.Emit, repeats *input.Repeats) error {
 	var l list
 	var batch []sources.Sighting
 	err := l.scan(input.Text(r), func(e entry) error {
 		batch = append(batch, sources.Sighting{
-			URL: []byte(e.url), At: run.Now.Unix(), Source: record.SourceManual, Evidence: record.EvidenceList, SchemeGuessed: e.guessed,
+			URL: []byte(e.url), At: run.Now.Unix(), Source: record.SourceManual, Evidence: record.EvidenceList,
+			SchemeGuessed: e.guessed,
 		})
-		if len(batch) == batchSize {
+		if repeats != nil {
+			repeats.Add(e.url)
+		}
+		if len(batch) >= batchSize && (repeats == nil || repeats.Full()) {
 			emit(batch)
 			batch = batch[:0]
 		}

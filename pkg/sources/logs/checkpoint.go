@@ -41,6 +41,9 @@ func (p *parser) setCheckPoint(key, value []byte, whole bool) {
 		p.method = value
 	case "matched_category", "cs5":
 		first(&p.category, value)
+		p.judge(value)
+	case "app_category":
+		p.judge(value)
 	case "https_inspection_action":
 		p.opened = string(value) == "Inspect"
 	case "malware_action", "malware_family", "protection_name", "protection_type", "attack":

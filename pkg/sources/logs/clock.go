@@ -19,7 +19,7 @@ func epoch(b []byte) int64 {
 // timeIn returns the time written in text, or 0. Of several, as relays stack them, the last that
 // has a year wins, since the device's own comes last. A time without a zone is UTC.
 func (p *parser) timeIn(text []byte) int64 {
-	var yearless int64
+	var assumed int64
 	for at := len(text) - len("hh:mm:ss"); at > 0; at-- {
 		if text[at+2] != ':' {
 			continue
@@ -39,12 +39,13 @@ func (p *parser) timeIn(text []byte) int64 {
 		if date := midnight(year, month, dayOfMonth); date != 0 {
 			return date + clock - zone(after)
 		}
-		if yearless == 0 {
-			yearless = p.latest(month, dayOfMonth, clock)
+		if assumed == 0 {
+			assumed = p.latest(month, dayOfMonth, clock)
 		}
 	}
-	p.yearAssumed = p.yearAssumed || yearless != 0
-	return yearless
+	p.yearAssumed = p.yearAssumed || assumed != 0
+	p.assumed = assumed
+	return assumed
 }
 
 // latest dates a time that has no year. A device's zone may put it up to a day ahead.

@@ -4,9 +4,8 @@ import (
 	"bytes"
 	"cmp"
 	"math"
-	"slices"
-	"strings"
 
+	"pure.example/pure/pkg/harm"
 	"pure.example/pure/pkg/record"
 	"pure.example/pure/pkg/sources"
 )
@@ -26,8 +25,10 @@ type event struct {
 	method        []byte
 	category      []byte
 	action        sources.Action
-	threat        bool
+	threat        bool      // by a field other than a category
+	harm          harm.Kind // by its categories
 	at            int64
+	assumed       int64 // the last time that was read, if it had no year
 	hits          int64
 	source        record.Source // if not syslog
 }
@@ -90,13 +91,22 @@ func (p *parser) sight() outcome {
 	if len(p.category) <= len("unknown") && absent(p.category) {
 		p.category = nil
 	}
-	if p.threat || p.threatening(p.category) {
+	p.judge(p.category)
+	if p.harm == harm.ChildAbuse {
+		p.action = sources.ActionChildAbuse
+	} else if p.threat || p.harm == harm.Threat {
 		p.action = sources.ActionThreat
 	}
 	p.batch = append(p.batch, sources.Sighting{
 		URL: p.arena[start:], Client: p.client(), Category: p.category, At: cmp.Or(p.at, p.undated), Hits: int32(min(p.hits, math.MaxInt32)),
 		Source: cmp.Or(p.source, record.SourceSyslog), Evidence: evidence, Action: p.action, Method: method, SchemeGuessed: guessed,
 	})
+	if p.at != p.assumed {
+		p.years.newestDated = max(p.years.newestDated, p.at)
+	} else if p.at != 0 {
+		p.years.addYearless(p.at)
+		p.batch[len(p.batch)-1].Yearless = p.number
+	}
 	if p.urlCut {
 		return hostOnly
 	}
@@ -274,30 +284,5 @@ func (e *event) partial() {
 	}
 }
 
-var threatWords = []string{
-	"malware", "malicious", "phishing", "command and control", "command & control", "botnet", "spyware", "ransomware",
-	"grayware", "exploit", "cryptojacking", "compromised", "spam", "indicators of compromise", "high risk sites",
-	"trojan", "ebanking fraud", "keylogger",
-}
-
-// maxCategories bounds the memory for verdicts on categories; vendors have some hundreds.
-const maxCategories = 4096
-
-// threatening reports whether a category, or a list of them, marks a threat.
-func (p *parser) threatening(category []byte) bool {
-	if len(category) == 0 {
-		return false
-	}
-	threat, known := p.threats[string(category)]
-	if !known {
-		words := strings.ReplaceAll(strings.ToLower(string(category)), "-", " ")
-		threat = slices.ContainsFunc(threatWords, func(w string) bool { return strings.Contains(words, w) })
-		if p.threats == nil || len(p.threats) == maxCategories {
-			p.threats = map[string]bool{}
-		}
-		if len(category) < 256 {
-			p.threats[string(category)] = threat
-		}
-	}
-	return threat
-}
+// judge takes in a category, or a list of them, that may mark the event as harmful.
+func (p *parser) judge(category []byte) { p.harm = max(p.harm, p.categories.Of(category)) }

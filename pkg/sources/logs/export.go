@@ -167,6 +167,11 @@ func (x *export) read(r row) error {
 		url: cell(colURL), host: cell(colHost), user: cell(colUser), address: withoutPort(cell(colAddress)), port: cell(colPort),
 		method: cell(colMethod), category: cell(colCategory), action: actionOf(cell(colAction)), scheme: schemeOf(cell(colProtocol)),
 	}
+	for _, i := range x.columns[colCategory] { // a custom category in one column may hide the vendor's in another
+		if i < len(r.cells) {
+			x.judge([]byte(r.cells[i]))
+		}
+	}
 	if text := cell(colHits); text != nil {
 		if hits, ok := input.WholeNumber(string(text)); ok {
 			x.hits = hits

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"pure.example/pure/internal/input"
+	"pure.example/pure/pkg/harm"
 	"pure.example/pure/pkg/sources"
 )
 
@@ -59,8 +60,11 @@ type parser struct {
 	now     time.Time
 	undated int64 // the time of a record that has none
 	batch   []sources.Sighting
-	arena   []byte          // text that the batch points to
-	threats map[string]bool // by category
+	arena   []byte // text that the batch points to
+
+	categories harm.Memo
+	years      years
+	number     uint16 // of the log
 
 	pairs      pairs
 	ftdKeys    [64][]byte // of the last record, each with its ": "

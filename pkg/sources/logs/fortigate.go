@@ -5,6 +5,7 @@ import (
 	"strings"
 	"sync"
 
+	"pure.example/pure/pkg/harm"
 	"pure.example/pure/pkg/sources"
 )
 
@@ -31,6 +32,7 @@ const (
 	fgMethod
 	fgRawData
 	fgCategory
+	fgCategoryID
 	fgAppCategory
 	fgServerName
 	fgQuestion
@@ -47,7 +49,7 @@ var fortiKeys = [fgFields]string{
 	fgClient: "srcip", fgUser: "user", fgPort: "dstport", fgService: "service", fgHost: "hostname", fgURL: "url",
 	fgAction: "action", fgStatus: "status", fgMethod: "httpmethod", fgRawData: "rawdata", fgCategory: "catdesc",
 	fgAppCategory: "appcat", fgServerName: "sni", fgQuestion: "qname", fgQuestionType: "qtype", fgResponseCode: "rcode",
-	fgSeverity: "severity", fgVirus: "virus", fgBotnet: "botnetdomain",
+	fgSeverity: "severity", fgVirus: "virus", fgBotnet: "botnetdomain", fgCategoryID: "cat",
 }
 
 var fortiIndex = sync.OnceValue(func() *keyIndex { return newKeyIndex(fortiKeys[:]) })
@@ -131,6 +133,7 @@ func (r *forti) finish(p *parser) {
 	p.url, p.host, p.port, p.scheme = r[fgURL], r[fgHost], r[fgPort], schemeOf(r[fgService])
 	p.user, p.address, p.method, p.category = r[fgUser], r[fgClient], r[fgMethod], r[fgCategory]
 	p.action, p.threat = actionOf(r[fgAction]), len(r[fgVirus])+len(r[fgBotnet]) > 0
+	p.harm = harm.OfFortiGuard(number(r[fgCategoryID]))
 	blocked, wanted := p.action == sources.ActionBlocked, string(r[fgType]) == "utm" || string(r[fgType]) == "dns"
 	switch string(r[fgSubtype]) {
 	case "webfilter":

@@ -26,6 +26,7 @@ type blocks struct {
 	carry      []byte // the start of a record that the last block cut
 	dropping   int    // how much of a line that is too long has been dropped
 	dropped    int64
+	dealt      int
 	zeekFields [][]byte // of the last header dealt out
 	done       bool
 	broken     bool
@@ -40,7 +41,8 @@ func (b *blocks) next(p *parser, buf []byte) ([]byte, error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	buf, err := b.read(buf)
-	p.zeekFields = b.zeekFields
+	b.dealt++
+	p.zeekFields, p.years.block = b.zeekFields, b.dealt
 	for rest := buf; ; {
 		at := bytes.Index(rest, []byte(zeekHeader))
 		if at < 0 {

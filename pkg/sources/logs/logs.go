@@ -12,6 +12,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -85,11 +86,15 @@ func readLines(ctx context.Context, r io.Reader, o Options, run *record.Run, emi
 	parsers := make([]parser, min(runtime.GOMAXPROCS(0), maxWorkers))
 	group, ctx := errgroup.WithContext(ctx)
 	for i := range parsers {
-		parsers[i].now = o.end(run.Now)
+		parsers[i].now, parsers[i].number = o.end(run.Now), o.Number
 		group.Go(func() error { return parsers[i].drain(ctx, source, emit) })
 	}
 	if err := group.Wait(); err != nil {
 		return err
+	}
+	if end := logEnd(parsers); end != 0 && o.Ended != nil {
+		o.Ended(end)
+		run.Notef("the dates of a log without years show that it ended by %s", time.Unix(end, 0).UTC().Format(time.DateOnly))
 	}
 	var sum tally
 	sum.lines[tooLong] = source.dropped

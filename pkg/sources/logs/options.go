@@ -12,6 +12,10 @@ type Options struct {
 
 	// Written is when the file last was, if that is known. No time without a year is taken to be later.
 	Written time.Time `mapstructure:"-"`
+	// Number marks the sightings whose year is assumed. Ended, if set, is told the latest that their
+	// times can be, where the log's dates show it to be older than Written.
+	Number uint16             `mapstructure:"-"`
+	Ended  func(latest int64) `mapstructure:"-"`
 
 	// For a tls:// listener. With a client CA, senders must show a certificate.
 	TLSCertFile string `mapstructure:"tls_cert_file"`

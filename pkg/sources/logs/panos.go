@@ -91,7 +91,9 @@ func parsePANCSV(p *parser, line []byte, at int) bool {
 		case panMethod:
 			p.method, r.serverName = value, value
 		case panCategories: // a custom category hides the vendor's own from column 34
-			p.threat = r.isURL() && p.threatening(value)
+			if r.isURL() {
+				p.judge(value)
+			}
 		default:
 			// The time with its zone comes after a column whose quoting can shift the count.
 			if column > panMethod && len(value) >= len("2006-01-02T15:04:05-07:00") && value[4] == '-' && value[10] == 'T' {
@@ -189,7 +191,7 @@ func (r *pan) set(p *parser, key, value []byte, whole bool) {
 	case "cs2", "URLCategory":
 		p.category = value
 	case "PanOSURLCategoryList", "PanOSURLCatList", "URLCategoryList":
-		p.threat = p.threat || p.threatening(value)
+		p.judge(value)
 	case "requestMethod", "RequestMethod", "HTTPMethod":
 		p.method = value
 	case "PanOSURLDomain", "URLDomain":

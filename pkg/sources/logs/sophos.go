@@ -41,6 +41,7 @@ func parseSophos(p *parser, line []byte, at int) bool {
 			first(&p.user, value)
 		case "category", "http_category":
 			first(&p.category, value)
+			p.judge(value)
 		}
 	}
 	if seconds, ok := clockTime(clock); ok && p.at == 0 && numericDate(date) != 0 {

@@ -1,6 +1,9 @@
 package logs
 
-import "pure.example/pure/pkg/sources"
+import (
+	"pure.example/pure/pkg/harm"
+	"pure.example/pure/pkg/sources"
+)
 
 // suricata reads eve.json, and AWS Network Firewall's, which has the same record under "event".
 func (p *parser) suricata() {
@@ -52,7 +55,7 @@ func (p *parser) suricata() {
 		case "alert.severity":
 			severity = value
 		case "alert.category":
-			p.threat = p.threat || p.threatening(value)
+			p.threat = p.threat || p.categories.Of(value) != harm.None
 		case "alert.signature":
 			p.threat = p.threat || contains(value, "MALWARE") || contains(value, "PHISHING") || contains(value, "TROJAN")
 		}

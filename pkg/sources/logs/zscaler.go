@@ -49,7 +49,7 @@ func (z *zscaler) set(p *parser, key, value []byte, whole bool) {
 	case "urlcat", "urlcategory":
 		p.category = value
 	case "urlsupercat", "urlsupercategory", "urlclass":
-		p.threat = p.threat || p.threatening(value) || contains(value, "Security Risk")
+		p.judge(value)
 	case "threatname", "malwarecat", "threatcategory", "malwareclass", "threatclass":
 		p.threat = p.threat || !absent(value) && string(value) != "Clean Transaction"
 	case "ssldecrypted":

@@ -1,0 +1,94 @@
+package harm
+
+import (
+	"pure.example/pure/pkg/normalize"
+	"pure.example/pure/pkg/record"
+	"pure.example/pure/pkg/redact"
+)
+
+// CountWithheld is the count of the records that were dropped as ChildAbuse.
+const CountWithheld = "withheld for a forbidden category"
+
+// Screen applies a Set to records.
+type Screen struct {
+	*Set
+	Rules *redact.Rules // for allow_replay
+	Run   *record.Run   // takes the count and the audit flag
+}
+
+// Keeps skips r if it is, or redirected to, a threat. It reports whether r may be written at all.
+func (s Screen) Keeps(r *record.Record) bool {
+	if s.Empty() {
+		return true
+	}
+	u, err := normalize.Parse(r.URL)
+	if err != nil {
+		return true // nothing can request it
+	}
+	kind := s.Covers(u)
+	if kind != None && r.Observed() {
+		kind = s.Forbids(u, u)
+	}
+	if kind == ChildAbuse {
+		s.Run.Count(CountWithheld, 1)
+		return false
+	}
+	if kind == Threat && !s.lifts(u) && !outranksThreat(r.Skip) {
+		r.Skip = &record.Skip{By: record.StageDiscover, Reason: record.ReasonUnsafe, Detail: Threat.String()}
+	}
+	for _, visit := range r.Visits() {
+		s.screenHops(r, u, visit.Hops)
+	}
+	return true
+}
+
+// screenHops judges a chain that was recorded earlier, which a plan would replay.
+func (s Screen) screenHops(r *record.Record, asked normalize.URL, hops []record.Hop) {
+	for _, hop := range hops {
+		u, err := normalize.Parse(hop.URL)
+		if err != nil {
+			continue
+		}
+		switch kind := s.Forbids(asked, u); {
+		case kind == ChildAbuse:
+			r.PVI, r.PVP, r.Decrypt, r.Diff = nil, nil, nil, nil
+			if r.Skip != nil && r.Skip.By != record.StageDiscover {
+				r.Skip = nil // its detail may name the host
+			}
+			r.SetSkip(record.StagePVI, record.ReasonUnsafe, kind.String())
+		case kind == Threat && !s.lifts(u):
+			r.SetSkip(record.StagePVI, record.ReasonUnsafe, kind.String()+", after a redirect to "+u.Host)
+		}
+	}
+}
+
+func (s Screen) lifts(u normalize.URL) bool {
+	allowed := s.Rules.Allowed(u)
+	if allowed {
+		s.Run.Flag(redact.FlagReplayAllowed)
+	}
+	return allowed
+}
+
+// outranksThreat reports whether a skip must stay. A persona's stops a whole plan,
+// and nothing lifts an internal name's.
+func outranksThreat(s *record.Skip) bool {
+	switch {
+	case s == nil:
+		return false
+	case s.By == record.StagePVI || s.By == record.StagePVP:
+		return s.Reason == record.ReasonPersona
+	}
+	return s.Reason == record.ReasonPersona || s.Reason == record.ReasonInternal || Of(s) == Threat
+}
+
+// Apply returns the records of in that Keeps passes.
+func (s Screen) Apply(in record.Stream) record.Stream {
+	return func(yield func(*record.Record, error) bool) {
+		for r, err := range in {
+			if (err != nil || s.Keeps(r)) && !yield(r, err) {
+				return
+			}
+		}
+	}
+}
