@@ -34,6 +34,9 @@ In production mode every URL needs a PVI baseline and a PVP result under 24 hour
 	setting(flags, "rate", "plan.rate", "make `N` visits a second, over all sites")
 	setting(flags, "site-rate", "plan.site_rate", "send one site at most `N` requests a second")
 	setting(flags, "duration", "plan.duration", "let the test last for `DURATION`")
+	setting(flags, "max-failed", "plan.max_failed", "fail a run in which this `SHARE` of requests fail or do not start")
+	setting(flags, "max-slowdown", "plan.max_slowdown",
+		"fail a run whose 95th percentile is more than `DURATION` above pvp's")
 	setting(flags, "acknowledge-stale", "plan.acknowledge_stale", "accept evidence that is 90 days old or more, or has no date")
 	setting(flags, "allow-category", "plan.allow_categories", "plan the `adult|threat` category too")
 	setting(flags, "allow-net", "allow_nets", "let the engines connect to `CIDR` though it is not public; may be repeated")

@@ -16,7 +16,8 @@ func newProbeDecrypt(a *app.App) *cobra.Command {
 decrypt.mode is active, bypass, mixed (the samples disagree), unclassified (an unknown CA signed) or
 offline (no handshake completed). Targets are the arguments, the records of files or of standard
 input (-), or else probe.probe_target. With --expect, any exception that the config's expect rules
-do not allow exits 5.
+do not allow exits 5. --expect active also asks each decrypted origin for one page: a block page,
+a portal or an error page under the firewall's certificate counts as offline.
 
 --watch writes one record a sample until it is stopped, and stores nothing.`,
 		Example: `  pure probe-decrypt shop.example.com:443 --proxy http://fw:8080 --dut-ca dut-ca.pem

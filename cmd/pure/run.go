@@ -16,10 +16,12 @@ func newRun(a *app.App) *cobra.Command {
 		Long: `Isolate the bench as pure piepa apply does, run CMD, and restore the bench whatever happened.
 Before, during and after CMD it samples the plan's hosts: each must keep the decrypt mode that pvp
 recorded, and at least one must be active. If a mode flips or the isolation breaks, CMD's whole
-process group is stopped and run exits 5. The verdict (valid, invalid or unproven) and its timeline
-go into result.json in the plan's folder, and into the audit trail. Only a valid test exits 0.
+process group is stopped and run exits 5. It also exits 5 if CMD made no load (no-load), or if the
+engine's summary is beyond the plan's thresholds (overloaded). The result and the timeline go into
+result.json in the plan's folder, and into the store. Only a valid test exits 0.
 
-CMD must last as long as the load. It gets the firewall's proxy and CA in its environment.
+CMD must last as long as the plan. It gets the firewall's proxy and CA in its environment, and none
+of the variables that the config names as secrets.
 In lab mode the bench is left alone.`,
 		Example: `  pure pvp candidates.ndjson | pure plan --out run | pure run -- k6 run run/k6.js
   pure run run -- k6 run run/k6.js`,
@@ -38,8 +40,11 @@ In lab mode the bench is left alone.`,
 	flags := cmd.Flags()
 	setting(flags, "recheck", "piepa.recheck", "check the isolation every `DURATION`")
 	flags.StringVar(&o.Expect, "expect", "", "`active|bypass`: the decrypt mode that at least one host must have (default active)")
-	setting(flags, "interval", "probe.poll_interval_seconds", "sample the decrypt mode every `DURATION`; a bare number is seconds")
-	setting(flags, "interface", "dut.interface", "send the samples from the network interface `NAME`")
+	setting(flags, "interval", "probe.poll_interval_seconds", "")
+	flags.Lookup("interval").Usage = "sample each host every `DURATION`; a bare number is seconds " +
+		"(default one handshake at least every 2s, over all hosts)"
+	setting(flags, "min-coverage", "min_coverage", "call the result unproven if less than this `SHARE` was tested")
+	setting(flags, "interface", "dut.interface", "refuse unless the load's routes leave by the interface `NAME`")
 	setting(flags, "resolver", "dut.resolver", "resolve the samples' hosts at `HOST:PORT`; \"proxy\" leaves names to the proxy")
 	setting(flags, "allow-net", "allow_nets", "allow samples to `CIDR` though it is not public; may be repeated")
 	setting(flags, "timeout", "probe.timeout", "give up on a phase of a sample after `DURATION`")

@@ -59,6 +59,7 @@ var runbooks = map[string]func(*runbook){
 	},
 	"A production window, with a bench": func(r *runbook) {
 		r.env = append(r.env, "PURE_PIEPA_ABSENT=no bench")
+		r.blocks["sh"][0] = strings.Replace(r.blocks["sh"][0], "--duration 10m", "--duration 1s", 1)
 		r.block(0, 0)
 		r.block(1, 0)
 		r.holds("k6.args", "run run/k6.js")
@@ -143,7 +144,7 @@ func newRunbook(t *testing.T, blocks map[string][]string) *runbook {
 		"PURE_DUT_PROXY=" + n.DUT.URL, "PURE_DUT_RESOLVER=" + n.Resolver.Addr, "PURE_DUT_CA=" + n.DUTCA,
 	}
 	// The shell writes the stand-in k6: a fork of this process could hold it open, and so "busy".
-	r.sh(`mkdir bin logs; printf '#!/bin/sh\ntest -e run/armed.json && echo "$@" >k6.args\n' >bin/k6; chmod +x bin/k6`, 0)
+	r.sh(`mkdir bin logs; printf '#!/bin/sh\ntest -e run/armed.json && echo "$@" >k6.args && sleep 1\n' >bin/k6; chmod +x bin/k6`, 0)
 	var urls, log strings.Builder
 	for _, name := range "abcdef" {
 		fmt.Fprintf(&urls, "%c.test\n", name)

@@ -8,7 +8,9 @@ import (
 	"strings"
 
 	"pure.example/pure/pkg/fault"
+	"pure.example/pure/pkg/netpath"
 	"pure.example/pure/pkg/normalize"
+	"pure.example/pure/pkg/pvp"
 	"pure.example/pure/pkg/record"
 	"pure.example/pure/pkg/watch"
 )
@@ -29,34 +31,49 @@ func (a *App) ProbeDecrypt(ctx context.Context, args []string, o ProbeOptions) e
 	if err != nil {
 		return err
 	}
-	p, err := a.newProber(o.Expect, targets != nil)
+	p, err := a.newProber(a.Config.DUT, o.Expect, targets != nil)
 	if err != nil {
 		return err
 	}
 	defer p.Client.Close()
+	// A request for a page may be redirected, so its client must know the harmful URLs.
+	guarded := func(stage record.Stage) record.Stage {
+		if p.AsksForPages() {
+			return a.learning(p.Guarded, stage)
+		}
+		return stage
+	}
 	switch {
-	case o.Watch && p.Own:
-		return a.watch(ctx, p, record.Of(targets...), o.Metrics)
 	case o.Watch:
-		return a.watch(ctx, p, a.newSource(a.newRun()).records(ctx, args), o.Metrics)
+		run := a.newRun()
+		in := record.Of(targets...)
+		if !p.Own {
+			in = a.newSource(run).records(ctx, args)
+		}
+		unchanged := func(_ context.Context, in record.Stream, _ *record.Run) record.Stream { return in }
+		return a.watch(ctx, p, guarded(unchanged)(ctx, in, run), o.Metrics)
 	case p.Own:
 		return a.Produce(ctx, record.StageProbe, func(ctx context.Context, _ record.Stream, run *record.Run) record.Stream {
-			return p.Stage(ctx, record.Of(targets...), run)
+			return guarded(p.Stage)(ctx, record.Of(targets...), run)
 		})
 	}
-	return a.Pipe(ctx, record.StageProbe, args, p.Stage)
+	return a.Pipe(ctx, record.StageProbe, args, guarded(p.Stage))
 }
 
-func (a *App) newProber(expect string, own bool) (*watch.Prober, error) {
+func (a *App) newProber(path netpath.Options, expect string, own bool) (*watch.Prober, error) {
 	c := a.Config
-	client, err := a.newClient(c.DUT, c.Probe.Timeout, false)
+	client, err := a.newClient(path, c.Probe.Timeout, false)
 	if err != nil {
 		return nil, err
 	}
-	if own {
-		client = client.Own(c.DUT.Resolver)
+	p := watch.Prober{
+		Options: c.Probe, Client: client, Guarded: client, Own: own, Compare: pvp.Judge,
+		Expect: record.Mode(expect), Rules: c.Expect, Now: a.Now,
 	}
-	return watch.New(watch.Prober{Options: c.Probe, Client: client, Own: own, Expect: record.Mode(expect), Rules: c.Expect, Now: a.Now})
+	if own {
+		p.Client = client.Own(c.DUT.Resolver)
+	}
+	return watch.New(p)
 }
 
 // probeTargets returns a record for each of the operator's targets, or nil if args name input.

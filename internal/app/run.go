@@ -8,10 +8,15 @@ import (
 	"os/exec"
 	"slices"
 	"sync"
+	"time"
 
 	"pure.example/pure/internal/config"
+	"pure.example/pure/pkg/engine"
 	"pure.example/pure/pkg/fault"
+	"pure.example/pure/pkg/gate"
 	"pure.example/pure/pkg/piepa"
+	"pure.example/pure/pkg/plan"
+	"pure.example/pure/pkg/record"
 	"pure.example/pure/pkg/watch"
 )
 
@@ -34,6 +39,31 @@ type test struct {
 	*vetted
 	isolation *piepa.Isolation // nil in lab mode, and until the bench is isolated
 	decrypt   *watch.Test
+	input     *record.Spool
+	reference *engine.Reference
+	load      engine.Outcome
+}
+
+// usable gives the records that the load may request.
+func (t *test) usable() record.Stream {
+	return func(yield func(*record.Record, error) bool) {
+		for r, err := range t.records.All() {
+			if (err != nil || gate.Unusable(r) == "") && !yield(r, err) {
+				return
+			}
+		}
+	}
+}
+
+// readRecords keeps what the load is judged by. Records with no plan get the fallback thresholds.
+func (t *test) readRecords(fallback plan.Thresholds) error {
+	t.reference = engine.NewReference(t.folders, fallback)
+	return record.Each(t.records.All(), func(r *record.Record) error {
+		if gate.Unusable(r) == "" {
+			t.reference.Add(r)
+		}
+		return t.input.Add(r)
+	})
 }
 
 // RunOptions holds the flags of run that are no settings.
@@ -59,31 +89,38 @@ func (a *App) Run(ctx context.Context, files, command []string, o RunOptions) er
 	if err != nil {
 		return err
 	}
-	env, cleanUp, err := a.loadEnvironment(decrypt.Client.Path)
-	if err != nil {
-		return err
-	}
-	defer cleanUp()
 	summary, err := os.CreateTemp("", "pure-summary-*.json")
 	if err != nil {
 		return fmt.Errorf("cannot make a file for the engine's summary: %w\nPoint TMPDIR at a writable folder", err)
 	}
 	_ = summary.Close()
 	defer os.Remove(summary.Name())
-	for _, name := range summaryVariables {
-		env = append(env, name+"="+summary.Name())
+	// The result is made from the records once the load has ended, which the stage's own spool does not outlast.
+	input, err := record.NewSpool()
+	if err != nil {
+		return err
 	}
+	defer input.Close()
 
 	var (
 		t        = a.silent().newIsolator(stageRun, o.IsolateOptions)
-		current  = test{decrypt: decrypt}
+		current  = test{decrypt: decrypt, input: input}
 		watching []watcher
+		env      []string
+		cleanUp  = func() {}
 	)
+	defer func() { cleanUp() }()
 	if t.gatesOnly = a.Config.Mode == config.ModeLab; t.gatesOnly {
 		t.name = stageRun
 	}
 	t.vet = func(v *vetted) error {
 		current.vetted = v
+		if err := a.canRun(ctx, &current); err != nil {
+			return err
+		}
+		if err := current.readRecords(a.Config.Plan.Thresholds()); err != nil {
+			return err
+		}
 		for _, newWatcher := range watchers {
 			if w, err := newWatcher(a, &current); err != nil {
 				return err
@@ -91,7 +128,11 @@ func (a *App) Run(ctx context.Context, files, command []string, o RunOptions) er
 				watching = append(watching, w)
 			}
 		}
-		return a.canRun(v)
+		loadEnv, remove, err := a.loadEnvironment(&current)
+		if err == nil {
+			env, cleanUp = loadEnv, remove
+		}
+		return err
 	}
 	err = t.execute(ctx, files)
 	current.isolation = t.isolation
@@ -110,23 +151,31 @@ func (a *App) Run(ctx context.Context, files, command []string, o RunOptions) er
 		return errors.Join(err, restore())
 	}
 	a.Store.Wait = restoreWait
-	began := a.now()
-	err = supervise(ctx, watching, func(ctx context.Context) error { return a.runLoad(ctx, command, env) })
-	res := current.result(began, a.now(), err)
-	err = errors.Join(err, restore())
-	engine, copyErr := engineSummary(summary.Name())
-	err = errors.Join(err, copyErr)
-	res.Engine, res.Exit = engine, fault.ExitCode(err)
-	err = errors.Join(err, a.keepResult(&current, res))
-	if a.writeReports(ctx, &current); err == nil {
-		a.sayValid(res)
+	for _, name := range summaryVariables {
+		env = append(env, name+"="+summary.Name())
 	}
+	res := record.TestResult{Began: a.now()}
+	err = supervise(ctx, watching, func(ctx context.Context) error {
+		start := time.Now()
+		err := a.runLoad(ctx, command, env)
+		current.load.Lasted, current.load.Succeeded = time.Since(start), err == nil
+		return err
+	})
+	res.Ended = a.now()
+	restoreErr := restore()
+	text, copyErr := engineSummary(summary.Name())
+	res.Engine = text
+	err = errors.Join(current.judge(&res, err), restoreErr, copyErr)
+	res.Exit = fault.ExitCode(err)
+	err = errors.Join(err, a.keepResult(&current, res))
+	a.writeReports(ctx, &current)
+	a.sayResult(&current, res)
 	return err
 }
 
 // canRun refuses a plan whose scripts would go round the firewall, or would not start.
-func (a *App) canRun(v *vetted) error {
-	for _, folder := range v.folders {
+func (a *App) canRun(ctx context.Context, t *test) error {
+	for _, folder := range t.folders {
 		if folder.Proxy && a.Config.DUT.Proxy == "" {
 			return &fault.Refusal{
 				Gate: "proxy", Figures: fmt.Sprintf("the plan in %s was checked through a proxy, and none is set", folder.Dir),
@@ -139,6 +188,9 @@ func (a *App) canRun(v *vetted) error {
 				Remedy: "Leave out --mode lab, or make the plan in lab mode too",
 			}
 		}
+	}
+	if dut := a.Config.DUT; dut.Interface != "" && dut.Proxy == "" {
+		return t.decrypt.CheckRoutes(ctx, dut.Interface, t.usable())
 	}
 	return nil
 }

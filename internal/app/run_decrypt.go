@@ -3,7 +3,7 @@ package app
 import (
 	"context"
 
-	"pure.example/pure/pkg/gate"
+	"pure.example/pure/pkg/record"
 	"pure.example/pure/pkg/watch"
 )
 
@@ -11,19 +11,19 @@ import (
 type decryptWatcher struct{ *test }
 
 func newDecryptWatcher(_ *App, t *test) (watcher, error) {
-	for r, err := range t.records.All() {
-		if err != nil {
-			return nil, err
-		}
-		if gate.Unusable(r) == "" {
-			t.decrypt.Add(r)
-		}
-	}
-	return decryptWatcher{t}, nil
+	return decryptWatcher{t}, record.Each(t.usable(), func(r *record.Record) error {
+		t.decrypt.Add(r)
+		return nil
+	})
 }
 
+// newDecryptTest samples as the engine connects: to an inline firewall, that is bound to no interface.
 func (a *App) newDecryptTest(expect string) (*watch.Test, error) {
-	p, err := a.newProber(expect, false)
+	path := a.Config.DUT
+	if path.Proxy == "" {
+		path.Interface = ""
+	}
+	p, err := a.newProber(path, expect, false)
 	if err != nil {
 		return nil, err
 	}

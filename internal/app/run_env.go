@@ -14,17 +14,36 @@ import (
 	"pure.example/pure/pkg/netpath"
 )
 
+// environmentWithoutSecrets returns pure's environment without the variables that the config names as secrets.
+func (a *App) environmentWithoutSecrets() []string {
+	secrets := a.Config.SecretVariables()
+	return slices.DeleteFunc(os.Environ(), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return slices.Contains(secrets, name)
+	})
+}
+
 // loadEnvironment returns the environment that sends an engine through the firewall, and by no other way.
-func (a *App) loadEnvironment(path *netpath.Path) (env []string, cleanUp func(), err error) {
-	c := a.Config
-	file, err := writeBundle(c.Policy.CAFile, c.DUT.CA)
+func (a *App) loadEnvironment(t *test) (env []string, cleanUp func(), err error) {
+	c, path := a.Config, t.decrypt.Client.Path
+	// No setting steers an engine into an inline firewall. With that firewall's CA as its only root,
+	// each request that succeeds has proved its own path.
+	dutOnly := !path.Proxied() && c.DUT.CA != "" && t.reference.AllDecrypted()
+	files := []string{c.DUT.CA}
+	if !dutOnly {
+		files = append(files, c.Policy.CAFile)
+	}
+	file, err := writeBundle(!dutOnly, files...)
 	if err != nil {
 		return nil, nil, err
 	}
-	env = slices.DeleteFunc(os.Environ(), func(entry string) bool {
+	env = slices.DeleteFunc(a.environmentWithoutSecrets(), func(entry string) bool {
 		name, _, _ := strings.Cut(strings.ToUpper(entry), "=")
 		return slices.Contains([]string{"HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY"}, name)
 	})
+	if dutOnly {
+		env = append(env, "SSL_CERT_DIR="+os.DevNull) // else Go and OpenSSL add the machine's roots
+	}
 	for _, name := range []string{"SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS", "CURL_CA_BUNDLE", "REQUESTS_CA_BUNDLE"} {
 		env = append(env, name+"="+file)
 	}
@@ -34,8 +53,8 @@ func (a *App) loadEnvironment(path *netpath.Path) (env []string, cleanUp func(),
 	return env, func() { _ = os.Remove(file) }, nil
 }
 
-// writeBundle writes the public roots and the certificates of files into a temporary file.
-func writeBundle(files ...string) (string, error) {
+// writeBundle writes the certificates of files, and the public roots if asked, into a temporary file.
+func writeBundle(publicRoots bool, files ...string) (string, error) {
 	certs, err := netpath.ReadCerts(files...)
 	if err != nil {
 		return "", fault.Usagef("%w", err)
@@ -44,8 +63,10 @@ func writeBundle(files ...string) (string, error) {
 	add := func(der []byte) {
 		text = append(text, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: der})...)
 	}
-	for root := range bundle.Roots() {
-		add(root.Certificate)
+	if publicRoots {
+		for root := range bundle.Roots() {
+			add(root.Certificate)
+		}
 	}
 	for _, cert := range certs {
 		add(cert.Raw)

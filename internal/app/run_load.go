@@ -11,6 +11,7 @@ import (
 	"syscall"
 	"time"
 
+	"pure.example/pure/pkg/engine"
 	"pure.example/pure/pkg/fault"
 )
 
@@ -50,13 +51,13 @@ type guard struct {
 }
 
 // startGuard returns once the guard is at its post, so that no load is ever without one.
-func startGuard() (*guard, error) {
+func startGuard(env []string) (*guard, error) {
 	self, err := ownProgram()
 	if err != nil {
 		return nil, err
 	}
 	cmd := exec.Command(self, GuardCommand)
-	cmd.Args[0], cmd.Env, cmd.SysProcAttr = os.Args[0], append(os.Environ(), guardVariable+"=1"), &syscall.SysProcAttr{Setpgid: true}
+	cmd.Args[0], cmd.Env, cmd.SysProcAttr = os.Args[0], append(env, guardVariable+"=1"), &syscall.SysProcAttr{Setpgid: true}
 	beats, inErr := cmd.StdinPipe()
 	out, outErr := cmd.StdoutPipe()
 	if err = errors.Join(inErr, outErr); err == nil {
@@ -93,7 +94,7 @@ func (g *guard) end() {
 
 // runLoad runs a command until it or ctx ends. When it returns, no process of the command's group runs.
 func (a *App) runLoad(ctx context.Context, command, env []string) error {
-	g, err := startGuard()
+	g, err := startGuard(a.environmentWithoutSecrets())
 	if err != nil {
 		return fmt.Errorf("cannot start the command's guard: %w", err)
 	}
@@ -136,7 +137,7 @@ func (a *App) runLoad(ctx context.Context, command, env []string) error {
 	case <-g.gone:
 		return errUnguarded()
 	case <-time.After(guardBeat):
-		return fmt.Errorf("%s failed: %w", command[0], err)
+		return fmt.Errorf("%s %w: %w", command[0], engine.ErrCommandFailed, err)
 	}
 }
 

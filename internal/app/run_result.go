@@ -6,14 +6,13 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"strings"
-	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"pure.example/pure/internal/store"
 	"pure.example/pure/internal/term"
+	"pure.example/pure/pkg/engine"
 	"pure.example/pure/pkg/fault"
 	"pure.example/pure/pkg/plan"
 	"pure.example/pure/pkg/record"
@@ -55,16 +54,25 @@ func (t *test) forgetResults() error {
 	return nil
 }
 
-// result judges a test that ended with err. Whatever else went wrong, it is not valid.
-func (t *test) result(began, ended time.Time, err error) record.TestResult {
-	res := record.TestResult{Began: began, Ended: ended, Expect: t.decrypt.Expect}
-	if res.Verdict, res.Reason, res.Timeline = t.decrypt.Result(); err != nil && res.Reason == "" {
-		if res.Verdict, res.Reason = record.TestUnproven, err.Error(); fault.ExitCode(err) == fault.ExitUnexpected {
-			res.Verdict = record.TestInvalid
-		}
+// judge fills in the run's own part of res, and returns err together with the faults of the load.
+func (t *test) judge(res *record.TestResult, err error) error {
+	t.load.Summary, res.Expect = engine.ParseSummary(res.Engine), t.decrypt.Expect
+	res.Verdict, res.Reason, res.Timeline = t.decrypt.Result()
+	return t.reference.Conclude(res, t.load, t.decrypt.Watch(), err)
+}
+
+// sayResult gives the verdict, and the figures that it rests on.
+func (a *App) sayResult(t *test, res record.TestResult) {
+	if w := res.Result.Watch; w != nil {
+		a.sayf("run: the test is %s; hosts watched %d, samples %d, longest gap %.1f s (%.1f s for one host)",
+			res.Verdict, w.Hosts, w.Samples, w.LongestGapSeconds, t.decrypt.LongestHostGap().Seconds())
 	}
-	res.Reason, _, _ = strings.Cut(strings.ToValidUTF8(res.Reason, "?"), "\n")
-	return res
+	for _, line := range engine.Describe(res.Result) {
+		a.sayf("run: %s", line)
+	}
+	if res.Result.Verdict != "" {
+		a.sayf("run: %s: %s", res.Result.Verdict, res.Result.Headline)
+	}
 }
 
 // keepResult puts a result into the store, the audit trail and each plan's folder. The command
@@ -131,14 +139,4 @@ func resultItem(e *store.Entry, res record.TestResult, text []byte) (store.Item,
 	step := record.Step{Stage: stageRun, Snapshot: spool.Digest(), At: e.At, Scope: e.Scope, Exit: res.Exit}
 	about := map[string]string{"plan": res.Plan, "verdict": res.Verdict}
 	return store.Item{Content: spool, Snapshot: store.Snapshot{Step: step, Kind: store.KindFile, About: about}}, nil
-}
-
-// sayValid tells what a valid test rests on.
-func (a *App) sayValid(res record.TestResult) {
-	hosts, modes := map[string]bool{}, map[string]int64{}
-	for _, s := range res.Timeline {
-		hosts[s.Host] = true
-		modes[string(s.Mode)]++
-	}
-	a.sayf("run: the test is valid; hosts watched %d, samples %s", len(hosts), term.Figures(modes))
 }

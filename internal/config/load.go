@@ -41,6 +41,7 @@ func Load(file string, flags map[string]any) (*Config, error) {
 		return nil, fault.Usagef("bad setting: %s\nCorrect the flag, the PURE_ variable or the key in %s",
 			strings.TrimPrefix(err.Error(), "decoding failed due to the following error(s):\n\n"), cmp.Or(file, FileName))
 	}
+	c.Probe.IntervalGiven = v.IsSet("probe.poll_interval_seconds")
 	return &c, c.complete()
 }
 

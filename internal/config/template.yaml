@@ -138,11 +138,13 @@
 #  duration: 1m
 #  flatten: false              # hold the rate, not the mix, where the caps allow only one
 #  runners: 1                  # pods of the k6-operator TestRun
+#  max_failed: 0.01            # a run fails if this share of its requests fail or do not start
+#  max_slowdown: 1s            # or if their 95th percentile is more than this above pvp's
 
 ## Whether the firewall decrypts. See decrypt.md.
 #probe:
 #  probe_target: shop.persona.internal:443
-#  poll_interval_seconds: 60
+#  poll_interval_seconds: 60   # for --watch; once set, it also replaces run's handshake every 2 s
 #  samples: 12                 # handshakes for one verdict
 #  max_hosts: 100              # that are watched
 #  concurrency: 16

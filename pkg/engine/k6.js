@@ -3,11 +3,12 @@
 import { SharedArray } from 'k6/data';
 import exec from 'k6/execution';
 import http from 'k6/http';
+import { Counter, Trend } from 'k6/metrics';
 
 /** @typedef {{url: string, host: string, status?: number}} Request */
 /** @typedef {{requests: Request[], until: number, browser?: string}} Target */
-/** @typedef {{rate: number, seconds: number, visits: number, stride: number, runners: number}} Load */
-/** @typedef {{id: string, mode: string, load: Load, user_agent: string, proxy: boolean, persona_nets: string[], closed_nets: string[]}} Plan */
+/** @typedef {{rate: number, seconds: number, visits: number, stride: number, runners: number, visit_ms: number}} Load */
+/** @typedef {{id: string, mode: string, load: Load, thresholds: {max_failed: number, max_slowdown_ms: number}, user_agent: string, proxy: boolean, persona_nets: string[], closed_nets: string[]}} Plan */
 /** @typedef {{plan: string, expires: string, hosts: string[]}} Armed */
 
 const TIMEOUT_SECONDS = 10;
@@ -15,6 +16,11 @@ const TIMEOUT_SECONDS = 10;
 /** @type {Plan} */
 const plan = JSON.parse(open('./plan.json'));
 const { load } = plan;
+
+// k6's own http_req_duration leaves out connecting and the handshake, which is where inspection costs most.
+const requestDuration = new Trend('pure_request_duration', true);
+// k6 shows a script no certificate, so one that it does not trust is the only sign of another path.
+const untrusted = new Counter('pure_untrusted');
 
 /** @returns {Armed | undefined} nothing for a plan that needs no isolation */
 function readArmed() {
@@ -71,6 +77,10 @@ function requireProxy(url) {
 // Behind a proxy k6 dials only the proxy, which is usually private.
 const proxied = Boolean(variable('HTTPS_PROXY') || variable('HTTP_PROXY'));
 
+// k6 drops a visit whenever no VU is ready, so there must be enough for sites that are slow by themselves.
+const maxVUs = Math.max(4 * load.runners, Math.ceil(load.rate * TIMEOUT_SECONDS));
+const busyVUs = Math.ceil((load.rate * (2 * load.visit_ms + plan.thresholds.max_slowdown_ms)) / 1000);
+
 export const options = {
   scenarios: {
     replay: {
@@ -78,8 +88,8 @@ export const options = {
       rate: load.visits,
       timeUnit: `${load.seconds}s`,
       duration: `${load.seconds}s`,
-      preAllocatedVUs: Math.max(4 * load.runners, Math.ceil(load.rate)),
-      maxVUs: Math.max(4 * load.runners, Math.ceil(load.rate * TIMEOUT_SECONDS)),
+      preAllocatedVUs: Math.min(maxVUs, 4 * load.runners + busyVUs),
+      maxVUs,
       gracefulStop: `${TIMEOUT_SECONDS}s`,
     },
   },
@@ -89,7 +99,7 @@ export const options = {
   discardResponseBodies: true,
   noConnectionReuse: true, // every visit costs the firewall a handshake, as a new user's does
   systemTags: ['status', 'proto', 'name', 'error_code', 'expected_response'], // no series for each URL
-  thresholds: { http_req_failed: ['rate<0.01'] },
+  thresholds: { http_req_failed: [plan.thresholds.max_failed > 0 ? `rate<${plan.thresholds.max_failed}` : 'rate==0'] },
 };
 
 /** @param {number} slot @returns {Request[]} */
@@ -109,12 +119,16 @@ export default function visit() {
   if (n >= load.visits) return;
   for (const { url, status } of chainAt((n * load.stride) % load.visits)) {
     requireProxy(url);
+    const began = Date.now();
     const response = http.get(url, {
       headers: { Accept: 'text/html,application/xhtml+xml,*/*;q=0.8' },
       tags: { name: 'replay' },
       timeout: `${TIMEOUT_SECONDS}s`,
       responseCallback: http.expectedStatuses(status ?? { min: 200, max: 499 }),
     });
+    // A request that got no answer has only a part of its timings.
+    requestDuration.add(response.status ? response.timings.blocked + response.timings.duration : Date.now() - began);
+    if (response.error.includes('unknown authority')) untrusted.add(1);
     if (status !== undefined && response.status !== status) return;
   }
 }

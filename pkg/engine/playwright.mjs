@@ -20,7 +20,7 @@ import { fileURLToPath } from 'node:url';
 /** @typedef {{requests: Request[], until: number, browser?: string, hosts: Record<string, string>}} Target */
 /** @typedef {{user_agent?: string, brands?: {brand: string, version: string}[], platform?: string, locale: string, width: number, height: number, script?: string}} Setup */
 /** @typedef {{rate: number, site_rate: number, seconds: number, visits: number, stride: number}} Load */
-/** @typedef {{id: string, mode: string, load: Load, proxy: boolean, persona_nets: string[], closed_nets: string[], browsers: Record<string, Setup>, browser_flags: string[]}} Plan */
+/** @typedef {{id: string, mode: string, load: Load, thresholds: {max_failed: number}, proxy: boolean, persona_nets: string[], closed_nets: string[], browsers: Record<string, Setup>, browser_flags: string[]}} Plan */
 /** @typedef {{plan: string, expires: string, hosts: string[]}} Armed */
 
 const TIMEOUT_MS = 15_000;
@@ -39,6 +39,33 @@ const targets = read('targets.json');
 const [shard, shards] = (process.argv[2] ?? '0/1').split('/').map(Number);
 const proxy = variable('HTTPS_PROXY') ? new URL(String(variable('HTTPS_PROXY'))) : undefined;
 const summary = { engine: 'playwright', plan: plan.id, visits: 0, failed: 0, dropped: 0, requests: 0, unchecked: 0, capped: 0 };
+/** @type {number[]} the milliseconds to each page's first byte, with its handshake and without the wait for a cap */
+const durations = [];
+/** @type {Map<string, Set<string>>} by host; they show whether the load went through the firewall */
+const issuers = new Map();
+
+/** @param {import('playwright-core').Response} response */
+async function measure(response) {
+  const { responseStart } = response.request().timing();
+  if (responseStart >= 0) durations.push(responseStart);
+  const host = hostOf(new URL(response.url()));
+  const details = await response.securityDetails().catch(() => null); // its page may have closed
+  if (details?.issuer) issuers.set(host, (issuers.get(host) ?? new Set()).add(details.issuer));
+}
+
+/** Interpolates between ranks, as k6 and pure do. @param {number} share */
+function quantile(share) {
+  durations.sort((a, b) => a - b);
+  const position = share * (durations.length - 1);
+  const [below, above] = [durations[Math.floor(position)], durations[Math.ceil(position)]];
+  return below + (position % 1) * (above - below);
+}
+
+function summaryText() {
+  const timing = durations.length > 0 ? { duration_ms: { median: quantile(0.5), p95: quantile(0.95) } } : {};
+  const seen = Object.fromEntries([...issuers].map(([host, names]) => [host, [...names]]));
+  return `${JSON.stringify({ ...summary, ...timing, issuers: seen })}\n`;
+}
 
 /** @returns {Set<string> | undefined} the armed hosts, or nothing for a plan that needs no isolation */
 function armedHosts() {
@@ -102,7 +129,8 @@ async function startRelay(sites) {
     });
     if (accepted) return go();
     const result = turn.then(go);
-    turn = result.then(() => {}, () => {});
+    const ended = result.then(() => {}, () => {});
+    turn = turn.then(() => (accepted ? undefined : ended)); // once the login is taken, all that wait go at once
     return result;
   }
 
@@ -205,7 +233,9 @@ async function visit(browser, target) {
     const [first, last] = [target.requests[0], target.requests[target.requests.length - 1]];
     let status = 0;
     page.on('response', (response) => {
-      if (response.request().isNavigationRequest() && response.frame() === page.mainFrame()) status = response.status();
+      if (!response.request().isNavigationRequest() || response.frame() !== page.mainFrame()) return;
+      status = response.status();
+      measure(response);
     });
     const good = () => (last.status ? status === last.status : status >= 200 && status < 500);
     /** @param {Request} request */
@@ -274,11 +304,12 @@ async function main() {
     await replay(browser, sites, relay.refused);
   } finally {
     await browser.close();
-    const text = `${JSON.stringify(summary)}\n`;
+    const text = summaryText();
     process.stdout.write(text);
     if (process.env.PURE_SUMMARY) fs.writeFileSync(process.env.PURE_SUMMARY, text);
   }
-  if (summary.visits === 0 || summary.failed > summary.visits / 100) throw new Error(`${summary.failed} of ${summary.visits} visits did not end as the baseline did`);
+  const tooMany = summary.failed > 0 && summary.failed / summary.visits >= plan.thresholds.max_failed;
+  if (summary.visits === 0 || tooMany) throw new Error(`${summary.failed} of ${summary.visits} visits did not end as the baseline did`);
 }
 
 main().then(() => process.exit(0), (error) => {

@@ -2,6 +2,7 @@ package fetch
 
 import (
 	"context"
+	"crypto/tls"
 	"net/http"
 	"strconv"
 	"time"
@@ -25,10 +26,10 @@ func (c *Client) Afresh() *Client {
 }
 
 // Own returns the client for targets that the operator named, as netpath.Path.Own describes it.
-// It is for Knock and HTTP3 alone, and downloads no intermediates: a certificate could point anywhere.
+// It is for Knock, Front and HTTP3 alone, and downloads no intermediates: a certificate could point anywhere.
 func (c *Client) Own(resolver string) *Client {
 	own := *c
-	own.Path, own.issuers, own.pages = c.Path.Own(resolver), nil, nil
+	own.Path, own.issuers = c.Path.Own(resolver), nil
 	return &own
 }
 
@@ -60,4 +61,50 @@ func (c *Client) Knock(ctx context.Context, u normalize.URL) (record.Hop, error)
 		}
 	}
 	return hop, nil
+}
+
+// Front asks for the root of u's origin on a connection that the firewall has decrypted, and follows
+// no redirect. The chain need not verify, so that it also serves a firewall that is known only by
+// its name: the request tells no more than the handshake did.
+func (c *Client) Front(ctx context.Context, u normalize.URL) (*Result, error) {
+	u = u.Root()
+	res, hop := &Result{}, record.Hop{URL: u.String(), Host: u.Host, Timing: new(record.Timing)}
+	err := c.front(ctx, u, &hop, res)
+	if err == nil {
+		c.identify(res, u, u, hop.Status)
+	}
+	res.Hops = []record.Hop{hop}
+	return res.end(ctx, err)
+}
+
+func (c *Client) front(ctx context.Context, u normalize.URL, hop *record.Hop, res *Result) error {
+	raw, err := c.Path.Dial(ctx, u.HostPort())
+	if err != nil {
+		return err
+	}
+	secure := tls.Client(raw, &tls.Config{
+		ServerName:         u.Host,
+		NextProtos:         []string{"h2", "http/1.1"},
+		InsecureSkipVerify: true, //nolint:gosec // the classifier judges the chain, below, before the request
+	})
+	cn := &conn{raw: secure, http: newTransport(secure)}
+	defer cn.close()
+	phase, cancel := context.WithTimeout(ctx, c.Path.Timeout())
+	defer cancel()
+	if err := secure.HandshakeContext(phase); err != nil {
+		return explain(phase, err, PhaseTLS)
+	}
+	verdict := c.Classifier.Classify(secure.ConnectionState().PeerCertificates, u.Host, "", time.Now())
+	if verdict.Mode != record.ModeActive {
+		return fail(KindCertUntrusted, PhaseTLS, "this connection was not decrypted")
+	}
+	cn.tls = &record.TLS{Issuer: verdict.Issuer, Decrypt: verdict.Mode, Basis: verdict.Basis}
+	hop.TLS = cn.tls
+	_, err = c.exchange(ctx, cn, http.MethodGet, u, hop, res)
+	return err
+}
+
+// MayRequest reports whether the harmful-replay rule lets u be requested on a visit that began at asked.
+func (c *Client) MayRequest(asked, u normalize.URL) bool {
+	return c.mayReplay(new(Result), asked, u, u) == nil
 }

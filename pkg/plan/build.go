@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"math"
 	"net/netip"
 	"slices"
 
@@ -99,6 +100,10 @@ func (b *Builder) build(records []*record.Record, run *record.Run) error {
 	}
 	weigh(picks)
 	load, targets, busiest := shape(b.Options, picks)
+	for i, r := range records {
+		load.VisitMS += picks[i].weight * lastVisit(r).MS
+	}
+	load.VisitMS = math.Round(load.VisitMS)
 	text, err := json.Marshal(targets, json.Deterministic(true))
 	if err != nil {
 		return err
@@ -107,6 +112,7 @@ func (b *Builder) build(records []*record.Record, run *record.Run) error {
 
 	m := &b.Manifest
 	m.Format, m.Scope, m.Load = Format, run.Scope, load
+	m.Thresholds = new(b.Thresholds())
 	if err := b.describe(records, files, run); err != nil {
 		return err
 	}

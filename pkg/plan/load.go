@@ -21,6 +21,7 @@ type Load struct {
 	Visits    int64   `json:"visits"`
 	Stride    int64   `json:"stride"`
 	Runners   int     `json:"runners"`
+	VisitMS   float64 `json:"visit_ms"` // the mean time of a visit in the checks, by weight
 }
 
 // pick is a planned record as the schedule sees it.

@@ -27,6 +27,8 @@ type Manifest struct {
 	Load     Load      `json:"load"`
 	Coverage Coverage  `json:"coverage"`
 
+	Thresholds *Thresholds `json:"thresholds,omitzero"` // nil stands for the defaults
+
 	UserAgent    string                           `json:"user_agent"` // as the checks sent it
 	Browsers     map[record.Verdict]browser.Setup `json:"browsers"`   // as PVI had them
 	BrowserFlags []string                         `json:"browser_flags"`

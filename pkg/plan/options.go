@@ -24,12 +24,18 @@ type Options struct {
 	Duration time.Duration `mapstructure:"duration"`
 	Flatten  bool          `mapstructure:"flatten"` // hold the rate, not the mix, where the caps allow only one
 	Runners  int           `mapstructure:"runners"` // of the TestRun
+
+	MaxFailed   float64       `mapstructure:"max_failed"`   // a share of the requests
+	MaxSlowdown time.Duration `mapstructure:"max_slowdown"` // of the 95th percentile
 }
 
 // Defaults returns the options of an empty config. They are gentle, since the sites are other
 // people's. The URLs that are picked wait in memory, which Top bounds.
 func Defaults() Options {
-	return Options{Top: 100_000, Rate: 10, SiteRate: 2, Duration: time.Minute, Runners: 1}
+	return Options{
+		Top: 100_000, Rate: 10, SiteRate: 2, Duration: time.Minute, Runners: 1,
+		MaxFailed: 0.01, MaxSlowdown: time.Second,
+	}
 }
 
 // Check reports options that no plan can meet.
@@ -39,6 +45,9 @@ func (o Options) Check() error {
 	}
 	if o.Rate*o.Duration.Seconds() > maxVisits {
 		return fault.Usagef("a plan has at most %d visits\nLower --rate or --duration", maxVisits)
+	}
+	if o.MaxFailed >= 1 {
+		return fault.Usagef("plan.max_failed is %v\nGive a share below 1, such as 0.01 for 1%%", o.MaxFailed)
 	}
 	_, err := o.Filter.Parse()
 	return err

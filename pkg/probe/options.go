@@ -20,6 +20,8 @@ type Options struct {
 	MaxHosts    int           `mapstructure:"max_hosts"` // that are watched
 	Concurrency int           `mapstructure:"concurrency"`
 	Timeout     time.Duration `mapstructure:"timeout"`
+
+	IntervalGiven bool `mapstructure:"-"` // Interval is the user's choice, even if it equals the default
 }
 
 // Defaults returns the options of an empty config.

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strings"
 
+	"pure.example/pure/pkg/fetch"
 	"pure.example/pure/pkg/probe"
 	"pure.example/pure/pkg/record"
 )
@@ -15,6 +16,8 @@ func (p *Prober) judge(r *record.Record, host string) {
 	d := r.Decrypt
 	ruled := p.Rules.Decrypt(r, host)
 	switch want, outcome := cmp.Or(ruled, p.Expect), p.Rules.Outcome(r, host); {
+	case fetch.OwnPathFailed(d.Failure) && d.Mode == record.ModeOffline && (outcome != "" || ruled != ""):
+		d.Violation = fmt.Sprintf("the rule for %s is untested, as pure's own path failed: %v", d.Target, d.Failure)
 	case d.Mode == record.ModeOffline && outcome != "" && outcome != record.OutcomeOK && outcome != record.OutcomeChanged:
 		d.Expected = true
 	case want == "", d.Mode == record.ModeOffline && p.Expect == "":

@@ -14,6 +14,7 @@ type member struct {
 	recorded bool        // by pvp
 	category string
 	silent   bool // its last check completed no handshake
+	gaps     gaps
 }
 
 // Add offers the origins of a record that the test will request.

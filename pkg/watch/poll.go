@@ -30,6 +30,9 @@ type polled struct {
 // NewPoller takes the first https origin of each record that is not skipped.
 func (p *Prober) NewPoller(in record.Stream) (*Poller, error) {
 	w, seen := &Poller{Prober: p}, map[string]bool{}
+	if p.AsksForPages() {
+		in = p.Guarded.Survey(in)
+	}
 	for r, err := range in {
 		if err != nil {
 			return nil, err
@@ -52,7 +55,10 @@ func (p *Prober) NewPoller(in record.Stream) (*Poller, error) {
 
 // Patience is the longest that a round and the wait for it can take.
 func (w *Poller) Patience() time.Duration {
-	const phases = 5 // DNS, connect, CONNECT, TLS and a request
+	phases := 5 // DNS, connect, CONNECT, TLS and a request
+	if w.AsksForPages() {
+		phases *= 1 + pageTries
+	}
 	waves := (len(w.origins) + w.Concurrency - 1) / w.Concurrency
 	return w.Interval.Duration() + time.Duration(phases*waves)*w.Timeout
 }
@@ -63,12 +69,16 @@ func (w *Poller) Run(ctx context.Context, emit func(*record.Record) error) error
 	ticker := time.NewTicker(w.Interval.Duration())
 	defer ticker.Stop()
 	for {
-		client := w.Client.Afresh()
+		round, answers := *w.Prober, new(pages)
+		round.Client, round.Guarded = w.Client.Afresh(), w.Guarded.Afresh()
 		var group errgroup.Group
 		group.SetLimit(w.Concurrency)
 		for _, o := range w.origins {
 			group.Go(func() error {
-				o.latest, _ = w.sample(ctx, client, o.target)
+				o.latest, _ = round.sample(ctx, round.Client, o.target)
+				if err := round.confirm(ctx, &o.record, o.target, &o.latest, answers); err != nil {
+					turnOffline(&o.latest, err.Error())
+				}
 				return nil
 			})
 		}
@@ -79,6 +89,9 @@ func (w *Poller) Run(ctx context.Context, emit func(*record.Record) error) error
 			if err := w.report(o, emit); err != nil {
 				return err
 			}
+		}
+		if text := answers.portal(); text != "" {
+			return fault.Unexpectedf("not as expected: %s", text)
 		}
 		select {
 		case <-ticker.C:

@@ -24,11 +24,13 @@ const tries = 3
 // Prober takes samples and holds them against what is expected.
 type Prober struct {
 	probe.Options
-	Client *fetch.Client
-	Own    bool        // the targets are the operator's, so they may be sent a request
-	Expect record.Mode // empty: only the rules are checked
-	Rules  expect.Rules
-	Now    func() time.Time
+	Client  *fetch.Client
+	Own     bool                                                     // the targets are the operator's, so the address guard is off
+	Guarded *fetch.Client                                            // Client with the address guard, for where a redirect leads
+	Compare func(*record.Record, record.Visit) (*record.PVP, string) // holds a visit against its baseline
+	Expect  record.Mode                                              // empty: only the rules are checked
+	Rules   expect.Rules
+	Now     func() time.Time
 }
 
 // New checks p and returns it ready for use.
@@ -96,7 +98,7 @@ func (p *Prober) sample(ctx context.Context, c *fetch.Client, t target) (d recor
 }
 
 // verdict combines several samples and, beside decrypted TCP, tries QUIC.
-func (p *Prober) verdict(ctx context.Context, t target) (all record.Decrypt, err error) {
+func (p *Prober) verdict(ctx context.Context, r *record.Record, t target, pages *pages) (all record.Decrypt, err error) {
 	var tally record.Tally
 	var failure *record.Failure
 	mode := record.ModeOffline
@@ -115,7 +117,10 @@ func (p *Prober) verdict(ctx context.Context, t target) (all record.Decrypt, err
 		}
 	}
 	all.Mode, all.Samples, all.Failure = mode, tally, failure
-	if port := t.quicPort(); tally.Active > 0 && port != 0 && !p.Client.Path.Proxied() {
+	if err := p.confirm(ctx, r, t, &all, pages); err != nil {
+		return all, err
+	}
+	if port := t.quicPort(); all.Mode != record.ModeOffline && tally.Active > 0 && port != 0 && !p.Client.Path.Proxied() {
 		all.HTTP3, err = p.Client.HTTP3(ctx, t.Host, port, t.baseline, 1)
 	}
 	return all, err

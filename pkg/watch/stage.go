@@ -14,7 +14,11 @@ func (p *Prober) Stage(ctx context.Context, in record.Stream, run *record.Run) r
 	if !p.Own {
 		p.Client.Begin(run)
 	}
+	if p.AsksForPages() {
+		in = p.Guarded.Survey(in)
+	}
 	var verdicts sync.Map
+	sum := newSummary(p, run)
 	visit := func(ctx context.Context, r *record.Record) error {
 		targets := targetsOf(r)
 		if len(targets) == 0 {
@@ -22,14 +26,15 @@ func (p *Prober) Stage(ctx context.Context, in record.Stream, run *record.Run) r
 			return nil
 		}
 		t := targets[0]
-		once, _ := verdicts.LoadOrStore(t.HostPort(), sync.OnceValues(func() (record.Decrypt, error) { return p.verdict(ctx, t) }))
+		once, _ := verdicts.LoadOrStore(t.HostPort(), sync.OnceValues(func() (record.Decrypt, error) {
+			return p.verdict(ctx, r, t, &sum.pages)
+		}))
 		d, err := once.(func() (record.Decrypt, error))()
 		if err == nil {
 			p.attach(r, t, d)
 		}
 		return err
 	}
-	sum := newSummary(p, run)
 	return record.Then(record.Tap(fetch.Each(ctx, in, fetch.Pace{Workers: p.Concurrency}, begin, visit), sum.add), func() error {
 		run.Conclude(sum.conclude())
 		return nil

@@ -23,6 +23,7 @@ type summary struct {
 	sites, kinds     map[string]map[record.Mode]int
 	lines, advised   []string
 	open, violations []string
+	pages            pages
 }
 
 func newSummary(p *Prober, run *record.Run) *summary {
@@ -86,6 +87,9 @@ func (s *summary) conclude() error {
 	}
 	for _, text := range s.advised {
 		s.run.Notef("%s", text)
+	}
+	if text := s.pages.portal(); text != "" {
+		s.violations = append(s.violations, text)
 	}
 	switch {
 	case len(s.violations) > 0:

@@ -37,6 +37,10 @@ type Test struct {
 	silence  string // the last sample with no handshake
 	advised  string
 	finished bool
+
+	samples   int
+	witnessed gaps // between the handshakes of all origins in the expected mode
+	loadEnded time.Time
 }
 
 // NewTest returns a test with no origin yet. Unless told otherwise, it expects decryption.
@@ -65,15 +69,14 @@ func (t *Test) Before(ctx context.Context, allowed func(host string) bool) error
 	return t.err()
 }
 
-// During samples each origin every interval until ctx ends, and returns at the first breach.
+// During samples each origin in its turn until ctx ends, and returns at the first breach.
 // Each has a clock of its own, so that a silent one delays no other.
 func (t *Test) During(ctx context.Context) error {
 	group, ctx := errgroup.WithContext(ctx)
-	interval, n := t.Interval.Duration(), len(t.panel)
-	for i, m := range t.panel {
+	for i, turn := range t.schedule() {
+		m := t.panel[i]
 		group.Go(func() error {
-			// The first come early, for a test that is shorter than the interval.
-			next := time.NewTimer(min(interval, time.Second) * time.Duration(n+i) / time.Duration(2*n))
+			next := time.NewTimer(turn.first)
 			defer next.Stop()
 			for {
 				select {
@@ -81,15 +84,17 @@ func (t *Test) During(ctx context.Context) error {
 				case <-ctx.Done():
 					return nil
 				}
-				next.Reset(interval)
-				if err := t.check(ctx, m, record.PhaseDuring, min(tries, t.share())); err != nil {
+				next.Reset(turn.every)
+				if err := t.check(ctx, m, record.PhaseDuring, turn.samples); err != nil {
 					return err
 				}
 				t.noteGap(record.PhaseDuring)
 			}
 		})
 	}
-	return group.Wait()
+	err := group.Wait()
+	t.loadEnded = time.Now()
+	return err
 }
 
 // After takes the last samples, and returns an error unless the whole test was valid.
@@ -173,6 +178,14 @@ func (t *Test) note(m *member, phase string, d *record.Decrypt) error {
 	}
 	if len(t.timeline) < maxTimeline || phase != record.PhaseDuring || d.Mode != m.want || m == t.panel[0] {
 		t.timeline = append(t.timeline, record.Sample{At: d.At, Phase: phase, Host: m.name(), Mode: d.Mode, Want: m.want, Basis: d.Basis, Issuer: d.Issuer})
+	}
+	t.samples++
+	if d.Mode != record.ModeOffline {
+		now, counts := time.Now(), phase != record.PhaseBefore
+		m.gaps.mark(now, counts)
+		if m.want == t.Expect {
+			t.witnessed.mark(now, counts)
+		}
 	}
 	t.advised = cmp.Or(t.advised, t.advice(d))
 	var breach string

@@ -52,7 +52,7 @@ var commandLines = []struct{ name, line string }{
 	{"piepa-apply", "pure piepa apply run"},
 	{"piepa-status", "pure piepa status"},
 	{"piepa-restore", "pure piepa restore"},
-	{"run", "pure run run --expect bypass -- true"},
+	{"run", "pure run run --expect bypass -- true; test $? = 5"},
 	{"report-plan", "pure report run"},
 	{"", "sed 1q before.ndjson | jq -r '.trail[-1].snapshot' >id"},
 	{"cat-ndjson", "pure snapshot cat $(cat id)"},

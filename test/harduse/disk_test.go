@@ -128,7 +128,7 @@ func TestRunWhoseOutputFails(t *testing.T) {
 		defer w.Close()
 		r.Close()
 		for _, ended := range []lab.Result{d.start(c.line(), nil, w).wait(), d.Try(c.line() + " >/dev/full")} {
-			d.ended(c, ended, 1, "echo failed")
+			d.ended(c, ended, 1, "sh failed")
 		}
 		d.Run(0, `test ! -e state/pure/piepa.json && test ! -e run/armed.json && grep -q '"exit": 1' run/result.json`)
 	})

@@ -49,7 +49,7 @@ var commands = []command{
 	{"plan", "IN --mode lab --out out/plan", "checked.ndjson", "--rate 3", stage},
 	{"plan verify", "run", "", "", 0},
 	{"plan export", `"$(cat plan.id)" --out out/export`, "", "--save out/file", stage},
-	{"run", "IN -- echo load", "run", "", stage},
+	{"run", "IN -- sh -c 'echo load && sleep 1'", "run", "", stage},
 	{"piepa apply", "IN --mode lab", "checked.ndjson", "--save out/file", stage},
 	{"piepa restore", "", "", "", silent},
 	{"piepa status", "", "", "--save out/file", 0},
@@ -93,7 +93,7 @@ pure discover urls.txt | pure pvi --save base.ndjson
 pure pvp base.ndjson --save checked.ndjson
 jq -c '.pvp += {outcome: "blocked", issue: true}' checked.ndjson >blocked.ndjson
 jq -c '.pvp += {outcome: "tls-error", issue: true, exclude: .host}' checked.ndjson >broken.ndjson
-pure plan checked.ndjson --mode lab --out run | jq -r .plan.id | sed 1q >plan.id
+pure plan checked.ndjson --mode lab --duration 1s --out run | jq -r .plan.id | sed 1q >plan.id
 jq -r '.trail[-1].snapshot' base.ndjson | sed 1q >snapshot.id
 pure audit list | jq -r .hash | tail -1 >head.id
 pure snapshot list >snapshots.ndjson`)

@@ -82,7 +82,7 @@ func TestTwoAtOnce(t *testing.T) {
 		}
 		var runs []*process
 		for i, state := range states {
-			runs = append(runs, b.start(fmt.Sprintf("pure run checked.ndjson --state %s -- sh -c 'echo %d >>ran; until test -e go; do sleep .05; done'", state, i)))
+			runs = append(runs, b.start(fmt.Sprintf("pure run checked.ndjson --state %s -- sh -c 'echo %d >>ran; sleep 1; until test -e go; do sleep .05; done'", state, i)))
 		}
 		b.await("a loser and a winner", func() bool { return len(runs[0].code)+len(runs[1].code) > 0 && b.Read("ran") != "" })
 		winner := int(b.Read("ran")[0] - '0')

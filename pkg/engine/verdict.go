@@ -1,0 +1,88 @@
+package engine
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"pure.example/pure/pkg/fault"
+	"pure.example/pure/pkg/record"
+	"pure.example/pure/pkg/result"
+)
+
+// ErrCommandFailed marks the error of a load's command that exited with a failure.
+var ErrCommandFailed = errors.New("failed")
+
+// Conclude adds the load and the run's own findings to res, which holds the watch's verdict on a
+// test that ended with err. It returns err together with the faults of the load.
+func (ref *Reference) Conclude(res *record.TestResult, o Outcome, watch *result.Watch, err error) error {
+	res.Result = &result.Result{Watch: watch}
+	if o.Summary != nil {
+		res.Result.Load = &o.Summary.Load
+	}
+	findings := ref.Judge(o)
+	faults := slices.DeleteFunc(slices.Clone(findings), func(f result.Finding) bool {
+		return f.Severity != result.SeverityFail && f.Severity != result.SeverityUnproven
+	})
+
+	// An engine exits with an error when its load fails, which the load's own finding explains.
+	onlyCommand := res.Reason == "" && errors.Is(err, ErrCommandFailed) && fault.ExitCode(err) == fault.ExitFailed
+	if err != nil && (!onlyCommand || len(faults) == 0) {
+		findings = slices.Insert(findings, 0, endedBadly(res, err, onlyCommand))
+	}
+	for _, f := range faults {
+		switch {
+		case f.Severity == result.SeverityFail && res.Verdict != record.TestInvalid:
+			res.Verdict, res.Reason = record.TestInvalid, f.ID+": "+f.Evidence
+		case res.Reason == "":
+			res.Verdict, res.Reason = record.TestUnproven, f.ID+": "+f.Evidence
+		}
+		err = errors.Join(err, fault.Unexpectedf("%s: %s\n%s", f.ID, f.Evidence, strings.ToUpper(f.Remedy[:1])+f.Remedy[1:]))
+	}
+	res.Result.Findings = findings
+	return err
+}
+
+// endedBadly sets the verdict of a test that ended with err, and returns its finding.
+func endedBadly(res *record.TestResult, err error, commandFailed bool) result.Finding {
+	if res.Reason == "" {
+		res.Verdict, res.Reason = record.TestUnproven, err.Error()
+		if fault.ExitCode(err) == fault.ExitUnexpected {
+			res.Verdict = record.TestInvalid
+		}
+	}
+	reason, hint, _ := strings.Cut(strings.ToValidUTF8(res.Reason, "?"), "\n")
+	res.Reason = reason
+	f := result.Finding{ID: result.RunInvalid, Severity: result.SeverityFail, Evidence: reason}
+	switch {
+	case commandFailed:
+		f.Title, f.Remedy = "The load's command failed.", "read the command's own output, then run the test again"
+	case res.Verdict == record.TestInvalid:
+		f.Title = "The test is invalid: " + reason + "."
+		f.Remedy = cmp.Or(hint, "find what changed on the firewall or the bench, then run the test again")
+	default:
+		f.ID, f.Severity = result.RunUnproven, result.SeverityUnproven
+		f.Title = "The test is unproven: " + reason + "."
+		f.Remedy = cmp.Or(hint, "check the path with pure probe-decrypt, then run the test again to its end")
+	}
+	return f
+}
+
+// Describe gives a load's figures and warnings, a line each.
+func Describe(r *result.Result) (lines []string) {
+	if l := r.Load; l != nil {
+		line := fmt.Sprintf("load: %s, %d failed, %d not started", result.Counted(l.Requests, "request"), l.Failed, l.Dropped)
+		if l.DurationMS.P95 > 0 {
+			line += fmt.Sprintf("; median %.0f ms, 95th percentile %.0f ms", l.DurationMS.Median, l.DurationMS.P95)
+		}
+		lines = append(lines, line)
+	}
+	for _, f := range r.Findings {
+		if f.ID == result.NoLoad && f.Severity == result.SeverityWarn {
+			lines = append(lines, "warning: "+f.ID+": "+f.Evidence)
+		}
+	}
+	return lines
+}

@@ -1,0 +1,177 @@
+package watch
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"sync"
+
+	"pure.example/pure/pkg/fetch"
+	"pure.example/pure/pkg/netpath"
+	"pure.example/pure/pkg/normalize"
+	"pure.example/pure/pkg/record"
+	"pure.example/pure/pkg/waf"
+)
+
+const (
+	pageTries = 2
+	// minPortalSites is how many sites must give the same page before it is taken for a portal.
+	minPortalSites = 3
+)
+
+// AsksForPages reports whether a decrypted origin is asked for a page. A firewall forges a
+// certificate for its own pages too, so a handshake alone cannot meet an expectation of active.
+func (p *Prober) AsksForPages() bool { return p.Expect == record.ModeActive }
+
+// confirm turns an active verdict offline if the firewall answers in place of the site.
+func (p *Prober) confirm(ctx context.Context, r *record.Record, t target, d *record.Decrypt, seen *pages) error {
+	if !p.AsksForPages() || d.Mode != record.ModeActive || d.Failure != nil {
+		return nil
+	}
+	var evidence string
+	for range pageTries {
+		v, compared, err := p.page(ctx, r, t)
+		if err != nil {
+			return err
+		}
+		if evidence = p.standIn(r, v, compared); evidence == "" {
+			seen.add(t.Host, v, compared)
+			return nil
+		}
+	}
+	turnOffline(d, evidence)
+	return nil
+}
+
+func turnOffline(d *record.Decrypt, evidence string) {
+	d.Mode, d.Basis, d.Samples.Offline = record.ModeOffline, fetch.KindErrorPage, d.Samples.Offline+1
+	d.Failure = &record.Failure{Kind: fetch.KindErrorPage, Phase: fetch.PhaseResponse, Detail: evidence}
+}
+
+// page visits the record's URL under all safety rules. Where that gets no answer from the origin, as
+// with a URL that is unsafe or a chain that does not verify, it asks for the origin's root.
+// compared says that the visit repeats a baseline.
+func (p *Prober) page(ctx context.Context, r *record.Record, t target) (v *record.Visit, compared bool, err error) {
+	req := fetch.Request{Depth: fetch.DepthFetch, Fresh: true, Baseline: t.baseline}
+	if !p.Own {
+		res, err := p.Guarded.Visit(ctx, req.For(r))
+		if err != nil {
+			return nil, false, err
+		}
+		asked, _ := normalize.Parse(r.URL) // a record's URL has been parsed before
+		if answeredBy(&res.Visit, t.Host) || !p.Guarded.MayRequest(asked, t.URL) {
+			return &res.Visit, t.baseline != nil && t.baseline.Status != 0 && t.baseline.Browser == nil, nil
+		}
+	}
+	res, err := p.Client.Front(ctx, t.URL)
+	if err != nil {
+		return nil, false, err
+	}
+	if res.Page.Kind != "" || !waf.Redirects(res.Status, res.Header) {
+		return &res.Visit, false, nil
+	}
+	next, err := normalize.Resolve(t.URL, res.Header.Get("Location"))
+	if err != nil {
+		return &res.Visit, false, nil //nolint:nilerr // a redirect that leads nowhere is the answer
+	}
+	req.URL, req.Opaque = next.String(), true
+	rest, err := p.Guarded.Visit(ctx, req)
+	if err != nil {
+		return nil, false, err
+	}
+	rest.Hops = append(res.Hops, rest.Hops...)
+	return &rest.Visit, false, nil
+}
+
+func answeredBy(v *record.Visit, host string) bool {
+	for _, hop := range v.Hops {
+		if hop.Host == host && hop.TLS != nil && hop.Status != 0 {
+			return true
+		}
+	}
+	return false
+}
+
+// standIn says what shows that a visit's answer is not the site's own, or nothing.
+func (p *Prober) standIn(r *record.Record, v *record.Visit, compared bool) string {
+	const orTheSites = "; if that is the site's own, give records with a baseline from pure pvi"
+	first, last := v.Hops[0], v.LastHop()
+	switch f := v.Failure; {
+	case f != nil && len(v.Hops) > 1 && ledThereBefore(r, first.Host, last.Host):
+		return "" // the site has sent its own redirect
+	case f != nil && p.Own && len(v.Hops) == 1 && f.Phase == fetch.PhaseResponse && f.Kind != netpath.KindReset:
+		return "" // the operator's target may speak no HTTP
+	case f != nil:
+		return "no page came: " + fetch.Describe(v)
+	case compared:
+		if judged, _ := p.Compare(r, *v); judged.Outcome != record.OutcomeOK {
+			return judged.Evidence
+		}
+	case v.ProxyError != "":
+		return fmt.Sprintf("%d with the proxy's error %s", v.Status, v.ProxyError)
+	case v.Page.Kind == record.PageFilterBlock, v.Page.Kind == record.PageProxyError:
+		return fmt.Sprintf("%d with a %s page (%s)", v.Status, v.Page.Kind, v.Page.Name)
+	case v.Page.BotDefence(), v.Status == http.StatusUnauthorized:
+	case v.Page.Kind == record.PageLogin:
+		return "a sign-in page at " + last.Host + orTheSites
+	case v.Status == http.StatusForbidden, v.Status == http.StatusProxyAuthRequired,
+		v.Status == http.StatusUnavailableForLegalReasons, v.Status >= http.StatusInternalServerError:
+		return fmt.Sprintf("status %d%s", v.Status, orTheSites)
+	}
+	return ""
+}
+
+// ledThereBefore reports whether a redirect stays on its site, or goes where the baseline went.
+func ledThereBefore(r *record.Record, from, to string) bool {
+	if r.PVI != nil {
+		for _, hop := range r.PVI.Hops {
+			if hop.Host == to {
+				return true
+			}
+		}
+	}
+	return normalize.Site(from) == normalize.Site(to)
+}
+
+// pages finds a portal that no signature knows and no baseline shows: it gives most sites the same page.
+type pages struct {
+	mu     sync.Mutex
+	sites  map[string]bool
+	byPage map[string]map[string]bool
+}
+
+func (s *pages) add(host string, v *record.Visit, compared bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.sites == nil {
+		s.sites, s.byPage = map[string]bool{}, map[string]map[string]bool{}
+	}
+	site := normalize.Site(host)
+	s.sites[site] = true
+	var page string
+	switch end := v.LastHop().Host; {
+	case compared, v.Page.BotDefence():
+		return
+	case normalize.Site(end) != site:
+		page = "a redirect to " + end
+	case v.Title != "" && v.Status < http.StatusBadRequest:
+		page = fmt.Sprintf("a page titled %q", v.Title)
+	default:
+		return
+	}
+	if s.byPage[page] == nil {
+		s.byPage[page] = map[string]bool{}
+	}
+	s.byPage[page][site] = true
+}
+
+// portal describes the page that most sites gave, or is empty.
+func (s *pages) portal() string {
+	for page, sites := range s.byPage {
+		if len(sites) >= minPortalSites && 2*len(sites) > len(s.sites) {
+			return fmt.Sprintf("%d of %d sites answered with %s, as a portal would; "+
+				"if that is their own, give records with a baseline from pure pvi", len(sites), len(s.sites), page)
+		}
+	}
+	return ""
+}
