@@ -147,6 +147,10 @@ func (c *Client) follow(ctx context.Context, req Request, res *Result) error {
 	if err != nil {
 		return fail(KindUnsafe, netpath.PhaseGuard, err.Error())
 	}
+	// Only traffic can clear a URL below a stand-in, so a certificate's issuer there is not downloaded.
+	if !req.Opaque && c.IsThreat(target) {
+		return fail(KindUnsafe, netpath.PhaseGuard, c.Harm.Covers(target).String())
+	}
 	for asked := target; ; {
 		u, cleaned := c.rules.Clean(target, req.Opaque)
 		hop := record.Hop{URL: u.String(), Host: u.Host}
