@@ -46,6 +46,8 @@ func internetOf(ts *testscript.TestScript) *lab.Internet {
 // lab dut HOST ACTION [LATENCY]  sets a firewall rule: decrypt, bypass, block, refuse or reset
 // lab dns HOST RECORD…           sets a name's records, as in 'A 200.130.0.1'
 // lab resolver HOST ANSWER       sets how a name, or *, is answered: works, nxdomain or servfail
+// lab login [USER PASSWORD]      makes the firewall demand these Basic credentials, or none
+// lab login-inside               makes it demand them only inside a decrypted tunnel
 // lab requests                   prints the origin's log, and empties it
 //
 // start sets $PORT (the origin's, for URLs that go direct), $RESOLVER, $EGRESS and $DUT, and
@@ -77,6 +79,11 @@ func cmdLab(ts *testscript.TestScript, _ bool, args []string) {
 			ts.Fatalf("usage: lab resolver HOST ANSWER")
 		}
 		internetOf(ts).Resolver.Fail(args[1], rcode)
+	case "login":
+		args = append(args, "", "")
+		internetOf(ts).DUT.RequireLogin(args[1], args[2])
+	case "login-inside":
+		internetOf(ts).DUT.AskInsideTunnels()
 	case "requests":
 		origin, out := internetOf(ts).Origin, ts.Stdout()
 		for _, r := range origin.Requests() {

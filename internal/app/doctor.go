@@ -115,22 +115,27 @@ func (a *App) checkCertificates(context.Context) (found []finding) {
 	return found
 }
 
-// checkPaths reaches the proxies and the resolvers, and nothing behind them.
+// checkPaths signs in to the proxies and asks the resolvers, for no host behind them.
 func (a *App) checkPaths(ctx context.Context) (found []finding) {
 	timeout := a.Config.Piepa.Timeout
 	for i, o := range []netpath.Options{a.Config.Egress, a.Config.DUT} {
 		name := []string{"egress", "dut"}[i]
-		ctx, cancel := context.WithTimeout(ctx, timeout)
 		path, err := netpath.New(o, a.Config.Policy, timeout, a.Rules.Internal)
+		doubt := ""
 		if err == nil && path.Proxied() {
-			err = path.ReachProxy(ctx)
+			doubt, err = path.CheckProxy(ctx)
 		}
-		found = append(found, judged(name, err, "%v", path))
+		f := judged(name, err, "%v", path)
+		if doubt != "" {
+			f.Result, f.Detail = resultWarning, f.Detail+": "+doubt
+		}
+		found = append(found, f)
 		if ask, err := netpath.Asker(o.Resolver); err == nil {
+			ctx, cancel := context.WithTimeout(ctx, timeout)
 			_, err = ask(ctx, "localhost.", dns.TypeA)
+			cancel()
 			found = append(found, judged(name+".resolver", err, "%s answers", o.Resolver))
 		}
-		cancel()
 	}
 	return found
 }

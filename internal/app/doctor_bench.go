@@ -12,8 +12,14 @@ import (
 // checkBench makes the checks of an apply, each on its own so that all failures show at once.
 func (a *App) checkBench(ctx context.Context) (found []finding) {
 	c := a.Config
-	if _, err := c.Piepa.Check(c.Mode == config.ModeProduction); err != nil {
+	production := c.Mode == config.ModeProduction
+	// Only a load needs the bench, so a config that says nothing of it yet is fit for all else.
+	described := slices.ContainsFunc(c.Piepa.Parts(), func(p piepa.Part) bool { return p.Set || p.Absent != "" })
+	if _, err := c.Piepa.Check(production && described); err != nil {
 		found = append(found, judged("piepa", err, ""))
+	} else if production && !described {
+		found = append(found, finding{"piepa", resultWarning,
+			"run and piepa apply will refuse until piepa describes the bench, or piepa.absent says why there is none"})
 	}
 	for _, part := range c.Piepa.Parts() {
 		if part.Absent != "" && !part.Set {

@@ -42,6 +42,8 @@ type Proxy struct {
 	rules    sync.Map     // host name, or "*", to Rule
 	login    atomic.Value // the Proxy-Authorization that is wanted
 	rejected atomic.Int64
+	asked    atomic.Int64
+	askLate  atomic.Bool
 }
 
 // StartProxy listens on a free loopback port.
@@ -69,12 +71,22 @@ func StartProxy(origin *Origin, ca *CA) *Proxy {
 // Set gives host a rule for its new connections. The host "*" stands for all that have none.
 func (p *Proxy) Set(host string, rule Rule) { p.rules.Store(host, rule) }
 
-// RequireLogin makes the proxy answer 407 to all but these Basic credentials.
+// RequireLogin makes the proxy answer 407 to all but these Basic credentials. No user ends that.
 func (p *Proxy) RequireLogin(user, password string) {
+	if user == "" {
+		p.login.Store("")
+		return
+	}
 	p.login.Store("Basic " + base64.StdEncoding.EncodeToString([]byte(user+":"+password)))
 }
 
-// Rejected returns how many requests got a 407.
+// AskInsideTunnels makes the proxy accept every CONNECT, and send its 407 once it has decrypted.
+func (p *Proxy) AskInsideTunnels() { p.askLate.Store(true) }
+
+// Challenged returns how many requests without credentials got a 407.
+func (p *Proxy) Challenged() int64 { return p.asked.Load() }
+
+// Rejected returns how many requests with credentials got a 407.
 func (p *Proxy) Rejected() int64 { return p.rejected.Load() }
 
 // Close stops the proxy.
@@ -97,11 +109,25 @@ func (p *Proxy) dial(hostport string) (net.Conn, error) {
 	return net.Dial("tcp", p.origin.Addr)
 }
 
-func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	if want, ok := p.login.Load().(string); ok && r.Header.Get("Proxy-Authorization") != want {
+// demandLogin answers 407, and returns true, unless authorization is what the proxy wants.
+func (p *Proxy) demandLogin(w http.ResponseWriter, authorization string) bool {
+	want, _ := p.login.Load().(string)
+	switch {
+	case want == "" || authorization == want:
+		return false
+	case authorization == "":
+		p.asked.Add(1)
+	default:
 		p.rejected.Add(1)
-		w.Header().Set("Proxy-Authenticate", `Basic realm="lab"`)
-		w.WriteHeader(http.StatusProxyAuthRequired)
+	}
+	w.Header().Set("Proxy-Authenticate", `Basic realm="lab"`)
+	w.WriteHeader(http.StatusProxyAuthRequired)
+	return true
+}
+
+func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	authorization := r.Header.Get("Proxy-Authorization")
+	if (r.Method != http.MethodConnect || !p.askLate.Load()) && p.demandLogin(w, authorization) {
 		return
 	}
 	rule := p.rule(hostOf(r.Host))
@@ -122,7 +148,7 @@ func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		_, _ = client.Read(make([]byte, 4096))
 		_ = client.Close()
 	default:
-		p.resign(client, r.Host, rule)
+		p.resign(client, r.Host, authorization, rule)
 	}
 }
 
@@ -152,11 +178,13 @@ func (p *Proxy) splice(client net.Conn, hostport string) {
 	_, _ = io.Copy(client, server)
 }
 
-func (p *Proxy) resign(client net.Conn, hostport string, rule Rule) {
+func (p *Proxy) resign(client net.Conn, hostport, authorization string, rule Rule) {
 	conn := tls.Server(client, &tls.Config{Certificates: []tls.Certificate{*p.CA.Leaf(hostOf(hostport))}})
 	_ = newServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		r.URL.Scheme, r.URL.Host = "https", hostport
-		p.inspect(w, r, rule)
+		if !p.askLate.Load() || !p.demandLogin(w, authorization) {
+			p.inspect(w, r, rule)
+		}
 	})).Serve(&oneConn{conn: conn})
 }
 

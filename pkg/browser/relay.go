@@ -61,7 +61,7 @@ func (r *relay) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 
 // abort drops the browser's connection, so that no answer of ours is taken for the site's.
 func (r *relay) abort(err error) {
-	if errors.Is(err, netpath.ErrProxyAuth) {
+	if errors.Is(err, netpath.ErrProxyAuth) || errors.Is(err, netpath.ErrExhausted) {
 		r.fatal.Store(&err)
 	}
 	panic(http.ErrAbortHandler)
@@ -102,14 +102,21 @@ func (p plain) RoundTrip(req *http.Request) (response *http.Response, err error)
 		return transport.RoundTrip(req)
 	}
 	req.URL.Opaque = "//" + req.URL.Host + req.URL.EscapedPath()
-	err = p.path.Authorize(req.Context(), func(authorization string) (int, error) {
+	err = p.path.Authorize(req.Context(), func(authorization string) (int, http.Header, error) {
+		if response != nil { // it was challenged
+			_ = response.Body.Close()
+			if req.Body != nil {
+				return 0, nil, errors.New("a request's body cannot be sent twice")
+			}
+		}
+		attempt := req.Clone(req.Context())
 		if authorization != "" {
-			req.Header.Set("Proxy-Authorization", authorization)
+			attempt.Header.Set("Proxy-Authorization", authorization)
 		}
-		if response, err = transport.RoundTrip(req); err != nil { //nolint:bodyclose // it is returned
-			return 0, err
+		if response, err = transport.RoundTrip(attempt); err != nil { //nolint:bodyclose // it is returned
+			return 0, nil, err
 		}
-		return response.StatusCode, nil
+		return response.StatusCode, response.Header, nil
 	})
 	if err != nil && response != nil {
 		return nil, errors.Join(err, response.Body.Close())

@@ -8,6 +8,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"net/http/httptest"
 	"net/netip"
 	"slices"
 	"strings"
@@ -235,12 +236,19 @@ func TestEveryPhaseHasADeadline(t *testing.T) {
 		_ = http.NewResponseController(w).Flush()
 		<-r.Context().Done()
 	})
+	// The proxy is silent for one host only, or the failure would be the whole run's.
+	proxy := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		if r.Host == "a.test:443" {
+			<-r.Context().Done()
+		}
+	}))
+	defer proxy.Close()
 	var group sync.WaitGroup
 	for _, tc := range [][3]string{
 		{"", "https://a.test" + mute, "timeout/tls"},
 		{"", "http://a.test" + mute, "timeout/response"},
 		{"", "http://drip.test" + port(n.Origin.PlainAddr), "timeout/body"},
-		{"127.0.0.1" + mute, "https://a.test", "timeout/proxy"},
+		{proxy.URL, "https://a.test", "timeout/proxy"},
 	} {
 		group.Go(func() {
 			if got := end(get(t, client(t, n, netpath.Options{Proxy: tc[0]}, 4*short), tc[1])); got != tc[2] {

@@ -24,6 +24,7 @@ type conn struct {
 	http   *http.Transport
 	origin string
 
+	trace   netpath.Trace
 	address string
 	h2      bool
 	tls     *record.TLS
@@ -86,7 +87,10 @@ func (c *Client) open(ctx context.Context, req Request, u normalize.URL, hop *re
 		}
 		raw, h2 = secure, secure.ConnectionState().NegotiatedProtocol == "h2"
 	}
-	return &conn{raw: raw, http: newTransport(raw), origin: u.Origin(), address: hop.Address, h2: h2, tls: hop.TLS, timing: *hop.Timing}, nil
+	return &conn{
+		raw: raw, http: newTransport(raw), origin: u.Origin(),
+		trace: trace, address: hop.Address, h2: h2, tls: hop.TLS, timing: *hop.Timing,
+	}, nil
 }
 
 // handshake returns a connection only if its chain verifies. With no session cache, it is never resumed.

@@ -1,6 +1,7 @@
 package fetch
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/http"
@@ -35,7 +36,7 @@ func (c *Client) hop(ctx context.Context, req Request, u normalize.URL, hop *rec
 		if err := c.hosts.wait(ctx, h, u.Origin(), c.Path.Timeout()); err != nil {
 			return err
 		}
-		err := c.ask(ctx, req, h, method, u, hop, res)
+		err := c.askOnWorkingPath(ctx, req, h, method, u, hop, res)
 		failure, _ := errors.AsType[*netpath.Error](err)
 		pause, paused := retryAfter(hop.Status, res.Header, time.Now())
 		c.hosts.note(h, u.Origin(), failure, pause, paused)
@@ -47,6 +48,30 @@ func (c *Client) hop(ctx context.Context, req Request, u normalize.URL, hop *rec
 		case method == http.MethodHead && (err == nil && hop.Status >= 400 || failure != nil && failure.Phase == PhaseResponse):
 			method = http.MethodGet
 		default:
+			return err
+		}
+		*hop = record.Hop{URL: hop.URL, Host: hop.Host}
+		res.page(page{})
+	}
+}
+
+// errChallenged is how a request ends that a decrypting proxy wants again, in a tunnel with credentials.
+var errChallenged = errors.New("the proxy asked for credentials inside the tunnel")
+
+// askOnWorkingPath is ask, repeated for as long as the path itself is down and may come back.
+func (c *Client) askOnWorkingPath(
+	ctx context.Context, req Request, h *host, method string, u normalize.URL, hop *record.Hop, res *Result,
+) error {
+	for {
+		err := c.ask(ctx, req, h, method, u, hop, res)
+		if errors.Is(err, netpath.ErrExhausted) {
+			c.hosts.close() // kept connections hold files and ports
+		}
+		again := errors.Is(err, errChallenged)
+		if !again {
+			again, err = c.Path.Recover(ctx, u.Host, hop.Address, err)
+		}
+		if !again {
 			return err
 		}
 		*hop = record.Hop{URL: hop.URL, Host: hop.Host}
@@ -96,24 +121,43 @@ func (c *Client) exchange(
 		"User-Agent": {UserAgent},
 		"Accept":     {"text/html,application/xhtml+xml,*/*;q=0.8"},
 	}}
-	send := func(authorization string) (status int, err error) {
+	if forwarded {
+		return c.forward(ctx, cn, request, u, hop, res)
+	}
+	reusable, err = c.roundTrip(ctx, cn, request, hop, res)
+	// Inside a tunnel only a proxy that decrypts can speak; any other 407 is a site's whim.
+	if hop.Status == http.StatusProxyAuthRequired && c.Path.Proxied() && probe.SignedByDUT(cn.tls.Basis) &&
+		res.Header.Get("Proxy-Authenticate") != "" {
+		return false, cmp.Or(c.Path.Challenged(res.Header, &cn.trace), errChallenged)
+	}
+	return reusable, err
+}
+
+// forward sends a plain-HTTP request to the proxy. After a challenge it replaces cn and the hop's
+// timing, so that signing in is not measured as latency.
+func (c *Client) forward(
+	ctx context.Context, cn *conn, request *http.Request, u normalize.URL, hop *record.Hop, res *Result,
+) (reusable bool, err error) {
+	used := false
+	err = c.Path.Authorize(ctx, func(authorization string) (status int, header http.Header, err error) {
+		if used {
+			cn.close()
+			res.page(page{})
+			*hop = record.Hop{URL: hop.URL, Host: hop.Host}
+			fresh, err := c.open(ctx, Request{}, u, hop, res)
+			if err != nil {
+				return 0, nil, err
+			}
+			*cn, request = *fresh, request.Clone(ctx)
+		}
+		used = true
 		if authorization != "" {
 			request.Header.Set("Proxy-Authorization", authorization)
 		}
 		reusable, err = c.roundTrip(ctx, cn, request, hop, res)
-		return hop.Status, err
-	}
-	if forwarded {
-		err = c.Path.Authorize(ctx, send)
-		return reusable && err == nil, err
-	}
-	status, err := send("")
-	// Inside a tunnel only a proxy that decrypts can speak; any other 407 is a site's whim.
-	if status == http.StatusProxyAuthRequired && c.Path.Proxied() && probe.SignedByDUT(cn.tls.Basis) &&
-		res.Header.Get("Proxy-Authenticate") != "" {
-		return false, c.Path.Reject()
-	}
-	return reusable, err
+		return hop.Status, res.Header, err
+	})
+	return reusable && err == nil, err
 }
 
 func (c *Client) roundTrip(ctx context.Context, cn *conn, request *http.Request, hop *record.Hop, res *Result) (reusable bool, err error) {

@@ -22,6 +22,8 @@ func (c *Client) Advise(v *record.Visit, run *record.Run) {
 			"remove the URLs skipped as persona, or move the personas")
 	case f.Kind == netpath.KindAddress && len(v.Hops) == 1:
 		run.Notef("addresses that are not public were not contacted; --allow-net CIDR lets a range of your own pass")
+	case f.Detail == netpath.DetailNoLocalRoute:
+		run.Notef("this machine has no route to some addresses, which says nothing about those sites")
 	case f.Phase == netpath.PhaseDNS && f.Kind != netpath.KindNXDomain && f.Kind != netpath.KindNoAddress:
 		if c.Path.Proxied() {
 			run.Notef("the resolver failed for some names; set --resolver HOST:PORT, or --resolver proxy where only the proxy can resolve")

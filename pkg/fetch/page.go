@@ -37,6 +37,7 @@ func (res *Result) page(p page) {
 	res.Header, res.Body, res.ProxyError = p.header, p.body, netpath.ProxyError(p.header)
 	res.ContentType, res.Size, res.Truncated = p.mediaType, p.size, p.truncated
 	res.Title, res.Page, res.ProxyDetail, res.CSP, res.Via, res.Caches, res.Aged = "", record.Page{}, "", "", "", nil, false
+	res.RedirectHost = ""
 }
 
 // identify works out what the last response, which came from u, is.
@@ -48,12 +49,16 @@ func (c *Client) identify(res *Result, asked, u normalize.URL, status int) {
 	} else if status < http.StatusBadRequest {
 		r.Body = nil // a script or a feed may hold any marker
 	}
+	redirectHost := ""
 	if waf.Redirects(status, h) {
 		if target, err := normalize.Resolve(u, h.Get("Location")); err == nil {
-			r.Location = target.String()
+			r.Location, redirectHost = target.String(), target.Host
 		}
 	}
 	res.Page = c.pages.Match(&r)
+	if res.Page.Kind != "" { // the redirect is not followed, so no hop will name its host
+		res.RedirectHost = redirectHost
+	}
 	// A firewall's page may greet the user by name.
 	if res.Page.Kind != record.PageFilterBlock {
 		res.Title = clip(c.rules.Text(r.Title))

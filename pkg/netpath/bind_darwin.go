@@ -10,7 +10,7 @@ import (
 func bindTo(iface *net.Interface) func(network, address string, c syscall.RawConn) error {
 	return func(network, _ string, c syscall.RawConn) error {
 		level, option := syscall.IPPROTO_IP, syscall.IP_BOUND_IF
-		if network == "tcp6" {
+		if network == "tcp6" || network == "udp6" {
 			level, option = syscall.IPPROTO_IPV6, syscall.IPV6_BOUND_IF
 		}
 		var bindErr error

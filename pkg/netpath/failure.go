@@ -3,8 +3,10 @@ package netpath
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"net"
+	"strings"
 	"syscall"
 )
 
@@ -34,6 +36,12 @@ const (
 	KindNetwork      = "network"
 )
 
+// DetailNoLocalRoute marks a no-route failure that this machine's own routing table caused.
+const DetailNoLocalRoute = "this machine has no route to the address"
+
+// ErrExhausted is wrapped by the error of a dial for which this machine lacked a resource.
+var ErrExhausted = errors.New("this machine cannot make another connection")
+
 // Error is a failure that concerns one host. Any other error from a Path concerns the whole run.
 type Error struct{ Kind, Phase, Detail string }
 
@@ -43,6 +51,11 @@ func (e *Error) Error() string {
 		text += ": " + e.Detail
 	}
 	return text
+}
+
+// Unanswered reports whether the resolver left open if the name exists.
+func (e *Error) Unanswered() bool {
+	return e.Phase == PhaseDNS && (e.Kind == KindResolver || e.Kind == KindTimeout)
 }
 
 // Explain names an I/O error by its type. It drops the error's text, which can quote the peer.
@@ -67,7 +80,28 @@ func Explain(err error, phase string) *Error {
 	return e
 }
 
-// exhausted reports whether err is this machine's fault, which no host must be blamed for.
-func exhausted(err error) bool {
-	return errors.Is(err, syscall.EMFILE) || errors.Is(err, syscall.ENFILE)
+// shortages are the errors of a machine that has run out of something, for which no host must be blamed.
+var shortages = []struct {
+	errnos []syscall.Errno
+	text   string
+}{
+	{[]syscall.Errno{syscall.EMFILE, syscall.ENFILE},
+		"too many open files; lower --concurrency, or raise the limit with ulimit -n"},
+	{[]syscall.Errno{syscall.EADDRNOTAVAIL, syscall.EADDRINUSE, syscall.EAGAIN},
+		"no local port is free; lower --concurrency, or widen the range of ephemeral ports"},
+	{[]syscall.Errno{syscall.ENOBUFS, syscall.ENOMEM},
+		"no memory is left for sockets; lower --concurrency"},
+}
+
+// shortage returns the error for what this machine has run out of, or nil if err is another's fault.
+func shortage(err error) error {
+	dnsErr, _ := errors.AsType[*net.DNSError](err) // it keeps only the text of its cause
+	for _, s := range shortages {
+		for _, errno := range s.errnos {
+			if errors.Is(err, errno) || dnsErr != nil && strings.HasSuffix(dnsErr.Err, errno.Error()) {
+				return fmt.Errorf("%w: %s", ErrExhausted, s.text)
+			}
+		}
+	}
+	return nil
 }

@@ -1,12 +1,14 @@
 package netpath
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net"
 	"net/netip"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -19,6 +21,7 @@ type lookupFunc func(ctx context.Context, name string) ([]netip.Addr, error)
 // names resolves each name once, however many ask for it at the same time.
 type names struct {
 	ask lookupFunc
+	health
 
 	mu          sync.Mutex
 	recent, old map[string]*answer
@@ -29,6 +32,8 @@ type answer struct {
 	addrs []netip.Addr
 	err   error
 	again bool // it is a second try's
+
+	ownFault atomic.Bool // the lookup failed, and the resolver was then seen to work
 }
 
 func newNames(ask lookupFunc) *names { return &names{ask: ask, recent: map[string]*answer{}} }
@@ -83,11 +88,50 @@ func (n *names) retry(ctx context.Context, name string, timeout time.Duration) {
 	}
 }
 
+// failure returns the finished lookup of name if it failed, or nil.
+func (n *names) failure(name string) *answer {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	a := n.recent[name]
+	if a == nil {
+		return nil
+	}
+	select {
+	case <-a.done:
+		if a.err != nil {
+			return a
+		}
+	default:
+	}
+	return nil
+}
+
+// forgetFailure drops a failed lookup that was no fault of the name.
+func (n *names) forgetFailure(name string) {
+	if n.failure(name) == nil {
+		return
+	}
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	delete(n.recent, name)
+	delete(n.old, name)
+}
+
+// answered reports whether a lookup's result came from a resolver that works.
+func answered(addrs []netip.Addr, err error) bool {
+	failure, ofHost := errors.AsType[*Error](err)
+	// The one NXDOMAIN that has a detail is for a name that could not be sent.
+	return err == nil || len(addrs) > 0 || ofHost && !failure.Unanswered() && failure.Detail == ""
+}
+
 func (n *names) fill(ctx context.Context, a *answer, name string, timeout time.Duration) {
 	defer close(a.done)
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	a.addrs, a.err = n.ask(ctx, name+".") // the dot keeps search domains out
+	if answered(a.addrs, a.err) {
+		n.noteSuccess(name)
+	}
 	for i, addr := range a.addrs {
 		a.addrs[i] = addr.Unmap()
 	}
@@ -97,20 +141,32 @@ func (n *names) fill(ctx context.Context, a *answer, name string, timeout time.D
 	}
 }
 
-// systemLookup asks the machine's resolver. With strict, a failure of A or AAAA fails the name.
-func systemLookup(strict bool) lookupFunc {
-	resolver := &net.Resolver{StrictErrors: strict}
-	return func(ctx context.Context, name string) ([]netip.Addr, error) {
-		addrs, err := resolver.LookupNetIP(ctx, "ip", name)
-		if err == nil {
-			return addrs, nil
-		}
-		kind := KindResolver
-		if dnsErr, ok := errors.AsType[*net.DNSError](err); ok && dnsErr.IsNotFound {
-			kind = KindNXDomain
-		} else if ok && dnsErr.IsTimeout {
-			kind = KindTimeout
-		}
-		return nil, &Error{Kind: kind, Phase: PhaseDNS}
+// systemLookup asks the machine's resolver. It asks for A and AAAA apart, since one lookup of both
+// can report a failed query as "no such host" where the other has no records.
+func systemLookup(ctx context.Context, name string) ([]netip.Addr, error) {
+	var v6 []netip.Addr
+	var err6 error
+	var group sync.WaitGroup
+	group.Go(func() { v6, err6 = systemLookupFamily(ctx, "ip6", name) })
+	v4, err4 := systemLookupFamily(ctx, "ip4", name)
+	group.Wait()
+	addrs, err := append(v4, v6...), cmp.Or(err4, err6)
+	if len(addrs) == 0 && err == nil {
+		err = &Error{Kind: KindNXDomain, Phase: PhaseDNS}
 	}
+	return addrs, err
+}
+
+// systemLookupFamily returns no error for a name that has no address of the family.
+func systemLookupFamily(ctx context.Context, family, name string) ([]netip.Addr, error) {
+	addrs, err := new(net.Resolver).LookupNetIP(ctx, family, name)
+	dnsErr, _ := errors.AsType[*net.DNSError](err)
+	_, otherFamily := errors.AsType[*net.AddrError](err) // as from the hosts file
+	switch {
+	case err == nil, otherFamily, dnsErr != nil && dnsErr.IsNotFound:
+		return addrs, nil
+	case dnsErr != nil && dnsErr.IsTimeout:
+		return nil, &Error{Kind: KindTimeout, Phase: PhaseDNS}
+	}
+	return nil, cmp.Or[error](shortage(err), &Error{Kind: KindResolver, Phase: PhaseDNS})
 }

@@ -10,6 +10,7 @@ import (
 	"net/netip"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 )
 
@@ -35,6 +36,9 @@ type Path struct {
 	proxy    *proxy // nil without one
 	names    *names // nil where the proxy resolves
 	roots    func() *x509.CertPool
+
+	iface, resolverName string
+	link                *health // of the proxy or, without one, of the way to servers
 }
 
 // New checks the options and returns their path; it sends nothing. Each phase of a connection
@@ -44,6 +48,7 @@ func New(o Options, policy Policy, timeout time.Duration, internal func(host str
 		return nil, fmt.Errorf("the timeout is %s; give a positive one, such as 10s", timeout)
 	}
 	p := &Path{name: "direct", policy: policy, timeout: timeout, internal: internal}
+	p.iface, p.link = o.Interface, &health{}
 	p.dialer.KeepAlive = -1
 	var err error
 	if p.roots, err = Roots(policy.CAFile); err != nil {
@@ -68,13 +73,13 @@ func New(o Options, policy Policy, timeout time.Duration, internal func(host str
 			return nil, errors.New("--resolver proxy needs a proxy; set --proxy, or name a resolver as HOST:PORT")
 		}
 	case "":
-		p.names = newNames(systemLookup(p.proxy != nil))
+		p.names, p.resolverName = newNames(systemLookup), "this machine's resolver"
 	default:
 		server, err := resolverAddress(o.Resolver)
 		if err != nil {
 			return nil, err
 		}
-		p.names = newNames(server.lookup)
+		p.names, p.resolverName = newNames(server.lookup), "the resolver "+string(server)
 	}
 	return p, nil
 }
@@ -153,6 +158,7 @@ type Trace struct {
 	DNS, Connect time.Duration
 	ProxyStatus  int    // of a refused CONNECT
 	ProxyError   string // the proxy's own name for that refusal
+	Authorized   bool   // the CONNECT carried credentials
 }
 
 // Dial connects to hostport under the address guard, through a tunnel if there is a proxy.
@@ -235,22 +241,50 @@ func isName(name string) bool {
 func (p *Path) direct(ctx context.Context, addrs []netip.Addr, port uint16, t *Trace) (net.Conn, error) {
 	addrs = dialOrder(addrs)
 	deadline := time.Now().Add(p.timeout)
-	var first error
+	var first, unrouted error
 	for i, addr := range addrs {
 		start, dialer := time.Now(), p.dialer
 		dialer.Deadline = deadline
 		if i < len(addrs)-1 {
 			dialer.Deadline = start.Add(deadline.Sub(start) / 2)
 		}
-		conn, err := dialer.DialTCP(ctx, "tcp", netip.AddrPort{}, netip.AddrPortFrom(addr, port))
+		target := netip.AddrPortFrom(addr, port)
+		conn, err := dialer.DialTCP(ctx, "tcp", netip.AddrPort{}, target)
 		if err == nil {
 			t.Address, t.Connect = addr, time.Since(start)
+			p.link.noteSuccess(target.String())
 			return conn, nil
 		}
 		t.Connect += time.Since(start)
-		first = cmp.Or(first, err)
+		err = p.dialFailure(ctx, target, err)
+		switch failure, ofHost := errors.AsType[*Error](err); {
+		case !ofHost:
+			return nil, err
+		case failure.Detail == DetailNoLocalRoute: // another address may tell more of the site
+			unrouted = err
+		default:
+			first = cmp.Or(first, err)
+		}
 	}
-	return nil, blame(ctx, first, PhaseConnect)
+	return nil, cmp.Or(first, unrouted)
+}
+
+// dialFailure is blame for a dial to target. A router's "unreachable" and a missing local route give
+// the same error, so it asks the routing table by connecting a UDP socket, which sends nothing.
+func (p *Path) dialFailure(ctx context.Context, target netip.AddrPort, err error) error {
+	if kind := Explain(err, PhaseConnect).Kind; ctx.Err() == nil && (kind == KindNoRoute || kind == KindNetwork) {
+		socket, routeErr := p.dialer.DialUDP(ctx, "udp", netip.AddrPort{}, target)
+		switch {
+		case routeErr == nil:
+			_ = socket.Close()
+		// For UDP this error means that there is no source address, as where IPv6 is turned off.
+		case shortage(routeErr) == nil || errors.Is(routeErr, syscall.EADDRNOTAVAIL):
+			return &Error{KindNoRoute, PhaseConnect, DetailNoLocalRoute}
+		default:
+			err = routeErr
+		}
+	}
+	return blame(ctx, err, PhaseConnect)
 }
 
 // dialOrder gives IPv6 the second attempt, for a machine that has no IPv4. addrs has IPv4 first.
@@ -263,11 +297,8 @@ func dialOrder(addrs []netip.Addr) []netip.Addr {
 
 // blame turns err into the host's failure, unless the run was stopped or this machine is at fault.
 func blame(ctx context.Context, err error, phase string) error {
-	switch {
-	case ctx.Err() != nil:
-		return context.Cause(ctx)
-	case exhausted(err):
-		return errors.New("too many open files; lower --concurrency, or raise the limit with ulimit -n")
+	if err := cmp.Or(context.Cause(ctx), shortage(err)); err != nil {
+		return err
 	}
 	return Explain(err, phase)
 }

@@ -146,6 +146,9 @@ func TestWrongPasswordIsTriedOnce(t *testing.T) {
 		if got := n.DUT.Rejected(); got != rejections {
 			t.Errorf("%s password: %d rejections, want %d", password, got, rejections)
 		}
+		if got := n.DUT.Challenged(); got != 1 {
+			t.Errorf("%s password: %d requests went without credentials, want 1", password, got)
+		}
 	}
 }
 
@@ -162,7 +165,7 @@ func TestProxyVariablesAreIgnored(t *testing.T) {
 	n.DUT.RequireLogin("a", "b")
 	t.Setenv("HTTPS_PROXY", n.DUT.URL)
 	t.Setenv("ALL_PROXY", n.DUT.URL)
-	if got := dial(t.Context(), open(t, Options{Resolver: n.Resolver.Addr}, time.Minute), n, "a.test"); got != "ok" || n.DUT.Rejected() > 0 {
+	if got := dial(t.Context(), open(t, Options{Resolver: n.Resolver.Addr}, time.Minute), n, "a.test"); got != "ok" || n.DUT.Challenged() > 0 {
 		t.Error(got)
 	}
 }

@@ -22,17 +22,12 @@ import (
 
 const maxConnectReply = 64 << 10
 
-// ErrProxyAuth is wrapped by the error of every dial after the proxy has answered 407.
-var ErrProxyAuth = errors.New("407 Proxy Authentication Required")
-
 type proxy struct {
 	url, host, hostport string
 	roots               func() *x509.CertPool // nil unless the proxy itself speaks TLS
-	authorization       string
-	login               *url.URL // url with the credentials
-
-	turn                        chan struct{} // held by the one request that tries the credentials
-	reached, accepted, rejected atomic.Bool
+	login               *url.URL              // url with the credentials
+	reached             atomic.Bool
+	auth
 }
 
 func newProxy(o Options, policy Policy) (*proxy, error) {
@@ -48,7 +43,7 @@ func newProxy(o Options, policy Policy) (*proxy, error) {
 	if err != nil || u.Hostname() == "" || u.Scheme != "http" && u.Scheme != "https" || len(u.Path) > 1 || u.RawQuery != "" {
 		return nil, errors.New("the proxy is not http://HOST:PORT or https://HOST:PORT; write it in one of these forms")
 	}
-	p := &proxy{url: u.Scheme + "://" + u.Host, host: u.Hostname(), turn: make(chan struct{}, 1)}
+	p := &proxy{url: u.Scheme + "://" + u.Host, host: u.Hostname(), auth: auth{turn: make(chan struct{}, 1)}}
 	port := "80"
 	if u.Scheme == "https" {
 		port = "443"
@@ -58,7 +53,8 @@ func newProxy(o Options, policy Policy) (*proxy, error) {
 	}
 	p.hostport = net.JoinHostPort(p.host, cmp.Or(u.Port(), port))
 	password, err := o.proxyPassword()
-	if p.login = (&url.URL{Scheme: u.Scheme, Host: u.Host}); o.ProxyUser != "" {
+	p.login = &url.URL{Scheme: u.Scheme, Host: u.Host}
+	if o.ProxyUser != "" {
 		p.login.User = url.UserPassword(o.ProxyUser, password)
 		p.authorization = "Basic " + base64.StdEncoding.EncodeToString([]byte(o.ProxyUser+":"+password))
 	}
@@ -74,49 +70,6 @@ func (o Options) proxyPassword() (string, error) {
 		return "", errors.New("a proxy password is set without a user; set proxy_user")
 	}
 	return secret.Read("proxy_password", o.ProxyPasswordEnv, o.ProxyPasswordFile)
-}
-
-// Authorize runs send, which makes one request to the proxy with the given Proxy-Authorization
-// value, if any, and returns its status. Until one has succeeded, requests with credentials go
-// one at a time, and after a 407 none goes at all, so that a wrong password locks no account.
-func (p *Path) Authorize(ctx context.Context, send func(authorization string) (status int, err error)) error {
-	x := p.proxy
-	release := func() {}
-	if x.authorization != "" && !x.accepted.Load() {
-		select {
-		case x.turn <- struct{}{}:
-		case <-ctx.Done():
-			return context.Cause(ctx)
-		}
-		if x.accepted.Load() {
-			<-x.turn
-		} else {
-			release = func() { <-x.turn }
-		}
-	}
-	defer release()
-	if x.rejected.Load() {
-		return p.Reject()
-	}
-	status, err := send(x.authorization)
-	switch {
-	case status == http.StatusProxyAuthRequired:
-		return p.Reject()
-	case status/100 == 2: // a denial or a redirect can come before the proxy has looked at them
-		x.accepted.Store(true)
-	}
-	return err
-}
-
-// Reject closes a proxied path after a 407, and returns the error that ends the run.
-func (p *Path) Reject() error {
-	p.proxy.rejected.Store(true)
-	if p.proxy.authorization == "" {
-		return fmt.Errorf("the proxy %s asks for credentials (%w); set proxy_user, and proxy_password_env or "+
-			"proxy_password_file, in the config", p.proxy.url, ErrProxyAuth)
-	}
-	return fmt.Errorf("the proxy %s refused the credentials (%w), so the run stopped before the account could be locked; "+
-		"check proxy_user and its password, and that the proxy takes Basic authentication", p.proxy.url, ErrProxyAuth)
 }
 
 // ProxyError returns the name that a proxy gives its own error page, such as ERR_ACCESS_DENIED.
@@ -143,7 +96,7 @@ func (p *Path) dialProxy(ctx context.Context, t *Trace) (conn net.Conn, err erro
 	case err == nil:
 		x.reached.Store(true)
 		return conn, nil
-	case ctx.Err() == nil && !x.reached.Load():
+	case ctx.Err() == nil && !x.reached.Load() && shortage(err) == nil:
 		return nil, fmt.Errorf("cannot reach the proxy %s (%w); check its address and that it is running", x.url, err)
 	}
 	return nil, blame(ctx, err, PhaseProxy)
@@ -151,21 +104,25 @@ func (p *Path) dialProxy(ctx context.Context, t *Trace) (conn net.Conn, err erro
 
 func (p *Path) tunnel(ctx context.Context, hostport string, t *Trace) (net.Conn, error) {
 	var conn net.Conn
-	err := p.Authorize(ctx, func(authorization string) (status int, err error) {
+	err := p.Authorize(ctx, func(authorization string) (status int, header http.Header, err error) {
+		if conn != nil { // it was challenged, and its time is not the site's
+			_ = conn.Close()
+		}
+		t.ProxyStatus, t.ProxyError, t.Authorized = 0, "", authorization != ""
 		if conn, err = p.dialProxy(ctx, t); err != nil {
-			return 0, err
+			return 0, nil, err
 		}
 		start := time.Now()
 		reply, err := p.connect(ctx, conn, hostport, authorization) //nolint:bodyclose // its body is the tunnel
 		t.Connect += time.Since(start)
 		if err != nil {
-			return 0, blame(ctx, err, PhaseProxy)
+			return 0, nil, blame(ctx, err, PhaseProxy)
 		}
 		if reply.StatusCode/100 != 2 {
 			t.ProxyStatus, t.ProxyError = reply.StatusCode, ProxyError(reply.Header)
 			err = &Error{KindProxyRefused, PhaseProxy, fmt.Sprintf("CONNECT was answered with %d", reply.StatusCode)}
 		}
-		return reply.StatusCode, err
+		return reply.StatusCode, reply.Header, err
 	})
 	if err != nil {
 		if conn != nil {
@@ -173,6 +130,7 @@ func (p *Path) tunnel(ctx context.Context, hostport string, t *Trace) (net.Conn,
 		}
 		return nil, err
 	}
+	p.link.noteSuccess(hostport)
 	return conn, nil
 }
 
@@ -192,15 +150,6 @@ func (p *Path) connect(ctx context.Context, conn net.Conn, hostport, authorizati
 		return nil, err
 	}
 	return reply, conn.SetDeadline(time.Time{})
-}
-
-// ReachProxy connects to the path's proxy, and asks it nothing.
-func (p *Path) ReachProxy(ctx context.Context) error {
-	conn, err := p.dialProxy(ctx, &Trace{})
-	if err != nil {
-		return fmt.Errorf("the proxy: %w", err)
-	}
-	return conn.Close()
 }
 
 // ProxyURL returns the proxy's URL with its credentials, for an engine's environment, or nothing.

@@ -1,6 +1,7 @@
 package pvi
 
 import (
+	"cmp"
 	"context"
 	"runtime"
 	"time"
@@ -118,10 +119,12 @@ func (s *stage) conclude(r *record.Record, v record.Visit, refused []string) err
 	return firewallSeen(&v, s.Client.Classifier.OwnPattern())
 }
 
-// account counts the verdicts, and ends the stream if the run as a whole shows a firewall.
+// account counts the verdicts, and ends the stream if the run as a whole shows a firewall or a failed path.
 func (s *stage) account(in record.Stream) record.Stream {
 	return func(yield func(*record.Record, error) bool) {
+		defer s.Client.Close() // kept connections may hold the files that storing the run needs
 		var names vendorNames
+		var path wayOut
 		untrusted := 0
 		for r, err := range in {
 			if err == nil && r.PVI != nil {
@@ -129,6 +132,7 @@ func (s *stage) account(in record.Stream) record.Stream {
 				if f := r.PVI.Failure; f != nil && f.Kind == fetch.KindCertUntrusted {
 					untrusted++
 				}
+				path.add(&r.PVI.Visit)
 				names.add(&r.PVI.Visit)
 				err = names.check(enough)
 			}
@@ -141,7 +145,7 @@ func (s *stage) account(in record.Stream) record.Stream {
 			}
 		}
 		s.cascade.report(s.run)
-		if err := names.check(1); err != nil {
+		if err := cmp.Or(names.check(1), path.check()); err != nil {
 			yield(nil, err)
 		} else if 2*untrusted > names.handshakes {
 			s.run.Notef("most certificates have an unknown issuer: for a private CA of the sites, set --ca-file; " +

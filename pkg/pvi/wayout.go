@@ -1,0 +1,50 @@
+package pvi
+
+import (
+	"fmt"
+	"net/http"
+
+	"pure.example/pure/pkg/fetch"
+	"pure.example/pure/pkg/netpath"
+	"pure.example/pure/pkg/record"
+)
+
+// tooManySilent is how many hosts, with not one that answers, are more likely our fault than theirs.
+const tooManySilent = 5
+
+// wayOut finds a run whose path led nowhere, so that its verdicts say nothing of the sites.
+type wayOut struct {
+	own      fetch.PathTally
+	answered bool
+	silent   map[string]bool // by host
+	cause    string
+}
+
+func (w *wayOut) add(v *record.Visit) {
+	w.own.Add(v)
+	f, cause := v.Failure, v.ProxyError
+	switch {
+	case w.answered, len(v.Hops) == 0:
+		return
+	case len(v.Hops) == 1 && cause != "" && v.Status >= http.StatusInternalServerError:
+	case len(v.Hops) > 1, f == nil, v.Hops[0].TLS != nil:
+		w.answered = true
+		return
+	case f.Phase == netpath.PhaseGuard, f.Phase == netpath.PhaseDNS, f.Phase == fetch.PhaseWait:
+		return
+	default:
+		cause = f.String()
+	}
+	if w.silent == nil {
+		w.silent = map[string]bool{}
+	}
+	w.silent[v.Hops[0].Host], w.cause = true, cause
+}
+
+func (w *wayOut) check() error {
+	if err := w.own.Err(); err != nil || w.answered || len(w.silent) < tooManySilent {
+		return err
+	}
+	return fmt.Errorf("none of %d hosts answered (%s), so this path has no way out; check it, or give pvi another "+
+		"with --interface, --proxy or the config's egress section", len(w.silent), w.cause)
+}
