@@ -34,7 +34,8 @@ func TestEngineGetsThePasswordOnlyWhereBasicIsOffered(t *testing.T) {
 		{n.Egress.URL, "right", n.Egress.URL},
 	} {
 		file := lab.WriteFile(n.Dir, "password", c.password)
-		p := open(t, Options{Proxy: c.proxy, Resolver: n.Resolver.Addr, ProxyUser: "pure", ProxyPasswordFile: file}, time.Minute)
+		o := Options{Proxy: c.proxy, Resolver: n.Resolver.Addr, ProxyUser: "pure", ProxyPasswordFile: file}
+		p := open(t, o, time.Minute)
 		got, err := p.EngineProxyURL(t.Context(), "a.test:443")
 		if got != c.want || (err != nil) != (c.want == "") {
 			t.Errorf("%+v: %q, %v", c, got, err)

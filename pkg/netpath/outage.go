@@ -23,6 +23,9 @@ const (
 	resolverCheckName = "resolver-check.invalid"
 )
 
+// lostConnection holds the kinds of failure that a dead proxy or network can cause.
+var lostConnection = []string{KindTimeout, KindRefused, KindNoRoute, KindReset, KindClosed, KindNetwork}
+
 // health is what is known of one part of a path: its resolver, or its way to servers.
 type health struct {
 	checking sync.Mutex // held during a check, which all who wait for it share
@@ -124,7 +127,7 @@ func (p *Path) diagnose(ctx context.Context, name, address string, err error) (*
 		return nil, nil
 	case failure.Phase == PhaseDNS && failure.Unanswered():
 		return &p.names.health, p.checkResolver(ctx, name)
-	case !slices.Contains([]string{KindTimeout, KindRefused, KindNoRoute, KindReset, KindClosed, KindNetwork}, failure.Kind):
+	case !slices.Contains(lostConnection, failure.Kind):
 		return nil, nil
 	case p.proxy != nil:
 		return p.link, p.checkProxyAnswers(ctx)

@@ -165,7 +165,8 @@ func TestProxyVariablesAreIgnored(t *testing.T) {
 	n.DUT.RequireLogin("a", "b")
 	t.Setenv("HTTPS_PROXY", n.DUT.URL)
 	t.Setenv("ALL_PROXY", n.DUT.URL)
-	if got := dial(t.Context(), open(t, Options{Resolver: n.Resolver.Addr}, time.Minute), n, "a.test"); got != "ok" || n.DUT.Challenged() > 0 {
+	got := dial(t.Context(), open(t, Options{Resolver: n.Resolver.Addr}, time.Minute), n, "a.test")
+	if got != "ok" || n.DUT.Challenged() > 0 {
 		t.Error(got)
 	}
 }

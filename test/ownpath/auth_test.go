@@ -27,7 +27,8 @@ func startSquid(t *testing.T, n *lab.Internet, policy string) func() string {
 	t.Helper()
 	dir := lab.Dir(t)
 	lab.Run(t, "chmod", "777", dir)
-	lab.StartSquid(t, n, policy+"\nlogformat sent %>Hs %ru %{Proxy-Authorization}>h\naccess_log stdio:"+dir+"/sent.log sent")
+	const format = "\nlogformat sent %>Hs %ru %{Proxy-Authorization}>h\n"
+	lab.StartSquid(t, n, policy+format+"access_log stdio:"+dir+"/sent.log sent")
 	seen := 0
 	return func() string {
 		log := lab.Run(t, "cat", dir+"/sent.log")

@@ -38,7 +38,7 @@ func TestResolver(t *testing.T) {
 	} {
 		flags := " --timeout 300ms --resolver " + resolver
 		for _, stage := range []string{"pvi", "pvp"} {
-			fails(t, sh, "grep h30 base.ndjson | pure "+stage+flags, "the resolver "+resolver+" answers for no name", cause)
+			fails(t, sh, "grep h30 base.ndjson | pure "+stage+flags, resolver+" answers for no name", cause)
 		}
 	}
 	// Unbound is alive, and has no way out to any other zone.
