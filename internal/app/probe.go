@@ -51,10 +51,10 @@ func (a *App) ProbeDecrypt(ctx context.Context, args []string, o ProbeOptions) e
 			in = a.newSource(run).records(ctx, args)
 		}
 		unchanged := func(_ context.Context, in record.Stream, _ *record.Run) record.Stream { return in }
-		return a.watch(ctx, p, guarded(unchanged)(ctx, in, run), o.Metrics)
+		return a.watch(ctx, p, guarded(unchanged)(ctx, a.screened(ctx, in, run), run), o.Metrics)
 	case p.Own:
 		return a.Produce(ctx, record.StageProbe, func(ctx context.Context, _ record.Stream, run *record.Run) record.Stream {
-			return guarded(p.Stage)(ctx, record.Of(targets...), run)
+			return guarded(p.Stage)(ctx, a.screened(ctx, record.Of(targets...), run), run)
 		})
 	}
 	return a.Pipe(ctx, record.StageProbe, args, guarded(p.Stage))

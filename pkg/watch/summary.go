@@ -36,6 +36,9 @@ func newSummary(p *Prober, run *record.Run) *summary {
 func (s *summary) add(r *record.Record) {
 	d := r.Decrypt
 	if d == nil {
+		if s.Own && r.Skip != nil {
+			s.violations = append(s.violations, r.Host+" was not contacted: "+r.Skip.Detail)
+		}
 		return
 	}
 	// Rules go by category, so an origin may break one for just some of its records.
