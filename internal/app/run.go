@@ -156,8 +156,12 @@ func (a *App) Run(ctx context.Context, files, command []string, o RunOptions) er
 	}
 	res := record.TestResult{Began: a.now()}
 	err = supervise(ctx, watching, func(ctx context.Context) error {
+		proxy, err := proxyVariables(ctx, decrypt.Client.Path)
+		if err != nil {
+			return err
+		}
 		start := time.Now()
-		err := a.runLoad(ctx, command, env)
+		err = a.runLoad(ctx, command, append(env, proxy...))
 		current.load.Lasted, current.load.Succeeded = time.Since(start), err == nil
 		return err
 	})

@@ -1,6 +1,7 @@
 package app
 
 import (
+	"context"
 	"encoding/pem"
 	"errors"
 	"fmt"
@@ -23,7 +24,7 @@ func (a *App) environmentWithoutSecrets() []string {
 	})
 }
 
-// loadEnvironment returns the environment that sends an engine through the firewall, and by no other way.
+// loadEnvironment returns an environment with the firewall's CA, and with no secret and no proxy of its own.
 func (a *App) loadEnvironment(t *test) (env []string, cleanUp func(), err error) {
 	c, path := a.Config, t.decrypt.Client.Path
 	// No setting steers an engine into an inline firewall. With that firewall's CA as its only root,
@@ -47,10 +48,17 @@ func (a *App) loadEnvironment(t *test) (env []string, cleanUp func(), err error)
 	for _, name := range []string{"SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS", "CURL_CA_BUNDLE", "REQUESTS_CA_BUNDLE"} {
 		env = append(env, name+"="+file)
 	}
-	if proxy := path.ProxyURL(); proxy != "" {
-		env = append(env, "HTTP_PROXY="+proxy, "HTTPS_PROXY="+proxy, "http_proxy="+proxy, "https_proxy="+proxy)
-	}
 	return env, func() { _ = os.Remove(file) }, nil
+}
+
+// proxyVariables names the firewall's proxy. Call it after the first samples, which show whether
+// the proxy may be sent the password.
+func proxyVariables(ctx context.Context, path *netpath.Path) ([]string, error) {
+	proxy, err := path.EngineProxyURL(ctx)
+	if err != nil || proxy == "" {
+		return nil, err
+	}
+	return []string{"HTTP_PROXY=" + proxy, "HTTPS_PROXY=" + proxy, "http_proxy=" + proxy, "https_proxy=" + proxy}, nil
 }
 
 // writeBundle writes the certificates of files, and the public roots if asked, into a temporary file.

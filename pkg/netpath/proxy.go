@@ -151,11 +151,3 @@ func (p *Path) connect(ctx context.Context, conn net.Conn, hostport, authorizati
 	}
 	return reply, conn.SetDeadline(time.Time{})
 }
-
-// ProxyURL returns the proxy's URL with its credentials, for an engine's environment, or nothing.
-func (p *Path) ProxyURL() string {
-	if p.proxy == nil {
-		return ""
-	}
-	return p.proxy.login.String()
-}
