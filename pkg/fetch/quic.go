@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
+	"net"
 	"strconv"
 	"strings"
 	"sync"
@@ -64,10 +65,24 @@ func (c *Client) HTTP3(ctx context.Context, host string, port uint16, baseline *
 	return result()
 }
 
+// listenUDP waits for a socket where this machine has run out of them.
+func (c *Client) listenUDP(ctx context.Context, host string, port uint16) (net.PacketConn, net.Addr, error) {
+	for {
+		socket, addr, err := c.Path.ListenUDP(ctx, host, port)
+		if !errors.Is(err, netpath.ErrExhausted) {
+			return socket, addr, err
+		}
+		c.hosts.close()
+		if again, err := c.Path.Recover(ctx, host, "", err); !again {
+			return nil, nil, err
+		}
+	}
+}
+
 // QUIC makes one new HTTP/3 handshake and classifies its chain. It sends no request.
 func (c *Client) QUIC(ctx context.Context, host string, port uint16, baselineKey string) (*record.HTTP3, error) {
 	res := &record.HTTP3{State: record.HTTP3Failed, Port: port}
-	socket, addr, err := c.Path.ListenUDP(ctx, host, port)
+	socket, addr, err := c.listenUDP(ctx, host, port)
 	if failure, ok := errors.AsType[*netpath.Error](err); ok {
 		res.Failure = failure.Kind
 		return res, nil

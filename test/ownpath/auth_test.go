@@ -3,6 +3,9 @@
 package ownpath
 
 import (
+	"errors"
+	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -31,10 +34,20 @@ func startSquid(t *testing.T, n *lab.Internet, policy string) func() string {
 	lab.StartSquid(t, n, policy+format+"access_log stdio:"+dir+"/sent.log sent")
 	seen := 0
 	return func() string {
-		log := lab.Run(t, "cat", dir+"/sent.log")
-		fresh := log[seen:]
+		// Squid logs a request after it has ended, so one more request marks the end of the log.
+		mark := fmt.Sprintf("http://mark%d.invalid/", seen)
+		lab.Run(t, "curl", "-s", "-o", "/dev/null", "--noproxy", "", "-x", lab.SquidURL, mark)
+		var log string
+		lab.WaitFor(t, "Squid's log", func() error {
+			log = lab.Run(t, "cat", dir+"/sent.log")
+			if !strings.Contains(log, mark) {
+				return errors.New("it lacks the last request")
+			}
+			return nil
+		})
+		lines := slices.Collect(strings.Lines(log[seen:]))
 		seen = len(log)
-		return fresh
+		return strings.Join(slices.DeleteFunc(lines, func(line string) bool { return strings.Contains(line, mark) }), "")
 	}
 }
 

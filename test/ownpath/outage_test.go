@@ -96,10 +96,14 @@ func TestEgressProxyHasNoWayOut(t *testing.T) {
 	fails(t, sh, pvi, `none of 8 hosts answered \(ERR_CONNECT_FAIL\)`)
 }
 
-func slowly(n *lab.Internet, names ...string) {
+// slowly makes the hosts keep many visits in flight.
+func slowly(t *testing.T, n *lab.Internet, names ...string) {
+	t.Helper()
+	lab.StartHTTP3(t, n.Origin)
 	for _, name := range names {
 		n.Origin.Handle(name, func(w http.ResponseWriter, _ *http.Request) {
 			time.Sleep(200 * time.Millisecond)
+			w.Header().Set("Alt-Svc", `h3=":443"`) // so that a visit needs a UDP socket too
 			lab.Page(w, http.StatusOK, "Welcome to "+name)
 		})
 	}
@@ -108,7 +112,7 @@ func slowly(n *lab.Internet, names ...string) {
 func TestFewFiles(t *testing.T) {
 	n := lab.StartSealed(t)
 	sh := lab.NewShell(t, n.Config("", ""))
-	slowly(n, strings.Fields(sh.Run(0, "seq -f h%g.test 200 | tee urls.txt").Stdout)...)
+	slowly(t, n, strings.Fields(sh.Run(0, "seq -f h%g.test 200 | tee urls.txt").Stdout)...)
 	for _, flags := range []string{"", "--resolver=", "--proxy " + n.Egress.URL} {
 		gives(t, sh, "ulimit -n 48; pure pvi urls.txt "+flags, 200, good)
 	}
@@ -128,7 +132,7 @@ func usePorts(t *testing.T, ports string) {
 func TestFewPorts(t *testing.T) {
 	n := lab.StartSealed(t)
 	sh := lab.NewShell(t, n.Config("", ""))
-	slowly(n, strings.Fields(sh.Run(0, "seq -f h%g.test 200 | tee urls.txt").Stdout)...)
+	slowly(t, n, strings.Fields(sh.Run(0, "seq -f h%g.test 200 | tee urls.txt").Stdout)...)
 	usePorts(t, "20000 20019")
 	gives(t, sh, "pure pvi urls.txt", 200, good)
 
