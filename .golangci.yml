@@ -95,10 +95,11 @@ linters:
             - pure.example/pure/pkg/stats
             - pure.example/pure/pkg/sanitize
             - pure.example/pure/pkg/sources$
+            - pure.example/pure/pkg/summary
             - pure.example/pure/pkg/waf
         stages:
           list-mode: lax
-          files: ["**/pkg/sources/*/*.go", "**/pkg/catalog/*.go", "**/pkg/pvi/*.go", "**/pkg/watch/*.go", "**/pkg/pvp/*.go", "**/pkg/plan/*.go", "**/pkg/piepa/*.go", "!$test"]
+          files: ["**/pkg/sources/*/*.go", "**/pkg/catalog/*.go", "**/pkg/pvi/*.go", "**/pkg/watch/*.go", "**/pkg/pvp/*.go", "**/pkg/diff/*.go", "**/pkg/summary/*.go", "**/pkg/plan/*.go", "**/pkg/piepa/*.go", "!$test"]
           deny: *ours
           allow:
             - pure.example/pure/internal/input
@@ -120,6 +121,7 @@ linters:
             - pure.example/pure/pkg/stats
             - pure.example/pure/pkg/sanitize
             - pure.example/pure/pkg/sources$
+            - pure.example/pure/pkg/summary
             - pure.example/pure/pkg/waf
         back-ends:
           list-mode: lax
@@ -146,6 +148,7 @@ linters:
             - pure.example/pure/pkg/stats
             - pure.example/pure/pkg/sanitize
             - pure.example/pure/pkg/sources$
+            - pure.example/pure/pkg/summary
             - pure.example/pure/pkg/waf
         outputs:
           list-mode: lax

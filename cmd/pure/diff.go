@@ -11,11 +11,13 @@ func newDiff(a *app.App) *cobra.Command {
 		Use:   "diff OLD NEW",
 		Short: "Show what changed between two runs of pvp",
 		Long: `Give a record for each change between two runs of pvp, ranked by clients affected. Newly blocked,
-broken, unreachable, bypassed or slower is a regression, unless an expect rule allows it.`,
+broken, unreachable, bypassed, downgraded or slower is a regression, and so is a new failing finding,
+unless an expect rule allows it. It exits 5 for a regression, or if too little could be compared.`,
 		Example: "  pure pvp candidates.ndjson --save after.ndjson; pure diff before.ndjson after.ndjson",
 		Args:    cobra.ExactArgs(2),
 		RunE:    func(cmd *cobra.Command, args []string) error { return a.Diff(cmd.Context(), args[0], args[1]) },
 	}
+	coverageFlag(cmd)
 	listFlags(cmd, a)
 	return cmd
 }

@@ -4,21 +4,29 @@ import (
 	"github.com/spf13/cobra"
 
 	"pure.example/pure/internal/app"
-	"pure.example/pure/pkg/record"
 )
 
 func newReport(a *app.App) *cobra.Command {
-	var before, out string
+	var o app.ReportOptions
 	cmd := &cobra.Command{
 		Use:   "report [FILE…]",
-		Short: "Write one HTML page that needs no network",
-		Long: `Write records, or a plan's folder with its last run, as one HTML page: the verdict, what broke and
-why, and the evidence behind it.`,
-		Example: `  pure pvp candidates.ndjson | pure report --out report.html
+		Short: "Give the verdict as an HTML page, text, JSON, JUnit or Markdown",
+		Long: `Give the result of records, plans' folders and result files: the verdict, what was tested, and each
+finding with its evidence and remedy. The verdict is pass only if enough of what you asked for went
+through your firewall, and nothing was wrong; else it is fail or unproven.`,
+		Example: `  pure pvp candidates.ndjson | pure report --format text --exit-code
   pure report after.ndjson --before before.ndjson --out upgrade.html`,
-		RunE: func(cmd *cobra.Command, files []string) error { return a.Report(cmd.Context(), files, before, out) },
+		RunE: func(cmd *cobra.Command, files []string) error { return a.Report(cmd.Context(), files, o) },
 	}
-	cmd.Flags().StringVar(&out, "out", record.FileReport, "write the page to `FILE`")
-	cmd.Flags().StringVar(&before, "before", "", "compare with the earlier run of pvp in `FILE`")
+	flags := cmd.Flags()
+	flags.StringVar(&o.Format, "format", "", "`html|text|json|junit|markdown` (default html)")
+	flags.StringVar(&o.Out, "out", "", "write to `FILE` (default report.html for html, else standard output)")
+	flags.StringVar(&o.Before, "before", "", "compare with the earlier run of pvp in `FILE`")
+	flags.BoolVar(&o.ExitCode, "exit-code", false, "exit 5 unless the verdict is pass")
+	coverageFlag(cmd)
 	return cmd
+}
+
+func coverageFlag(cmd *cobra.Command) {
+	setting(cmd.Flags(), "min-coverage", "min_coverage", "call the result unproven if it covers less than this `SHARE`")
 }

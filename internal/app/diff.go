@@ -2,11 +2,13 @@ package app
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
+	"pure.example/pure/pkg/diff"
 	"pure.example/pure/pkg/fault"
-	"pure.example/pure/pkg/pvp"
 	"pure.example/pure/pkg/record"
+	"pure.example/pure/pkg/report"
 )
 
 // Diff gives a record for each transition between two outputs of pvp.
@@ -16,19 +18,21 @@ func (a *App) Diff(ctx context.Context, oldFile, newFile string) error {
 		if err != nil {
 			return record.Fail(err)
 		}
-		for _, r := range c.Changes {
-			run.Count(string(r.Diff.Change), 1)
+		section := c.Section()
+		for kind, n := range section.Kinds {
+			run.Count(kind, int64(n))
 		}
-		run.Notef("%s compared, and %d only in the new run; %s; the median latency moved by %+.1f ms",
-			record.Counted(c.Compared, "URL"), c.Added, record.Counted(len(c.Changes), "change"), c.MedianShift)
-		if c.Regressions > 0 {
-			run.Conclude(fault.Unexpectedf("%d of the changes are regressions\nAdd expect rules for those that the policy intends", c.Regressions))
+		run.Notef("%s", report.ChangesText(section))
+		var failures []error
+		for _, f := range c.Findings(a.Config.MinCoverage) {
+			failures = append(failures, fault.Unexpectedf("%s\n%s; %s", f.Title, f.Evidence, f.Remedy))
 		}
+		run.Conclude(errors.Join(failures...))
 		return record.Of(c.Changes...)
 	})
 }
 
-func (a *App) compare(ctx context.Context, run *record.Run, oldFile, newFile string) (*pvp.Comparison, error) {
+func (a *App) compare(ctx context.Context, run *record.Run, oldFile, newFile string) (*diff.Comparison, error) {
 	d, err := a.newDiffer(ctx, run, oldFile)
 	if err != nil {
 		return nil, err
@@ -40,12 +44,12 @@ func (a *App) compare(ctx context.Context, run *record.Run, oldFile, newFile str
 	return d.Finish()
 }
 
-func (a *App) newDiffer(ctx context.Context, run *record.Run, oldFile string) (*pvp.Differ, error) {
+func (a *App) newDiffer(ctx context.Context, run *record.Run, oldFile string) (*diff.Differ, error) {
 	rules, err := a.Config.Expect.Parse()
 	if err != nil {
 		return nil, err
 	}
-	d, err := pvp.NewDiffer(a.newSource(run).records(ctx, []string{oldFile}), rules)
+	d, err := diff.NewDiffer(a.newSource(run).records(ctx, []string{oldFile}), rules)
 	if err != nil {
 		return nil, fmt.Errorf("the earlier run: %w", err)
 	}

@@ -1,6 +1,7 @@
 package app
 
 import (
+	"bufio"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -17,6 +18,7 @@ import (
 	"pure.example/pure/pkg/normalize"
 	"pure.example/pure/pkg/plan"
 	"pure.example/pure/pkg/record"
+	"pure.example/pure/pkg/report"
 )
 
 var errNoInput = errors.New("no records in the input\nIf this is a pipeline, the stage before this one failed or kept nothing: see its message")
@@ -31,6 +33,9 @@ type source struct {
 	began time.Time
 	read  atomic.Int64
 	sizes []int64 // of the shards
+
+	takeResult func(io.Reader) error // if set, reads each file that is a result
+	results    int
 }
 
 func (a *App) newSource(run *record.Run) *source {
@@ -82,7 +87,7 @@ func (s *source) each(ctx context.Context, files []string, yield func(*record.Re
 			return err
 		}
 	}
-	if total == 0 {
+	if total == 0 && s.results == 0 {
 		return errNoInput
 	}
 	for _, flag := range reader.Flags() {
@@ -95,7 +100,7 @@ func (s *source) each(ctx context.Context, files []string, yield func(*record.Re
 func (s *source) readFiles(ctx context.Context, path string, reader *record.Reader, take func(*record.Record) error) (digest string, err error) {
 	err = input.Each([]string{path}, s.app.stdin(ctx), func(f *input.File) error {
 		hash := sha256.New()
-		for r, err := range reader.Read(ctx, input.Text(io.TeeReader(f, hash))) {
+		for r, err := range s.decode(ctx, reader, input.Text(io.TeeReader(f, hash))) {
 			if err != nil {
 				return fmt.Errorf("%s: %w", f.Name, err)
 			}
@@ -108,6 +113,23 @@ func (s *source) readFiles(ctx context.Context, path string, reader *record.Read
 		return nil
 	})
 	return digest, err
+}
+
+// decode returns the records of one file. A result has none.
+func (s *source) decode(ctx context.Context, reader *record.Reader, text io.Reader) record.Stream {
+	if s.takeResult == nil {
+		return reader.Read(ctx, text)
+	}
+	buffered := bufio.NewReaderSize(text, input.HeadSize)
+	head, err := buffered.Peek(input.HeadSize)
+	switch {
+	case err != nil && !errors.Is(err, io.EOF):
+		return record.Fail(err)
+	case !report.IsResult(head):
+		return reader.Read(ctx, buffered)
+	}
+	s.results++
+	return record.Then(record.Of(), func() error { return s.takeResult(buffered) })
 }
 
 // readPlan gives a folder's records as plan wrote them to its output: with the folder's name,

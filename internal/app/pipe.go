@@ -15,6 +15,8 @@ import (
 	"pure.example/pure/internal/term"
 	"pure.example/pure/pkg/fault"
 	"pure.example/pure/pkg/record"
+	"pure.example/pure/pkg/report"
+	"pure.example/pure/pkg/result"
 )
 
 var (
@@ -40,6 +42,8 @@ type job struct {
 	drains   bool // a signal only tells the stage to finish
 	// items returns what is stored with the snapshot, once the stage has ended well.
 	items func(step record.Step) []store.Item
+	// result returns the result of a run that ended well, and may add to the run's trail entry.
+	result func(step *record.Step) *result.Result
 	// detail returns what is particular to the stage, for the audit entry of a run that ended well.
 	detail func() []byte
 	// stored is called after the store has everything, and before anything is written.
@@ -58,8 +62,8 @@ func (a *App) Produce(ctx context.Context, name string, s record.Stage) error {
 	return a.execute(ctx, job{name: name, stage: s, produces: true})
 }
 
-// result is a stage's output, held back until it is stored.
-type result struct {
+// heldOutput is a stage's output, held back until it is stored.
+type heldOutput struct {
 	*record.Spool
 	in      *source
 	given   atomic.Int64
@@ -81,7 +85,7 @@ func (a *App) execute(ctx context.Context, j job) error {
 	defer spool.Close()
 
 	run := a.newRun()
-	res := &result{Spool: spool, in: a.newSource(run), summary: term.Summary{Stage: j.name, Skipped: map[string]int64{}}}
+	res := &heldOutput{Spool: spool, in: a.newSource(run), summary: term.Summary{Stage: j.name, Skipped: map[string]int64{}}}
 	err = a.gather(ctx, j, run, res)
 	if ctx.Err() != nil && (err != nil || !j.drains) {
 		return a.interrupted(j, run, res)
@@ -107,7 +111,7 @@ func (a *App) execute(ctx context.Context, j job) error {
 }
 
 // gather runs the stage to its end.
-func (a *App) gather(ctx context.Context, j job, run *record.Run, res *result) error {
+func (a *App) gather(ctx context.Context, j job, run *record.Run, res *heldOutput) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	if !a.Config.Quiet {
@@ -139,7 +143,7 @@ func (a *App) gather(ctx context.Context, j job, run *record.Run, res *result) e
 	})
 }
 
-func (res *result) count(r *record.Record) {
+func (res *heldOutput) count(r *record.Record) {
 	if res.given.Add(1); r.Skip == nil {
 		res.summary.Kept++
 	} else {
@@ -147,7 +151,7 @@ func (res *result) count(r *record.Record) {
 	}
 }
 
-func (res *result) status(j job, run *record.Run) string {
+func (res *heldOutput) status(j job, run *record.Run) string {
 	if read := res.in.read.Load(); read > 0 {
 		return fmt.Sprintf("%s: read %d, done %d", j.name, read, res.given.Load())
 	}
@@ -159,7 +163,7 @@ func (res *result) status(j job, run *record.Run) string {
 
 // keep stores the snapshot and its audit entry, and returns the records' new trail entry.
 // A failure makes it the snapshot of an unfinished run.
-func (a *App) keep(j job, run *record.Run, res *result, failure error) (record.Step, *store.Entry, error) {
+func (a *App) keep(j job, run *record.Run, res *heldOutput, failure error) (record.Step, *store.Entry, error) {
 	s := &res.summary
 	s.Report, s.Read, s.Snapshot = run.Report(), res.in.read.Load(), res.Digest()
 	step := record.Step{
@@ -180,8 +184,18 @@ func (a *App) keep(j job, run *record.Run, res *result, failure error) (record.S
 			delete(s.Counts, name)
 		}
 	}
+	var items []store.Item
+	if j.result != nil && failure == nil {
+		concluded := j.result(&step)
+		item, err := storedResult(step, concluded)
+		if err != nil {
+			return step, entry, err
+		}
+		defer item.Content.Close()
+		items, s.Notes = append(items, item), append([]string{report.Brief(concluded)}, s.Notes...)
+	}
 	snapshot := store.Snapshot{Step: step, Kind: store.KindRecords, Indexed: true}
-	items := []store.Item{{Snapshot: snapshot, Content: res.Spool}}
+	items = append(items, store.Item{Snapshot: snapshot, Content: res.Spool})
 	if j.items != nil && failure == nil {
 		items = append(items, j.items(step)...)
 	}
@@ -196,9 +210,9 @@ func (a *App) keep(j job, run *record.Run, res *result, failure error) (record.S
 
 // stageEntry names the gate that refused, but never quotes an error, which may hold a URL.
 func (a *App) stageEntry(j job, run *record.Run, err error) *store.Entry {
-	report := run.Report()
+	told := run.Report()
 	e := a.entry(j.name)
-	e.Inputs, e.Counts, e.Flags, e.Exit = report.Inputs, report.Counts, report.Flags, fault.ExitCode(err)
+	e.Inputs, e.Counts, e.Flags, e.Exit = told.Inputs, told.Counts, told.Flags, fault.ExitCode(err)
 	if refusal, ok := errors.AsType[*fault.Refusal](err); ok {
 		e.Detail, _ = json.Marshal(map[string]string{"gate": refusal.Gate})
 	}
@@ -210,7 +224,7 @@ func (a *App) failed(j job, run *record.Run, err error) error {
 }
 
 // interrupted keeps what was finished, since it may have taken hours, but writes none of it.
-func (a *App) interrupted(j job, run *record.Run, res *result) error {
+func (a *App) interrupted(j job, run *record.Run, res *heldOutput) error {
 	run.Flag(record.FlagInterrupted)
 	err := errInterrupted
 	if res.Len() == 0 {

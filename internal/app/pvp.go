@@ -12,6 +12,7 @@ import (
 	"pure.example/pure/pkg/fetch"
 	"pure.example/pure/pkg/pvp"
 	"pure.example/pure/pkg/record"
+	"pure.example/pure/pkg/result"
 )
 
 // PVP fetches the records in files through the firewall, and compares them with their baseline.
@@ -26,11 +27,23 @@ func (a *App) PVP(ctx context.Context, files []string) error {
 		return err
 	}
 	defer chromium.Close()
-	stage, err := pvp.New(a.Config.PVP, pvp.Tools{Client: client, Browser: chromium, Control: a.control(client), Expect: a.Config.Expect, Shard: a.Shard.Count > 1})
+	sum := a.newSummary()
+	var untested []record.UntestedRule
+	stage, err := pvp.New(a.Config.PVP, pvp.Tools{
+		Client: client, Browser: chromium, Control: a.control(client), Expect: a.Config.Expect, Shard: a.Shard.Count > 1,
+		Summary: sum, UntestedRules: func(rules []record.UntestedRule) { untested = rules },
+	})
 	if err != nil {
 		return err
 	}
-	return a.Pipe(ctx, record.StagePVP, files, a.learning(client, stage))
+	return a.execute(ctx, job{
+		name: record.StagePVP, files: files, stage: a.learning(client, stage),
+		result: func(step *record.Step) *result.Result {
+			step.Ended, step.UntestedRules = a.now(), untested
+			sum.SetCheck(*step)
+			return sum.Result(nil)
+		},
+	})
 }
 
 // control returns a client on the baseline's path, if the config names one that this machine can take.

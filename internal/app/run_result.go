@@ -121,7 +121,7 @@ func (a *App) keepResult(t *test, res record.TestResult) error {
 func (a *App) writeReports(ctx context.Context, t *test) {
 	for _, folder := range t.folders {
 		out := filepath.Join(folder.Dir, record.FileReport)
-		if err := a.silent().Report(context.WithoutCancel(ctx), []string{folder.Dir}, "", out); err != nil {
+		if err := a.silent().Report(context.WithoutCancel(ctx), []string{folder.Dir}, ReportOptions{Out: out}); err != nil {
 			term.Say(a.Stderr, "run: warning: no report was written: %v", err)
 		}
 	}

@@ -22,12 +22,8 @@ func (c *scopeCheck) check(r *record.Record) error {
 		return err
 	}
 	for _, step := range steps {
-		if step.Scope != c.scope {
-			return &fault.Refusal{
-				Gate:    "scope",
-				Figures: fmt.Sprintf("the records belong to scope %q, and this command runs in %q", step.Scope, c.scope),
-				Remedy:  "Give every stage the same --scope, or set scope in pure.yaml",
-			}
+		if err := checkScope(step.Scope, c.scope); err != nil {
+			return err
 		}
 	}
 	if c.passed == nil {
@@ -35,4 +31,15 @@ func (c *scopeCheck) check(r *record.Record) error {
 	}
 	c.passed[r.Trail] = true
 	return nil
+}
+
+func checkScope(input, own string) error {
+	if input == own {
+		return nil
+	}
+	return &fault.Refusal{
+		Gate:    "scope",
+		Figures: fmt.Sprintf("the records belong to scope %q, and this command runs in %q", input, own),
+		Remedy:  "Give every stage the same --scope, or set scope in pure.yaml",
+	}
 }

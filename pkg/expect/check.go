@@ -3,6 +3,7 @@ package expect
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"pure.example/pure/pkg/record"
 )
@@ -48,8 +49,7 @@ func (rules Rules) Check(r *record.Record, res Result) Finding {
 	if res.Outcome != "" {
 		f.Outcome, f.Violation = rules.checkOutcome(r, res)
 	}
-	// A firewall also forges a certificate just to show an error, which says nothing of its policy.
-	if res.Outcome == "" || res.Outcome == record.OutcomeOK || res.Outcome == record.OutcomeChanged {
+	if res.showsMode() {
 		bypass, violation := rules.checkDecrypt(r, res.Seen)
 		f.Bypass, f.Violation = bypass, cmp.Or(f.Violation, violation)
 	}
@@ -88,4 +88,17 @@ func (rules Rules) checkDecrypt(r *record.Record, seen []Seen) (intended bool, v
 		}
 	}
 	return intended && !unruled, ""
+}
+
+// showsMode is false for a failure: a firewall also forges a certificate just to show an error.
+func (res Result) showsMode() bool {
+	return res.Outcome == "" || res.Outcome == record.OutcomeOK || res.Outcome == record.OutcomeChanged
+}
+
+// TestedBy reports whether a result can show that the rule holds. A rule for the decrypt mode alone
+// needs a handshake with a host that it covers.
+func (rule Rule) TestedBy(r *record.Record, res Result) bool {
+	return slices.ContainsFunc(res.Seen, func(s Seen) bool {
+		return rule.Matches(r, s.Host) && (rule.Outcome != "" || res.showsMode() && s.Mode != "")
+	})
 }

@@ -97,3 +97,16 @@ func (rules Rules) Decrypt(r *record.Record, host string) record.Mode {
 	}
 	return ""
 }
+
+// String returns the rule as the config has it.
+func (rule Rule) String() string {
+	var parts []string
+	for _, key := range [][2]string{
+		{"host", rule.Host}, {"category", rule.Category}, {"outcome", rule.Outcome}, {"decrypt", rule.Decrypt},
+	} {
+		if key[1] != "" {
+			parts = append(parts, key[0]+": "+key[1])
+		}
+	}
+	return "{" + strings.Join(parts, ", ") + "}"
+}

@@ -12,58 +12,69 @@ import (
 	"pure.example/pure/pkg/netpath"
 	"pure.example/pure/pkg/normalize"
 	"pure.example/pure/pkg/record"
+	"pure.example/pure/pkg/result"
 )
-
-// slowMS is the added latency from which a URL is called slowed.
-const slowMS = 100
 
 // check visits a record until it knows what the firewall does to it.
 func (s *stage) check(ctx context.Context, r *record.Record) error {
-	p, reason, err := s.try(ctx, r)
-	if err == nil && p.Issue {
-		first := p
-		s.Client.Pause(ctx, &first.Visit)
-		if p, reason, err = s.try(ctx, r); err == nil {
-			if p.Tries = 2; p.Outcome == record.OutcomeOK {
-				p.Flaky = first.Evidence
-			}
-		}
+	target := r
+	if neverAllowed(r) {
+		target = bareOrigin(r)
 	}
+	p, reason, err := s.confirm(ctx, target)
 	switch {
 	case errors.Is(err, browser.ErrUnavailable):
 		s.noBrowser.Store(&err)
 		r.SetSkip(record.StagePVP, record.ReasonNoBrowser, "the baseline needed a browser")
 		return nil
-	case err != nil:
-	case p.Issue:
-		reason, err = s.explain(ctx, r, p, reason)
-	case p.DeltaMS != nil && *p.DeltaMS >= slowMS:
-		err = s.retime(ctx, r, p)
+	case err != nil, p.Has(result.SiteDown):
+	case p.Has(result.BadCertificateHidden):
+		s.confirmHidden(ctx, r, p)
+	case p.Failed():
+		reason, err = s.explain(ctx, target, p, reason)
+	case p.DeltaMS != nil && *p.DeltaMS >= record.SlowMS:
+		err = s.retime(ctx, target, p)
 	}
 	if err != nil {
 		return err
 	}
-	if r.PVP = p; reason != "" {
+	if target.PVI != nil && target.PVI.LastHop().TLS != nil {
+		p.Checked = []string{result.BadCertificateHidden}
+	}
+	listFindings(p)
+	r.PVP = p
+	if reason != "" {
 		r.SetSkip(record.StagePVP, reason, p.Evidence)
 	}
 	return nil
 }
 
-func baselineOf(r *record.Record) *record.Visit {
-	if r.PVI == nil {
-		return nil
+// confirm makes a visit and, if that fails, a second one.
+func (s *stage) confirm(ctx context.Context, r *record.Record) (*record.PVP, string, error) {
+	first, reason, err := s.try(ctx, r)
+	if err != nil || !first.Failed() && (first.Failure == nil || !fetch.OwnPathFailed(first.Failure)) {
+		return first, reason, err
 	}
-	return &r.PVI.Visit
+	s.Client.Pause(ctx, &first.Visit)
+	p, reason, err := s.try(ctx, r)
+	if err != nil {
+		return nil, "", err
+	}
+	p.Tries = 2
+	if p.Outcome == record.OutcomeOK && first.Failed() {
+		p.Flaky = first.Evidence
+	}
+	return p, reason, nil
 }
 
 // request asks for new connections: a kept one would go on showing the mode that it was opened in.
 func request(r *record.Record) fetch.Request {
-	return fetch.Request{Depth: fetch.DepthFetch, Fresh: true, Baseline: baselineOf(r)}
+	return fetch.Request{Depth: fetch.DepthFetch, Fresh: true, Baseline: r.Baseline()}
 }
 
 // try makes one visit, with the engine of the baseline, and judges it.
 func (s *stage) try(ctx context.Context, r *record.Record) (*record.PVP, string, error) {
-	base := baselineOf(r)
+	base := r.Baseline()
 	res, err := s.Client.VisitRecord(ctx, r, request(r), s.run)
 	if err == nil && base != nil && base.Browser != nil && res.Hops[0].Status != 0 {
 		res, err = s.browse(ctx, r, res)
@@ -71,8 +82,9 @@ func (s *stage) try(ctx context.Context, r *record.Record) (*record.PVP, string,
 	if err != nil {
 		return nil, "", err
 	}
+	markCertificateWarning(base, res)
 	p, reason := Judge(r, res.Visit)
-	if port := http3Port(base, res); port != 0 && p.Outcome == record.OutcomeOK {
+	if port := http3Port(base, res); port != 0 && p.Outcome == record.OutcomeOK && p.Failure == nil {
 		tries := 1
 		if worksOverQUIC(base) {
 			tries = 2
@@ -115,6 +127,9 @@ func (s *stage) apply(r *record.Record, p *record.PVP) {
 	}
 	f := s.Expect.Check(r, expect.Of(p))
 	p.Violation, p.Expected = f.Violation, f.Outcome || f.Bypass && p.Outcome == record.OutcomeOK
+	if p.TestOnly && p.Outcome != record.OutcomeOK && p.Cause == "" { // a bad certificate, rightly refused
+		p.Violation = ""
+	}
 	if f.Outcome {
 		p.Issue, p.Remedy, p.Exclude = false, "", ""
 	}
@@ -147,13 +162,12 @@ func (s *stage) explain(ctx context.Context, r *record.Record, p *record.PVP, re
 		}
 		if passes {
 			p.Outcome, p.Evidence = record.OutcomeTLSError, fetch.Describe(&p.Visit)+", twice, while a ClientHello without a post-quantum key got through"
-			blame(p, CauseLargeHello)
+			blame(p, record.CauseLargeHello)
 			s.apply(r, p)
 			return record.ReasonTLS, nil
 		}
 	}
-	if s.Control == nil || r.PVI == nil || r.PVI.Browser != nil || r.PVI.Path != s.Control.Path.String() ||
-		p.Page.Kind == record.PageFilterBlock || p.Cause == CauseUnknownCA {
+	if !s.canControl(r) || r.PVI.Failure != nil || p.Page.Kind == record.PageFilterBlock || p.Cause == record.CauseUnknownCA {
 		return reason, nil
 	}
 	control, err := s.Control.Hasty().VisitRecord(ctx, r, request(r), s.run)
@@ -162,6 +176,11 @@ func (s *stage) explain(ctx context.Context, r *record.Record, p *record.PVP, re
 	}
 	// The clean way out may be closed during a test, which must not fail the run.
 	return reason, context.Cause(ctx)
+}
+
+// canControl reports whether the site can be asked again as the baseline asked it.
+func (s *stage) canControl(r *record.Record) bool {
+	return s.Control != nil && r.PVI != nil && r.PVI.Browser == nil && r.PVI.Path == s.Control.Path.String()
 }
 
 func (s *stage) smallHelloPasses(ctx context.Context, url string) (bool, error) {
@@ -186,15 +205,15 @@ func compareControl(r *record.Record, p *record.PVP, control *record.Visit) {
 	if c.Outcome == record.OutcomeOK || c.Decrypt == record.ModeActive || c.Page.Kind == record.PageFilterBlock || c.ProxyError != "" {
 		return
 	}
-	cause := CauseSite
+	cause := record.CauseSite
 	switch f := control.Failure; {
 	case f == nil && control.Status/100 == p.Status/100:
 	case f == nil:
 		return
-	case f.Kind == fetch.KindCertExpired, f.Kind == fetch.KindCertName, c.Cause == CauseClientCert:
+	case f.Kind == fetch.KindCertExpired, f.Kind == fetch.KindCertName, c.Cause == record.CauseClientCert:
 		cause = c.Cause
 	case f.Kind == fetch.KindCertUntrusted:
-		cause = CauseUntrusted
+		cause = record.CauseUntrusted
 	case f.Kind != netpath.KindNXDomain && f.Kind != netpath.KindRefused || p.Outcome != record.OutcomeUnreachable:
 		return
 	}
@@ -202,7 +221,8 @@ func compareControl(r *record.Record, p *record.PVP, control *record.Visit) {
 		return
 	}
 	blame(p, cause)
-	if p.Evidence += "; away from the firewall it now fails too: " + c.Evidence; cause != CauseClientCert {
-		p.Exclude = ""
+	p.Evidence += "; away from the firewall it now fails too: " + c.Evidence
+	if cause != record.CauseClientCert {
+		markSiteDown(p, p.Evidence)
 	}
 }

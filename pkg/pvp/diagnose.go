@@ -9,41 +9,22 @@ import (
 	"pure.example/pure/pkg/record"
 )
 
-// The causes. Scripts match on these words.
-const (
-	CausePolicy       = "policy"
-	CauseLargeHello   = "large-client-hello"
-	CauseIntermediate = "missing-intermediate"
-	CauseClientCert   = "client-certificate"
-	CauseUntrusted    = "untrusted-origin"
-	CauseExpired      = "expired-origin"
-	CauseWrongName    = "wrong-name-origin"
-	CauseUnknownCA    = "unknown-ca"
-	CauseHandshake    = "handshake"
-	CauseDNS          = "dns"
-	CauseDropped      = "dropped"
-	CauseNoConnection = "no-connection"
-	CauseBotDefence   = "bot-defence"
-	CauseSite         = "site"
-	CauseContent      = "content"
-)
-
 var remedies = map[string]string{
-	CausePolicy:       "allow the URL on the firewall or, if the block is meant, add an expect rule with outcome: blocked",
-	CauseLargeHello:   "the path fails on a post-quantum ClientHello, which spans two TCP segments: update the firewall, or let it reassemble handshakes",
-	CauseIntermediate: "the site leaves out its intermediate certificate: import that into the firewall, let it download issuers, or exclude the host from decryption",
-	CauseClientCert:   "the site asks for a client certificate, which a firewall cannot pass on: exclude the host from decryption",
-	CauseUntrusted:    "the firewall does not trust the site's CA: import that CA if you do, or exclude the host from decryption",
-	CauseExpired:      "the site's certificate has expired, which only its owner can mend; if it has not, check the firewall's clock",
-	CauseWrongName:    "the site's certificate is for another name: check that the firewall's resolver gives the right address",
-	CauseUnknownCA:    "if the issuer is the firewall's CA, put its certificate into --dut-ca FILE; if not, find out who else decrypts this path",
-	CauseHandshake:    "the firewall and the site agree on no TLS version or cipher: check its decryption profile, or exclude the host from decryption",
-	CauseDNS:          "check the resolver on the firewall's path, and its DNS filter",
-	CauseDropped:      "nothing came back: look in the firewall's log for a rule that drops the traffic",
-	CauseNoConnection: "the site could not be reached: check the firewall's route to it, and run pvi again to see whether it is down",
-	CauseBotDefence:   "the site, not the firewall, turns the client away, perhaps for the firewall's address or handshake: leave the URL out",
-	CauseSite:         "the site has changed since the baseline, or treats the firewall's address differently: run pvi again",
-	CauseContent:      "compare the two pages; if this one is a block page, add it to waf.signature_files, and otherwise run pvi again",
+	record.CausePolicy:       "allow the URL on the firewall or, if the block is meant, add an expect rule with outcome: blocked",
+	record.CauseLargeHello:   "the path fails on a post-quantum ClientHello, which spans two TCP segments: update the firewall, or let it reassemble handshakes",
+	record.CauseIntermediate: "the site leaves out its intermediate certificate: import that into the firewall, let it download issuers, or exclude the host from decryption",
+	record.CauseClientCert:   "the site asks for a client certificate, which a firewall cannot pass on: exclude the host from decryption",
+	record.CauseUntrusted:    "the firewall does not trust the site's CA: import that CA if you do, or exclude the host from decryption",
+	record.CauseExpired:      "the site's certificate has expired, which only its owner can mend; if it has not, check the firewall's clock",
+	record.CauseWrongName:    "the site's certificate is for another name: check that the firewall's resolver gives the right address",
+	record.CauseUnknownCA:    "if the issuer is the firewall's CA, put its certificate into --dut-ca FILE; if not, find out who else decrypts this path",
+	record.CauseHandshake:    "the firewall and the site agree on no TLS version or cipher: check its decryption profile, or exclude the host from decryption",
+	record.CauseDNS:          "check the resolver on the firewall's path, and its DNS filter",
+	record.CauseDropped:      "nothing came back: look in the firewall's log for a rule that drops the traffic",
+	record.CauseNoConnection: "the site could not be reached: check the firewall's route to it, and run pvi again to see whether it is down",
+	record.CauseBotDefence:   "the site, not the firewall, turns the client away, perhaps for the firewall's address or handshake: leave the URL out",
+	record.CauseSite:         "the site has changed since the baseline, or treats the firewall's address differently: run pvi again",
+	record.CauseContent:      "compare the two pages; if this one is a block page, add it to waf.signature_files, and otherwise run pvi again",
 }
 
 // Remedy returns what to do about a cause.
@@ -53,7 +34,7 @@ func Remedy(cause string) string { return remedies[cause] }
 func blame(p *record.PVP, cause string) {
 	p.Cause, p.Remedy, p.Exclude = cause, Remedy(cause), ""
 	switch last := p.LastHop(); cause {
-	case CauseIntermediate, CauseClientCert, CauseUntrusted, CauseHandshake:
+	case record.CauseIntermediate, record.CauseClientCert, record.CauseUntrusted, record.CauseHandshake:
 		if last.TLS == nil || last.TLS.Decrypt != record.ModeBypass {
 			p.Exclude = last.Host
 		}
@@ -63,7 +44,7 @@ func blame(p *record.PVP, cause string) {
 // Exclusion returns the host that a record shows to need a decryption exclusion, or nothing.
 // A site that insists on a client certificate needs one though pvi could not pass it on.
 func Exclusion(r *record.Record) string {
-	if r.PVP != nil {
+	if r.PVP != nil && r.PVP.Exclude != "" {
 		return r.PVP.Exclude
 	}
 	if r.PVI != nil && r.PVI.Failure != nil && r.PVI.Failure.Kind == fetch.KindTLSAlert {
@@ -78,7 +59,7 @@ func Exclusion(r *record.Record) string {
 func diagnose(outcome record.Outcome, base, v *record.Visit) string {
 	last := v.LastHop()
 	var before, now record.TLS
-	if hop := hopOf(base, last.Host); hop != nil && hop.TLS != nil {
+	if hop := base.HopTo(last.Host); hop != nil && hop.TLS != nil {
 		before = *hop.TLS
 	}
 	if last.TLS != nil {
@@ -96,23 +77,23 @@ func diagnose(outcome record.Outcome, base, v *record.Visit) string {
 	// connection; Squid then never answers.
 	case asksClient && (v.ProxyError != "" && outcome != record.OutcomeBlocked || f.Phase == fetch.PhaseResponse ||
 		f.Phase == fetch.PhaseTLS && f.Kind != netpath.KindTimeout):
-		return CauseClientCert
+		return record.CauseClientCert
 	case outcome == record.OutcomeBlocked:
-		return CausePolicy
+		return record.CausePolicy
 	case v.Page.BotDefence():
-		return CauseBotDefence
+		return record.CauseBotDefence
 	case outcome == record.OutcomeChanged && fromSite(v):
-		return CauseSite
+		return record.CauseSite
 	case outcome == record.OutcomeChanged:
-		return CauseContent
+		return record.CauseContent
 	case f.Phase == netpath.PhaseDNS, v.ProxyError == "ERR_DNS_FAIL":
-		return CauseDNS
+		return record.CauseDNS
 	case f.Kind == netpath.KindTimeout:
-		return CauseDropped
+		return record.CauseDropped
 	case f.Kind == fetch.KindRateLimited, v.Failure == nil && v.ProxyError == "" && v.Page.Kind != record.PageProxyError:
-		return CauseSite
+		return record.CauseSite
 	}
-	return CauseNoConnection
+	return record.CauseNoConnection
 }
 
 func diagnoseTLS(v *record.Visit, f record.Failure, before, now record.TLS) string {
@@ -121,24 +102,24 @@ func diagnoseTLS(v *record.Visit, f record.Failure, before, now record.TLS) stri
 	switch {
 	case f.Kind == fetch.KindCertExpired, strings.HasSuffix(detail, "CERT_HAS_EXPIRED"),
 		distrusted && !before.NotAfter.IsZero() && before.NotAfter.Before(v.At):
-		return CauseExpired
+		return record.CauseExpired
 	case f.Kind == fetch.KindCertName, strings.HasSuffix(detail, "DOMAIN_MISMATCH"):
-		return CauseWrongName
+		return record.CauseWrongName
 	case before.Incomplete && (distrusted || v.ProxyError != ""):
-		return CauseIntermediate
+		return record.CauseIntermediate
 	case distrusted:
-		return CauseUntrusted
+		return record.CauseUntrusted
 	case f.Kind == fetch.KindCertUntrusted:
-		return CauseUnknownCA
+		return record.CauseUnknownCA
 	case before.ClientCert || now.ClientCert:
-		return CauseClientCert
+		return record.CauseClientCert
 	}
-	return CauseHandshake
+	return record.CauseHandshake
 }
 
 // fromSite reports whether the answer cannot be the firewall's own: it came under the site's
 // certificate, or through a Squid, which marks every page that it writes.
 func fromSite(v *record.Visit) bool {
 	t := v.LastHop().TLS
-	return v.Failure == nil && (t != nil && t.Decrypt == record.ModeBypass || v.ProxyError == "" && strings.Contains(nearest(v.Via), "(squid"))
+	return v.Failure == nil && (t != nil && t.Decrypt == record.ModeBypass || v.ProxyError == "" && strings.Contains(v.LastVia(), "(squid"))
 }

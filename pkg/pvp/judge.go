@@ -9,6 +9,7 @@ import (
 
 	"pure.example/pure/pkg/fetch"
 	"pure.example/pure/pkg/netpath"
+	"pure.example/pure/pkg/normalize"
 	"pure.example/pure/pkg/probe"
 	"pure.example/pure/pkg/record"
 )
@@ -30,7 +31,7 @@ func found(outcome record.Outcome, format string, args ...any) finding {
 // Judge compares a visit through the firewall with the record's baseline, if it has one.
 // reason is the skip reason, and empty where the outcome is ok.
 func Judge(r *record.Record, v record.Visit) (p *record.PVP, reason string) {
-	base := baselineOf(r)
+	base := r.Baseline()
 	f := finding{outcome: record.OutcomeOK}
 	if v.Failure != nil {
 		f = judgeFailure(base, &v)
@@ -38,17 +39,22 @@ func Judge(r *record.Record, v record.Visit) (p *record.PVP, reason string) {
 		f = answer
 	}
 	p = &record.PVP{Outcome: f.outcome, Evidence: f.evidence, Visit: v}
-	// What a safety rule kept us from asking says nothing about the firewall, nor does a site's
-	// own refusal that there is no baseline for.
-	p.Issue = f.outcome != record.OutcomeOK && (v.Failure == nil || f.reason != fetch.SafetyReason(v.Failure)) && (answered(base) || !sitesOwn(v.Page))
+	// What a safety rule kept us from asking says nothing about the firewall. Nor does a failure of
+	// our own path, or a site's own refusal that there is no baseline for.
+	stopped := v.Failure != nil && (f.reason == fetch.SafetyReason(v.Failure) || fetch.OwnPathFailed(v.Failure))
+	signIn := sitesOwn(v.Page) || v.Status == http.StatusNetworkAuthenticationRequired
+	p.Issue = f.outcome != record.OutcomeOK && !stopped && (base.Answered() || !signIn)
 	p.Decrypt, p.Basis = decrypt(v.Hops)
 	if f.outcome == record.OutcomeOK {
 		p.DeltaMS, p.Downgrades, p.Cached = delta(base, &v), downgrades(base, &v), cached(base, &v)
 	} else if p.Issue {
 		blame(p, diagnose(f.outcome, base, &v))
 	}
-	if p.Cause == CauseClientCert && p.Outcome == record.OutcomeUnreachable {
+	if p.Cause == record.CauseClientCert && p.Outcome == record.OutcomeUnreachable {
 		p.Outcome, f.reason = record.OutcomeTLSError, record.ReasonTLS
+	}
+	if r.Skip != nil && (neverAllowed(r) || r.Skip.By == record.StagePVI && base != nil) {
+		rejudge(r, p)
 	}
 	return p, f.reason
 }
@@ -61,14 +67,14 @@ func sitesOwn(p record.Page) bool {
 func judgeFailure(base, v *record.Visit) finding {
 	f, text := v.Failure, fetch.Describe(v)
 	last := v.LastHop()
-	before := hopOf(base, last.Host)
+	before := base.HopTo(last.Host)
 	// A plain close after the request is no sign: a proxy passes on the site's own that way.
 	cut := f.Phase == fetch.PhaseTLS && (f.Kind == netpath.KindReset || f.Kind == netpath.KindClosed) ||
-		f.Phase == fetch.PhaseResponse && f.Kind == netpath.KindReset && answered(base)
+		f.Phase == fetch.PhaseResponse && f.Kind == netpath.KindReset && base.Answered()
 	switch reason := fetch.SafetyReason(f); {
 	case reason == record.ReasonPersona:
 		return finding{record.OutcomeUnreachable, reason, text}
-	case len(v.Hops) > 1 && answered(base) && before == nil:
+	case len(v.Hops) > 1 && base.Answered() && before == nil:
 		return found(record.OutcomeChanged, "%s, where the baseline did not go", text)
 	case reason == record.ReasonAddress && before != nil && isPublic(before.Address):
 		return found(record.OutcomeBlocked, "a DNS sinkhole: %s, where the baseline had %s", text, before.Address)
@@ -84,7 +90,7 @@ func judgeFailure(base, v *record.Visit) finding {
 		return found(record.OutcomeTLSError, "%s: no known CA vouches for %s", text, last.TLS.Issuer)
 	case fetch.BrokeTLS(f):
 		return found(record.OutcomeTLSError, "%s", text)
-	case f.Phase == fetch.PhaseRedirect && f.Kind != netpath.KindTimeout && answered(base):
+	case f.Phase == fetch.PhaseRedirect && f.Kind != netpath.KindTimeout && base.Answered():
 		return found(record.OutcomeChanged, "%s", text)
 	}
 	return found(record.OutcomeUnreachable, "%s", text)
@@ -117,30 +123,38 @@ func judgeAnswer(r *record.Record, base, v *record.Visit) finding {
 		return found(record.OutcomeBlocked, "%d with a known block page (%s)", v.Status, page.Name)
 	case page.Kind == record.PageProxyError:
 		return found(record.OutcomeUnreachable, "%d with a proxy's error page (%s)", v.Status, page.Name)
-	case sitesOwn(page) && !answered(base) && (v.Status != http.StatusUnauthorized || !r.ObservedOrigin()):
+	case sitesOwn(page) && !base.Answered() && (v.Status != http.StatusUnauthorized || !r.ObservedOrigin()):
 		return finding{record.OutcomeUnreachable, page.Reason(), fmt.Sprintf("%d with the site's %s page (%s)", v.Status, page.Kind, page.Name)}
-	case page.Kind != "" && answered(base) && (page.BotDefence() || !denied):
+	case page.Kind != "" && base.Answered() && (page.BotDefence() || !denied):
 		return found(record.OutcomeChanged, "%d with a page that the baseline did not meet: %s (%s)%s", v.Status, page.Kind, page.Name, missed(base, v))
-	case denied && fromSite(v) && answered(base) && v.Status != base.Status:
+	case denied && fromSite(v) && base.Answered() && v.Status != base.Status:
 		return found(record.OutcomeChanged, "%d from the site itself, where the baseline had %d", v.Status, base.Status)
-	case !answered(base) && denied && !fromSite(v):
+	case !base.Answered() && denied && !fromSite(v):
 		return found(record.OutcomeBlocked, "%d, with no baseline to tell the firewall's refusal from the site's", v.Status)
-	case !answered(base) && v.Status >= http.StatusBadRequest && (v.Status >= http.StatusInternalServerError || !r.ObservedOrigin()):
+	case !base.Answered() && v.Status >= http.StatusBadRequest && (v.Status >= http.StatusInternalServerError || !r.ObservedOrigin()):
 		return finding{record.OutcomeUnreachable, record.ReasonStatus, fmt.Sprintf("%d, with no baseline to compare with", v.Status)}
-	case !answered(base):
+	case !base.Answered():
 		return finding{}
 	case denied && v.Status != base.Status:
-		return found(record.OutcomeBlocked, "%d where the baseline had %d", v.Status, base.Status)
+		return found(record.OutcomeBlocked, "%s", otherStatus(base, v))
 	case v.Status/100 != base.Status/100:
-		return found(record.OutcomeChanged, "%d where the baseline had %d", v.Status, base.Status)
+		return found(record.OutcomeChanged, "%s", otherStatus(base, v))
 	case finalHost(v) != finalHost(base):
 		return found(record.OutcomeChanged, "it ends at %s, the baseline at %s", finalHost(v), finalHost(base))
+	case base.RedirectHost != "" && normalize.Site(v.RedirectHost) != normalize.Site(base.RedirectHost):
+		return found(record.OutcomeChanged, "it redirects to %q, the baseline to %q", v.RedirectHost, base.RedirectHost)
 	}
 	if difference := otherPage(base, v); difference != "" {
 		return found(record.OutcomeChanged, "%s", difference)
 	}
 	return finding{}
 }
+
+func otherStatus(base, v *record.Visit) string {
+	return fmt.Sprintf("%d where the baseline had %d", v.Status, base.Status)
+}
+
+const maxNamed = 5 // hosts in one line
 
 // missed names the hosts that the baseline's browser reached and this one did not: the firewall
 // may block what a challenge needs.
@@ -153,19 +167,6 @@ func missed(base, v *record.Visit) string {
 		return ""
 	}
 	return "; the browser did not reach " + strings.Join(hosts[:min(len(hosts), maxNamed)], ", ")
-}
-
-// answered reports whether there is a baseline that went as far as HTTP.
-func answered(base *record.Visit) bool { return base != nil && base.Status != 0 }
-
-// hopOf returns a visit's hop to host, the first with TLS if there is one.
-func hopOf(v *record.Visit, host string) (found *record.Hop) {
-	for i := 0; v != nil && i < len(v.Hops); i++ {
-		if hop := &v.Hops[i]; hop.Host == host && (found == nil || found.TLS == nil) {
-			found = hop
-		}
-	}
-	return found
 }
 
 func finalHost(v *record.Visit) string { return v.LastHop().Host }

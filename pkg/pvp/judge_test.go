@@ -148,7 +148,7 @@ func TestDecryptOfAChain(t *testing.T) {
 
 func TestRatioIsExceededNotMet(t *testing.T) {
 	for issues, refused := range map[int]bool{0: false, 3: false, 4: true} {
-		if got := (&summary{tested: 15, issues: issues}).overRatio(0.2); (got != nil) != refused {
+		if got := (&tally{replayable: 15, issues: issues}).overRatio(0.2, true); (got != nil) != refused {
 			t.Errorf("%d of 15: %v", issues, got)
 		}
 	}

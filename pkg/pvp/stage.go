@@ -14,6 +14,7 @@ import (
 	"pure.example/pure/pkg/fault"
 	"pure.example/pure/pkg/fetch"
 	"pure.example/pure/pkg/record"
+	"pure.example/pure/pkg/summary"
 )
 
 // The audit flags of the stage.
@@ -37,6 +38,9 @@ type Tools struct {
 	Control *fetch.Client // the baseline's path, for asking a site again; may be nil
 	Expect  expect.Rules
 	Shard   bool // other runs test the rest, so this one may have nothing to test
+
+	Summary       *summary.Builder            // is given every record
+	UntestedRules func([]record.UntestedRule) // is called once the run is whole
 }
 
 // stage is one run.
@@ -69,10 +73,11 @@ func New(o Options, t Tools) (record.Stage, error) {
 }
 
 func (s *stage) begin(r *record.Record) (visit bool, err error) {
+	replayable := r.Begin(record.StagePVP)
 	switch {
-	case !r.Begin(record.StagePVP):
+	case !replayable && !s.testable(r):
 		return false, nil
-	case r.PVI == nil && !s.NoBaseline:
+	case r.PVI == nil && !s.NoBaseline && replayable:
 		return false, &fault.Refusal{
 			Gate:    "evidence",
 			Figures: "a record of " + r.Host + " has no baseline to compare with",
@@ -97,31 +102,16 @@ func (s *stage) conclude(ctx context.Context, in record.Stream) record.Stream {
 			return
 		}
 		defer spool.Close()
-		sum := newSummary(s)
-		var stopped error
-		for r, err := range in {
-			if err == nil {
-				sum.add(r)
-				err = spool.Add(r)
-			}
-			if stopped = err; err != nil {
-				break
-			}
-		}
-		var refusal *fault.Refusal
-		switch {
-		case stopped == nil:
-			sum.report()
-			verdict := sum.violations()
-			if refusal = sum.overRatio(s.IssueRatio); refusal != nil {
-				verdict = errors.Join(verdict, refusal)
-			}
-			s.run.Conclude(verdict)
-		case ctx.Err() == nil: // only after an interrupt is what was finished worth keeping
+		stopped := record.Each(in, func(r *record.Record) error { return errors.Join(s.Summary.Add(r), spool.Add(r)) })
+		if stopped != nil && ctx.Err() == nil { // only after an interrupt is what was finished worth keeping
 			yield(nil, stopped)
 			return
 		}
-		for r, err := range spool.All() {
+		var refusal *fault.Refusal
+		if stopped == nil {
+			refusal, stopped = s.account(spool)
+		}
+		for r, err := range s.withPortals(spool.All()) {
 			if err == nil && r.PVP != nil && r.PVP.Outcome != record.OutcomeBlocked {
 				s.Client.Advise(&r.PVP.Visit, s.run)
 			}
@@ -136,4 +126,42 @@ func (s *stage) conclude(ctx context.Context, in record.Stream) record.Stream {
 			yield(nil, stopped)
 		}
 	}
+}
+
+// withPortals marks the records that a portal answered, which only the whole run can show.
+func (s *stage) withPortals(in record.Stream) record.Stream {
+	return record.Tap(in, func(r *record.Record) {
+		if f, found := s.Summary.Portal(r); found {
+			r.PVP.Findings = append(r.PVP.Findings, f)
+		}
+	})
+}
+
+// account reports on the whole run and sets its exit. It returns the issue ratio's refusal, if any.
+func (s *stage) account(checked *record.Spool) (*fault.Refusal, error) {
+	var t tally
+	rules := newRuleUse(s.Expect)
+	err := record.Each(s.withPortals(checked.All()), func(r *record.Record) error {
+		t.add(r, s.run)
+		rules.add(r)
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	t.report(s.run)
+	s.UntestedRules(rules.untested())
+	if t.tested > 0 && !s.Summary.FirewallSeen() {
+		s.run.Flag(FlagNoFirewall)
+	}
+	if why := s.noBrowser.Load(); why != nil {
+		browser.NoteUntried(s.run, t.untried, *why)
+	}
+	failure := t.ruleFailure(len(s.Expect) > 0 && !s.Shard)
+	refusal := t.overRatio(s.IssueRatio, s.Client.Classifier.KnowsDUT())
+	if refusal != nil {
+		failure = errors.Join(failure, refusal)
+	}
+	s.run.Conclude(failure)
+	return refusal, nil
 }

@@ -14,7 +14,9 @@ const (
 	ChangeBypassed    Change = "bypassed"
 	ChangeDecrypted   Change = "decrypted"
 	ChangeSlower      Change = "slower"
-	ChangeGone        Change = "gone" // the new run did not test it
+	ChangeDowngraded  Change = "downgraded"
+	ChangeFinding     Change = "finding" // a failing finding that the outcome does not show
+	ChangeGone        Change = "gone"    // the new run did not test it
 )
 
 // Diff is what changed for a URL. One that changed in several ways has a record for each.
@@ -26,7 +28,3 @@ type Diff struct {
 
 	Unknown jsontext.Value `json:",embed"`
 }
-
-// Tested reports whether the result says anything about the firewall. It does not where a safety
-// rule kept the URL from being asked for.
-func (p *PVP) Tested() bool { return p != nil && (p.Outcome == OutcomeOK || p.Issue || p.Expected) }

@@ -18,6 +18,18 @@ type Step struct {
 	Flags    []string  `json:"flags"`
 	Exit     int       `json:"exit,omitzero"` // of a stage that wrote its records and still failed
 	Shard    *Shard    `json:"shard,omitzero"`
+
+	// Only pvp sets these, so that its result can be worked out again from its records alone.
+	Ended         time.Time      `json:"ended,omitzero"`
+	UntestedRules []UntestedRule `json:"untested_rules,omitempty"`
+}
+
+// UntestedRule is an expect rule that covered no tested URL.
+type UntestedRule struct {
+	Number   int    `json:"number"` // in the config, from 1
+	Rule     string `json:"rule"`
+	Untested int    `json:"untested,omitzero"` // the URLs that it matches, and that showed nothing
+	Withheld int    `json:"withheld,omitzero"` // those that a safety rule withheld
 }
 
 // Shard says which part of its input a stage took.

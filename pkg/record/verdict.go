@@ -64,6 +64,10 @@ type PVP struct {
 	Violation  string   `json:"violation,omitzero"` // how an expect rule failed
 	Downgrades []string `json:"downgrades,omitempty"`
 	Cached     bool     `json:"cached,omitzero"` // a cache on the firewall's path answered
+
+	TestOnly bool      `json:"test_only,omitzero"` // it was tested, though an earlier skip keeps it out of plans
+	Findings []Finding `json:"findings,omitempty"`
+	Checked  []string  `json:"checked,omitempty"` // the findings that were looked for, beyond the implied ones
 	Visit
 
 	Unknown jsontext.Value `json:",embed"`

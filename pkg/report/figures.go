@@ -62,34 +62,33 @@ func (p *Page) Funnel() []Bar {
 	for i, n := range []int64{int64(len(p.rows)), p.safe, p.usable, p.working, p.planned} {
 		counts[names[i]] = n
 	}
-	return bars(slices.DeleteFunc(names, func(name string) bool { return counts[name] == 0 && (name != through || p.tested == 0) }), counts, plain)
+	return bars(slices.DeleteFunc(names, func(name string) bool { return counts[name] == 0 && (name != through || p.Result.Coverage.Tested == 0) }), counts, plain)
 }
 
 // Categories returns the share of the requests that each category has.
 func (p *Page) Categories() []Bar { return mix(p.categories) }
 
-// Decryption returns the share of each decrypt mode in the requests that work over TLS.
-func (p *Page) Decryption() []Bar { return mix(p.modes) }
-
-// Latency is the spread of the time that the firewall adds.
-type Latency struct {
-	Median, P95 float64
-	Bars        []Bar
+// Decryption returns the share of each decrypt mode among the hosts that work over TLS.
+func (p *Page) Decryption() []Bar {
+	d := p.Result.Decryption
+	counts := map[string]int64{"active": int64(d.Active), "bypass": int64(d.Bypass), "other": int64(d.Other)}
+	maps.DeleteFunc(counts, func(_ string, n int64) bool { return n == 0 })
+	return mix(counts)
 }
 
-// Latency returns nil where nothing was measured.
-func (p *Page) Latency() *Latency {
+// Latency returns how many URLs have each amount of added time.
+func (p *Page) Latency() []Bar {
 	limits := []float64{5, 10, 25, 50, 100, 250, 1000}
 	names := []string{"under 5 ms", "5–10 ms", "10–25 ms", "25–50 ms", "50–100 ms", "100–250 ms", "250 ms–1 s", "over 1 s"}
-	counts, deltas := map[string]int64{}, p.deltas
-	for _, delta := range deltas {
+	if len(p.deltas) == 0 {
+		return nil
+	}
+	counts := map[string]int64{}
+	for _, delta := range p.deltas {
 		bucket, _ := slices.BinarySearch(limits, delta)
 		counts[names[bucket]]++
 	}
-	if slices.Sort(deltas); len(deltas) == 0 {
-		return nil
-	}
-	return &Latency{deltas[len(deltas)/2], deltas[len(deltas)*95/100], bars(names, counts, plain)}
+	return bars(names, counts, plain)
 }
 
 // Changes returns the comparison's changes, with the regressions first.
@@ -120,7 +119,7 @@ type Mark struct {
 
 // Timeline returns a lane for each host that the run sampled.
 func (p *Page) Timeline() []*Lane {
-	samples := p.Result.Timeline
+	samples := p.Test.Timeline
 	if len(samples) == 0 {
 		return nil
 	}
@@ -137,7 +136,7 @@ func (p *Page) Timeline() []*Lane {
 		mark := Mark{s, math.Round(float64(s.At.Sub(began))*990/float64(length)) / 10, Good}
 		if s.Mode == record.ModeOffline {
 			mark.Tone = Unknown
-		} else if s.Mode != cmp.Or(s.Want, p.Result.Expect) {
+		} else if s.Mode != cmp.Or(s.Want, p.Test.Expect) {
 			mark.Tone = Bad
 		}
 		// Marks on one spot would only hide each other.

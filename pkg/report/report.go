@@ -1,4 +1,4 @@
-// Package report writes one HTML page that stands on its own.
+// Package report writes the views of a result: text, JSON, JUnit, Markdown and an HTML page. It judges nothing.
 package report
 
 import (
@@ -8,15 +8,15 @@ import (
 	"fmt"
 	"html/template"
 	"io"
-	"maps"
 	"slices"
 	"strings"
 	"time"
 
 	"pure.example/pure/internal/term"
+	"pure.example/pure/pkg/diff"
 	"pure.example/pure/pkg/plan"
-	"pure.example/pure/pkg/pvp"
 	"pure.example/pure/pkg/record"
+	"pure.example/pure/pkg/result"
 )
 
 var (
@@ -28,17 +28,15 @@ var (
 	script string
 )
 
-// Page is what a report is made from. Plan, Result and Comparison may be nil.
+// Page is what a report is made from. Plan, Test and Comparison may be nil.
 type Page struct {
-	Scope, TestID string
-	Labels        map[string]string
-	At            time.Time
-	Flags         []string // of the report's own input
-	AuditHead     string
+	Result    *result.Result
+	At        time.Time
+	AuditHead string
 
 	Plan       *plan.Manifest
-	Result     *record.TestResult
-	Comparison *pvp.Comparison
+	Test       *record.TestResult
+	Comparison *diff.Comparison
 
 	Steps []record.Step // of all the records
 
@@ -50,9 +48,9 @@ type Page struct {
 }
 
 // New returns a page with no records.
-func New(scope, testID string, labels map[string]string, at time.Time) *Page {
+func New(at time.Time) *Page {
 	return &Page{
-		Scope: scope, TestID: testID, Labels: labels, At: at, tally: newTally(),
+		At: at, tally: newTally(),
 		rows: map[string]*row{}, trails: map[record.Trail]bool{}, discoveries: map[string]map[string]int64{},
 	}
 }
@@ -89,16 +87,6 @@ func (p *Page) AddDiscovery(snapshot string, counts map[string]int64) {
 	}
 }
 
-// AllLabels returns the plan's labels and the report's own.
-func (p *Page) AllLabels() map[string]string {
-	labels := map[string]string{}
-	if p.Plan != nil {
-		maps.Copy(labels, p.Plan.Labels)
-	}
-	maps.Copy(labels, p.Labels)
-	return labels
-}
-
 // Write writes the page. html/template keeps every text a text, and the policy lets nothing but
 // our own script run and nothing load.
 func (p *Page) Write(w io.Writer) error {
@@ -113,11 +101,26 @@ func (p *Page) Write(w io.Writer) error {
 		"date": func(t time.Time) string {
 			return strings.Replace(strings.Replace(term.Date(t), "T", " ", 1), "Z", " UTC", 1)
 		},
-		"join": func(words []string) string { return strings.Join(words, ", ") },
-		"urls": urls[int],
+		"join":  func(words []string) string { return strings.Join(words, ", ") },
+		"urls":  func(n int) string { return result.Counted(n, "URL") },
+		"tone":  func(word any) Tone { return tones[fmt.Sprint(word)] },
+		"facts": Facts, "details": Details, "label": Label, "changes": ChangesText,
 	}).Parse(layout)
 	if err != nil {
 		return err
 	}
 	return t.Execute(w, p)
 }
+
+// Tone is a colour of the page, and the name of its style.
+type Tone string
+
+// The tones.
+const (
+	Bad     Tone = "bad"
+	Unknown Tone = "unknown"
+	Good    Tone = "good"
+)
+
+// tones is keyed by verdict and by severity.
+var tones = map[string]Tone{"pass": Good, "fail": Bad, "unproven": Unknown, "warn": Unknown}

@@ -26,7 +26,7 @@ type row struct {
 }
 
 func newRow(r *record.Record, line int) *row {
-	w := &row{URL: r.URL, Clients: r.Clients, line: line, rank: r.Rank, hits: r.Hits, category: r.Category, result: result(r)}
+	w := &row{URL: r.URL, Clients: r.Clients, line: line, rank: r.Rank, hits: r.Hits, category: r.Category, result: progress(r)}
 	if r.PVI != nil {
 		w.title = r.PVI.Title
 	}
@@ -36,8 +36,8 @@ func newRow(r *record.Record, line int) *row {
 	return w
 }
 
-// result says in a word how far a URL came.
-func result(r *record.Record) string {
+// progress says in a word how far a URL came.
+func progress(r *record.Record) string {
 	switch {
 	case r.PVP.Tested():
 		return string(r.PVP.Outcome)

@@ -4,22 +4,23 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"strings"
 
 	"pure.example/pure/pkg/record"
+	"pure.example/pure/pkg/result"
+	"pure.example/pure/pkg/summary"
 )
 
 // tally is what the page's figures are made from.
 type tally struct {
-	safe, usable, tested, working, planned, issues, violations int64
+	safe, usable, working, planned int64
 
-	categories, modes map[string]int64 // requests
-	deltas            []float64
-	problems          map[string]*Problem // by cause
+	categories map[string]int64 // requests
+	deltas     []float64
+	problems   map[string]*Problem // by label
 }
 
 func newTally() tally {
-	return tally{categories: map[string]int64{}, modes: map[string]int64{}, problems: map[string]*Problem{}}
+	return tally{categories: map[string]int64{}, problems: map[string]*Problem{}}
 }
 
 func (t *tally) add(r *record.Record, w *row) {
@@ -35,24 +36,20 @@ func (t *tally) add(r *record.Record, w *row) {
 	if p == nil {
 		return
 	}
-	count(&t.tested, p.Tested())
-	count(&t.working, p.Outcome == record.OutcomeOK)
-	count(&t.issues, p.Issue)
-	count(&t.violations, p.Violation != "")
-	if p.Outcome == record.OutcomeOK && p.Decrypt != "" {
-		t.modes[string(p.Decrypt)] += max(r.Hits, 1)
-	}
-	if p.DeltaMS != nil {
+	count(&t.working, p.Outcome == record.OutcomeOK && p.Tested() && !p.TestOnly)
+	if p.DeltaMS != nil && !p.Cached {
 		t.deltas = append(t.deltas, *p.DeltaMS)
 	}
-	if p.Issue || p.Violation != "" {
-		t.addProblem(r, w)
+	for _, f := range p.AllFindings() {
+		if f.Severity == result.SeverityFail {
+			t.addProblem(r, w, f)
+		}
 	}
 }
 
-// Problem is the URLs that broke for one cause.
+// Problem is the URLs that have one failing finding.
 type Problem struct {
-	Cause, Remedy string
+	Label, Remedy string
 	URLs          []Broken
 }
 
@@ -61,23 +58,22 @@ type Broken struct {
 	*row
 	Outcome          record.Outcome
 	Evidence, Issuer string
-	baseline         bool
+	Reproduce        string
 }
 
-func (t *tally) addProblem(r *record.Record, w *row) {
-	p := r.PVP
-	cause, remedy := cmp.Or(p.Cause, string(p.Outcome)), p.Remedy
-	if !p.Issue {
-		cause, remedy = "not as the policy expects", "change the firewall's policy, or the expect rule"
+func (t *tally) addProblem(r *record.Record, w *row, f record.Finding) {
+	p, label := r.PVP, Label(result.Finding{ID: f.ID, Cause: f.Cause})
+	if t.problems[label] == nil {
+		t.problems[label] = &Problem{Label: label}
 	}
-	if t.problems[cause] == nil {
-		t.problems[cause] = &Problem{Cause: cause, Remedy: remedy}
+	if f.ID == string(p.Outcome) {
+		t.problems[label].Remedy = p.Remedy
 	}
-	b := Broken{row: w, Outcome: p.Outcome, Evidence: cmp.Or(p.Violation, p.Evidence), baseline: r.PVI != nil}
+	b := Broken{row: w, Outcome: p.Outcome, Evidence: f.Evidence, Reproduce: summary.Reproduce(r)}
 	if tls := p.LastHop().TLS; tls != nil {
 		b.Issuer = tls.Issuer
 	}
-	t.problems[cause].URLs = append(t.problems[cause].URLs, b)
+	t.problems[label].URLs = append(t.problems[label].URLs, b)
 }
 
 // Problems returns what broke, by the clients of each cause's busiest URL.
@@ -86,17 +82,10 @@ func (t *tally) Problems() []*Problem {
 	for _, problem := range t.problems {
 		slices.SortFunc(problem.URLs, busiest)
 	}
-	return slices.SortedFunc(maps.Values(t.problems), func(a, b *Problem) int { return busiest(a.URLs[0], b.URLs[0]) })
+	return slices.SortedFunc(maps.Values(t.problems), func(a, b *Problem) int {
+		return cmp.Or(busiest(a.URLs[0], b.URLs[0]), cmp.Compare(a.Label, b.Label))
+	})
 }
 
 // Shown returns the URLs that are spelt out.
 func (p *Problem) Shown() []Broken { return p.URLs[:min(len(p.URLs), shown)] }
-
-// Reproduce returns a shell command that checks the URL again.
-func (b Broken) Reproduce() string {
-	command := `printf '%s\n' '` + strings.ReplaceAll(b.URL, "'", `'\''`) + "' | "
-	if !b.baseline {
-		return command + "pure pvp --no-baseline"
-	}
-	return command + "pure pvi | pure pvp"
-}

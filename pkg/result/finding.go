@@ -18,6 +18,12 @@ const (
 
 var severities = []Severity{SeverityFail, SeverityUnproven, SeverityWarn, SeverityNote}
 
+// Valid reports whether s is one of the severities.
+func (s Severity) Valid() bool { return slices.Contains(severities, s) }
+
+// Decisive reports whether a finding of this severity keeps the verdict from being a pass.
+func (s Severity) Decisive() bool { return s != SeverityWarn && s != SeverityNote }
+
 // Compare orders severities, the gravest first. An unknown one comes before all.
 func (s Severity) Compare(other Severity) int {
 	return cmp.Compare(slices.Index(severities, s), slices.Index(severities, other))
@@ -54,8 +60,9 @@ type Finding struct {
 	ID        string   `json:"id"`
 	Severity  Severity `json:"severity"`
 	Cause     string   `json:"cause,omitzero"`
-	Title     string   `json:"title"` // a whole sentence, fit to be the headline
-	Hosts     []string `json:"hosts"` // the busiest first
+	Title     string   `json:"title"`               // a whole sentence, fit to be the headline
+	Hosts     []string `json:"hosts"`               // the busiest first
+	MoreHosts int      `json:"more_hosts,omitzero"` // beyond those that are listed
 	URLs      int      `json:"urls"`
 	Clients   int      `json:"clients"` // of the busiest URL: counts overlap, so the largest is all that is sure
 	Evidence  string   `json:"evidence"`
@@ -70,4 +77,12 @@ func NothingTested() Finding {
 		Evidence: "no record has a pvp result that says anything about the firewall",
 		Remedy:   "put the records through pure pvi | pure pvp; where they have been, each record's skip.detail says why",
 	}
+}
+
+// maxHosts is how many hosts a finding lists. The records have all.
+const maxHosts = 1000
+
+// SetHosts lists the first of hosts, and counts the rest.
+func (f *Finding) SetHosts(hosts []string) {
+	f.Hosts, f.MoreHosts = hosts[:min(len(hosts), maxHosts)], max(len(hosts)-maxHosts, 0)
 }

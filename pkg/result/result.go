@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -50,9 +51,22 @@ type Subject struct {
 type Coverage struct {
 	Wanted   int            `json:"wanted"`
 	Tested   int            `json:"tested"`
-	Share    float64        `json:"share"`    // weighed by hits, where there are any
-	Untested map[string]int `json:"untested"` // the wanted URLs that were not tested, by reason
-	Withheld map[string]int `json:"withheld"` // the URLs that are not wanted, by reason
+	Share    float64        `json:"share"`             // weighed by hits, where there are any
+	Untested map[string]int `json:"untested"`          // the wanted URLs that were not tested, by reason
+	Withheld map[string]int `json:"withheld"`          // the URLs that are not wanted, by reason
+	Expected int            `json:"expected,omitzero"` // the tested URLs that fail as an expect rule intends
+}
+
+// Reasons says why URLs were not tested, or nothing.
+func (c Coverage) Reasons() string {
+	var parts []string
+	if len(c.Untested) > 0 {
+		parts = append(parts, "untested: "+Figures(c.Untested))
+	}
+	if len(c.Withheld) > 0 {
+		parts = append(parts, "withheld: "+Figures(c.Withheld))
+	}
+	return strings.Join(parts, "; ")
 }
 
 // Decryption counts the hosts that work over TLS, by decrypt mode.
@@ -114,10 +128,11 @@ func (r *Result) Conclude(findings ...Finding) {
 		return
 	}
 	switch gravest := r.Findings[0]; gravest.Severity {
-	case SeverityFail:
-		r.Verdict, r.Headline = Fail, gravest.Title
+	case SeverityWarn, SeverityNote:
 	case SeverityUnproven:
 		r.Verdict, r.Headline = Unproven, gravest.Title
+	default:
+		r.Verdict, r.Headline = Fail, gravest.Title
 	}
 }
 

@@ -1,8 +1,12 @@
 package result
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
 	"math"
+	"slices"
+	"strings"
 )
 
 // Counted returns "1 URL" or "2 URLs", for a noun that takes an s.
@@ -15,3 +19,15 @@ func Counted[N int | int64](n N, noun string) string {
 
 // Percent writes a share rounded down, so that 100% means all.
 func Percent(share float64) string { return fmt.Sprintf("%.0f%%", math.Floor(share*100+1e-9)) }
+
+// Figures lists the counts that are not zero, the largest first.
+func Figures[N int | int64](counts map[string]N) string {
+	var parts []string
+	byCount := func(a, b string) int { return cmp.Or(cmp.Compare(counts[b], counts[a]), cmp.Compare(a, b)) }
+	for _, name := range slices.SortedFunc(maps.Keys(counts), byCount) {
+		if counts[name] != 0 {
+			parts = append(parts, fmt.Sprintf("%s %d", name, counts[name]))
+		}
+	}
+	return strings.Join(parts, ", ")
+}

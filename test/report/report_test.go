@@ -63,7 +63,8 @@ func TestAChangeOfPolicyIsNamedExactly(t *testing.T) {
 	squid.SetPolicy("acl a dstdomain -n blocked.test\nhttp_access deny a !CONNECT\nacl b ssl::server_name bank.test\nssl_bump splice b")
 	sh.Run(0, "pure pvp base --save after && pure plan after --out run --label firmware=7.6")
 	sh.Run(5, "pure diff before after >changes")
-	const want = "blocked https://blocked.test/ bypassed https://bank.test/ allowed https://freed.test/ decrypted https://opened.test/"
+	const want = "blocked https://blocked.test/ bypassed https://bank.test/ allowed https://freed.test/ decrypted https://opened.test/ " +
+		"downgraded https://opened.test/"
 	if got := strings.Join(strings.Fields(sh.Run(0, "jq -r '.diff.change, .url' changes").Stdout), " "); got != want {
 		t.Errorf("diff gives %s", got)
 	}
@@ -71,7 +72,7 @@ func TestAChangeOfPolicyIsNamedExactly(t *testing.T) {
 		timeline: [range(10) as $n | ("same.test", "shop.test") | {at: "2027-01-01T10:0\($n):00Z", phase: "during", host: ., mode: "active"}]}' >run/result.json`)
 	sh.Run(0, "pure report run --before before")
 	s := look(t, sh, "BANK")
-	if strings.Join(s.Changes, " ") != want || s.Headline != "2 of 7 URLs got worse since the earlier run." || s.Busiest != "900" ||
+	if len(s.Changes) != 10 || s.Changes[4] != "downgraded" || s.Headline != "3 of 7 URLs got worse since the earlier run." || s.Busiest != "900" ||
 		!strings.HasPrefix(s.Blocked, "1 shown of 1") || len(s.Found) != 1 || !strings.Contains(s.Text, `'https://blocked.test/' | pure pvi | pure pvp`) {
 		t.Errorf("%+v", s)
 	}

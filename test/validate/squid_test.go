@@ -67,7 +67,7 @@ http_access deny denied !CONNECT`)
 			}
 		}
 		// The certificates that Squid forges to show an error are not counted.
-		lab.Says(t, res.Stderr, `decrypted: 1 of the 2 URLs`, `issue policy: 2 URLs`)
+		lab.Says(t, res.Stderr, `decrypted: 1 of the 2 hosts`, `blocked \(policy\): .* 2 URLs`)
 		if res := sh.Run(3, pure("pvi urls.txt")); res.Stdout != "" || !strings.Contains(res.Stderr, "clean-baseline") {
 			t.Errorf("%+v", res)
 		}
@@ -121,7 +121,7 @@ func TestDiagnosis(t *testing.T) {
 		"forward.test": "tls-error active untrusted-origin",
 		"mtls12.test":  "tls-error active client-certificate",
 		"mtls13.test":  "tls-error active client-certificate",
-		"strict.test":  "untested",
+		"strict.test":  "tls-error active client-certificate",
 		"pqonly.test":  "tls-error active handshake",
 	}
 	sh := lab.NewShell(t, n.Config("", ""))
@@ -142,7 +142,7 @@ sslproxy_cert_error allow lenient`)
 		sh := rebind(t, sh)
 		res := sh.Run(0, pure("pvp base.ndjson --issue-ratio 1 --timeout 4s")+" | tee out.ndjson")
 		wantFindings(t, byHost(t, res.Stdout), want)
-		lab.Says(t, res.Stderr, `issue client-certificate: 2 URLs .*\n.*exclude the host`, "pure exclusions")
+		lab.Says(t, res.Stderr, `\(client-certificate\): .* 3 URLs .*\n.*\n.*\n.*exclude the host`, "pure exclusions")
 		const hosts = "chain.test\nforward.test\nmtls12.test\nmtls13.test\npartner.test\npqonly.test\nstrict.test\n"
 		if got := sh.Run(0, "pure exclusions out.ndjson").Stdout; got != hosts {
 			t.Errorf("exclusions:\n%s", got)
@@ -199,7 +199,7 @@ func TestDowngradesAndCache(t *testing.T) {
 		if !got["static.test"].PVP.Cached || got["cdn.test"].PVP.Cached {
 			t.Errorf("%+v\n%+v", got["static.test"].PVP, got["cdn.test"].PVP)
 		}
-		lab.Says(t, res.Stderr, "answered by a cache.*static.test")
+		lab.Says(t, res.Stderr, `A cache answered.*\n.*static.test`)
 		if r := got["quic.test"]; has(r, "http3-undecrypted") != inline || has(r, "http3-blocked") || has(got["boast.test"], "http3-blocked") {
 			t.Errorf("%+v %+v", r.PVP, r.PVP.HTTP3)
 		}

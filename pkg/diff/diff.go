@@ -1,4 +1,5 @@
-package pvp
+// Package diff finds what changed between two runs of pvp.
+package diff
 
 import (
 	"cmp"
@@ -10,6 +11,8 @@ import (
 	"pure.example/pure/pkg/expect"
 	"pure.example/pure/pkg/probe"
 	"pure.example/pure/pkg/record"
+	"pure.example/pure/pkg/result"
+	"pure.example/pure/pkg/stats"
 )
 
 const (
@@ -26,7 +29,7 @@ const (
 type Comparison struct {
 	Changes            []*record.Record // each with its Diff, by clients affected
 	Compared, Added    int
-	Regressions        int
+	Share              float64 // of the earlier run that was compared, weighed by hits
 	MedianShift, Noise float64 // in milliseconds
 }
 
@@ -38,16 +41,35 @@ type Differ struct {
 	earlier        map[string]*earlier
 	before, slowed *record.Spool
 	shifts         []float64
+
+	weight, comparedWeight int64 // of the earlier run
 }
 
 // earlier is a URL's result in the earlier run.
 type earlier struct {
-	place   int // in that run, from 1; 0 if only the new run has it
-	outcome record.Outcome
-	deltaMS *float64
-	seen    []expect.Seen
-	met     bool   // the new run has tested it
-	skipped string // or else why not
+	place                         int // in that run, from 1; 0 if only the new run has it
+	outcome                       record.Outcome
+	deltaMS                       *float64
+	seen                          []expect.Seen
+	weight                        int64
+	expected                      bool
+	failures, checked, downgrades []string
+	met                           bool   // the new run has tested it
+	skipped                       string // or else why not
+}
+
+func newEarlier(r *record.Record, place int) *earlier {
+	p := r.PVP
+	e := &earlier{
+		place: place, outcome: p.Outcome, deltaMS: p.DeltaMS, seen: expect.Of(p).Seen, weight: max(r.Hits, 1),
+		expected: p.Expected, checked: p.Checked, downgrades: p.Downgrades,
+	}
+	for _, f := range p.AllFindings() {
+		if f.Severity == result.SeverityFail {
+			e.failures = append(e.failures, f.ID)
+		}
+	}
+	return e
 }
 
 // NewDiffer reads the earlier run. rules have been parsed. Close it after use.
@@ -66,7 +88,8 @@ func NewDiffer(before record.Stream, rules expect.Rules) (d *Differ, err error) 
 				continue
 			}
 			if err == nil {
-				d.earlier[r.Key] = &earlier{place: len(d.earlier) + 1, outcome: r.PVP.Outcome, deltaMS: r.PVP.DeltaMS, seen: expect.Of(r.PVP).Seen}
+				d.earlier[r.Key] = newEarlier(r, len(d.earlier)+1)
+				d.weight += d.earlier[r.Key].weight
 			}
 			if !yield(r, err) {
 				return
@@ -96,7 +119,10 @@ func (d *Differ) Add(r *record.Record) error {
 	case r.PVP.Tested():
 		old.met = true
 		d.Compared++
-		return d.compare(old, r)
+		d.comparedWeight += old.weight
+		err := d.compare(old, r)
+		d.compareFindings(old, r)
+		return err
 	case r.Skip != nil:
 		old.skipped = r.Skip.Reason
 	}
@@ -108,6 +134,7 @@ func (d *Differ) Finish() (*Comparison, error) {
 	if d.Compared == 0 {
 		return nil, errors.New("no URL was tested through the firewall in both, so nothing can be compared\nGive two outputs of `pure pvp` on the same URLs")
 	}
+	d.Share = float64(d.comparedWeight) / float64(d.weight)
 	d.measureNoise(d.shifts)
 	if err := errors.Join(d.findSlower(), d.findGone()); err != nil {
 		return nil, err
@@ -126,7 +153,7 @@ func (d *Differ) findSlower() error {
 		if err != nil {
 			return err
 		}
-		if was, is := *d.earlier[r.Key].deltaMS, *r.PVP.DeltaMS; is-was > d.Noise && (is >= slowMS || d.Noise < slowMS) {
+		if was, is := *d.earlier[r.Key].deltaMS, *r.PVP.DeltaMS; is-was > d.Noise && (is >= record.SlowMS || d.Noise < record.SlowMS) {
 			d.add(r, record.ChangeSlower, true, fmt.Sprintf("%+.0f ms", was), fmt.Sprintf("%+.0f ms", is))
 		}
 	}
@@ -152,17 +179,10 @@ func (d *Differ) findGone() error {
 	return nil
 }
 
-func median(values []float64) float64 {
-	if slices.Sort(values); len(values) == 0 {
-		return 0
-	}
-	return values[len(values)/2]
-}
-
-// measureNoise sets how much slower a URL must be. pvp has measured again whatever is over slowMS,
+// measureNoise sets how much slower a URL must be. pvp has measured again whatever is over record.SlowMS,
 // so one chance delay cannot pass that.
 func (c *Comparison) measureNoise(shifts []float64) {
-	c.MedianShift, c.Noise = median(shifts), slowMS
+	c.MedianShift, c.Noise = stats.Median(shifts), record.SlowMS
 	if len(shifts) < shiftURLs {
 		return
 	}
@@ -170,8 +190,8 @@ func (c *Comparison) measureNoise(shifts []float64) {
 	for i, shift := range shifts {
 		deviations[i] = math.Abs(shift - c.MedianShift)
 	}
-	spread := noiseSpreads * median(deviations)
-	if c.Noise = max(slowMS, spread); c.MedianShift > max(shiftMS, spread) {
+	spread := noiseSpreads * stats.Median(deviations)
+	if c.Noise = max(record.SlowMS, spread); c.MedianShift > max(shiftMS, spread) {
 		c.Noise = c.MedianShift / 2
 	}
 }
@@ -179,9 +199,7 @@ func (c *Comparison) measureNoise(shifts []float64) {
 func (c *Comparison) add(r *record.Record, change record.Change, regression bool, from, to string) {
 	changed := *r
 	changed.Diff = &record.Diff{Change: change, Regression: regression, From: from, To: to}
-	if c.Changes = append(c.Changes, &changed); regression {
-		c.Regressions++
-	}
+	c.Changes = append(c.Changes, &changed)
 }
 
 func (d *Differ) compare(old *earlier, r *record.Record) error {
@@ -192,7 +210,8 @@ func (d *Differ) compare(old *earlier, r *record.Record) error {
 		}[p.Outcome]
 		// A block that the policy wants, and that has gone, is no improvement.
 		finding := d.rules.Check(r, res)
-		regression := p.Outcome != record.OutcomeOK && !finding.Outcome && !p.Expected || finding.Violation != ""
+		rightlyRefused := p.Outcome != record.OutcomeOK && !p.Failed()
+		regression := p.Failed() && !finding.Outcome || p.Violation != "" || finding.Violation != "" && !rightlyRefused
 		d.add(r, cmp.Or(change, record.ChangeBroken), regression, string(old.outcome), string(p.Outcome))
 	}
 	if p.Outcome != record.OutcomeOK || old.outcome != record.OutcomeOK {
@@ -226,7 +245,7 @@ func (d *Differ) compareModes(was, is []expect.Seen, r *record.Record) {
 			if s.Host != r.Host {
 				text += " on " + s.Host
 			}
-			d.add(r, change, regression, string(from), text)
+			d.add(r, change, regression || r.PVP.Violation != "", string(from), text)
 		}
 	}
 }

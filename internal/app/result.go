@@ -1,0 +1,74 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+
+	"pure.example/pure/internal/store"
+	"pure.example/pure/pkg/plan"
+	"pure.example/pure/pkg/record"
+	"pure.example/pure/pkg/report"
+	"pure.example/pure/pkg/result"
+	"pure.example/pure/pkg/summary"
+)
+
+// newSummary returns a builder for a result of this command.
+func (a *App) newSummary() *summary.Builder {
+	c := a.Config
+	subject := result.Subject{Scope: c.Scope, Operator: c.Operator, TestID: c.TestID, Labels: c.LabelMap()}
+	return summary.New(subject, c.MinCoverage)
+}
+
+// readChecks gives the runs of pvp behind a plan, where the store has them: a plan holds only what worked.
+func (a *App) readChecks(sum *summary.Builder, take func(*record.Record) error) error {
+	sum.KeepFirst = true
+	for _, step := range sum.Checks() {
+		trails := map[record.Trail]record.Trail{}
+		_, err := a.readStored(step.Snapshot, func(r *record.Record) (err error) {
+			if trails[r.Trail] == "" {
+				trails[r.Trail], err = r.Trail.With(step)
+			}
+			r.Trail = trails[r.Trail]
+			return errors.Join(err, take(r))
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// addPlanSubject gives a subject the test id and the labels of a plan, where it has none of its own.
+func addPlanSubject(s *result.Subject, m *plan.Manifest) {
+	labels := map[string]string{}
+	maps.Copy(labels, m.Labels)
+	maps.Copy(labels, s.Labels)
+	s.TestID, s.Labels = cmp.Or(s.TestID, m.TestID), labels
+}
+
+// completeResult joins what a run showed with the check of its records.
+func (a *App) completeResult(_ context.Context, records record.Stream, test *record.TestResult) error {
+	sum := a.newSummary()
+	err := record.Each(records, sum.Add)
+	if err == nil {
+		err = a.readChecks(sum, sum.Add)
+	}
+	res := sum.Result(nil)
+	test.AddTo(res)
+	test.Result = res
+	return err
+}
+
+// storedResult returns a result as an item for the store. Close its content after use.
+func storedResult(step record.Step, res *result.Result) (store.Item, error) {
+	spool, err := record.NewSpool()
+	if err != nil {
+		return store.Item{}, err
+	}
+	err = report.JSON(spool, res)
+	about := map[string]string{"verdict": string(res.Verdict), "records": step.Snapshot}
+	own := record.Step{Stage: step.Stage + "-result", Snapshot: spool.Digest(), At: step.At, Scope: step.Scope}
+	return store.Item{Content: spool, Snapshot: store.Snapshot{Step: own, Kind: store.KindFile, About: about}}, err
+}

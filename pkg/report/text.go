@@ -1,0 +1,40 @@
+package report
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	"pure.example/pure/internal/term"
+	"pure.example/pure/pkg/result"
+)
+
+// Text writes the result for a terminal.
+func Text(w io.Writer, res *result.Result) error {
+	_, err := io.WriteString(w, text(res, true))
+	return err
+}
+
+// Brief returns Text for the end of a command: only findings that decide the verdict have their details.
+func Brief(res *result.Result) string { return strings.TrimSuffix(text(res, false), "\n") }
+
+func text(res *result.Result, whole bool) string {
+	var b strings.Builder
+	line := func(format string, args ...any) { b.WriteString(term.Escape(fmt.Sprintf(format, args...)) + "\n") }
+	line("%s: %s", strings.ToUpper(string(res.Verdict)), res.Headline)
+	for _, fact := range Facts(res) {
+		line("%s: %s", fact.Name, fact.Text)
+	}
+	for _, f := range res.Findings {
+		if whole {
+			line("")
+		}
+		line("%s %s: %s", f.Severity, Label(f), f.Title)
+		for _, fact := range Details(f) {
+			if whole || fact.Name == "hosts" || f.Severity.Decisive() && fact.Name != "reproduce" {
+				line("  %s: %s", fact.Name, fact.Text)
+			}
+		}
+	}
+	return b.String()
+}

@@ -1,0 +1,104 @@
+package report
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"pure.example/pure/pkg/result"
+)
+
+// FormatHTML names the page, which shows the records too and so is no View.
+const FormatHTML = "html"
+
+// View writes a result in one format.
+type View func(io.Writer, *result.Result) error
+
+// Views holds the formats by name.
+var Views = map[string]View{"text": Text, "json": JSON, "junit": JUnit, "markdown": Markdown}
+
+// JSON writes the result as docs/result.schema.json describes it.
+func JSON(w io.Writer, res *result.Result) error {
+	err := json.MarshalWrite(w, res, json.Deterministic(true), jsontext.WithIndent("  "), jsontext.AllowInvalidUTF8(true))
+	if err != nil {
+		return err
+	}
+	_, err = io.WriteString(w, "\n")
+	return err
+}
+
+// Fact is one line of a result's figures, in the words that every view uses.
+type Fact struct{ Name, Text string }
+
+// Facts returns what was tested and what was measured.
+func Facts(res *result.Result) (facts []Fact) {
+	add := func(name, format string, args ...any) {
+		facts = append(facts, Fact{name, fmt.Sprintf(format, args...)})
+	}
+	if s := res.Subject; s.CA != "" {
+		add("firewall", "%s, signing as %s", s.Firewall, s.CA)
+	} else if s.Firewall != "" {
+		add("firewall", "%s", s.Firewall)
+	}
+	c := res.Coverage
+	tested := fmt.Sprintf("%d of %s (%s)", c.Tested, result.Counted(c.Wanted, "URL"), result.Percent(c.Share))
+	if c.Expected > 0 {
+		tested += fmt.Sprintf(", %d stopped as expected", c.Expected)
+	}
+	add("tested", "%s", strings.TrimSuffix(tested+"; "+c.Reasons(), "; "))
+	if d := res.Decryption; d != (result.Decryption{}) {
+		add("decrypted", "%d of the %s that work over TLS; bypassed %d, other %d",
+			d.Active, result.Counted(d.Active+d.Bypass+d.Other, "host"), d.Bypass, d.Other)
+	}
+	if l := res.Latency; l != nil {
+		add("added latency", "median %+.1f ms, 95th percentile %+.1f ms, over %s visited without load",
+			l.AddedMS.Median, l.AddedMS.P95, result.Counted(l.URLs, "URL"))
+	}
+	if c := res.Changes; c != nil {
+		add("changes", "%s", ChangesText(c))
+	}
+	if l := res.Load; l != nil {
+		add("load", "%s, %d failed, %d not started; median %.0f ms, 95th percentile %.0f ms",
+			result.Counted(l.Requests, "request"), l.Failed, l.Dropped, l.DurationMS.Median, l.DurationMS.P95)
+	}
+	if w := res.Watch; w != nil {
+		add("decrypt watch", "%s on %s; the longest gap was %.1f s",
+			result.Counted(w.Samples, "handshake"), result.Counted(w.Hosts, "host"), w.LongestGapSeconds)
+	}
+	return facts
+}
+
+// ChangesText puts a comparison into one line.
+func ChangesText(c *result.Changes) string {
+	return fmt.Sprintf("%s compared (%s of the earlier run), and %d only in the new run; %d got worse; "+
+		"the median latency moved by %+.1f ms",
+		result.Counted(c.Compared, "URL"), result.Percent(c.Share), c.Added, c.Regressions, c.MedianShiftMS)
+}
+
+// namedHosts is how many hosts a view for people names for one finding.
+const namedHosts = 5
+
+// Details returns the lines that explain a finding.
+func Details(f result.Finding) (facts []Fact) {
+	hosts := strings.Join(f.Hosts[:min(len(f.Hosts), namedHosts)], ", ")
+	if more := len(f.Hosts) + f.MoreHosts - namedHosts; more > 0 {
+		hosts += fmt.Sprintf(", and %d more", more)
+	}
+	for _, fact := range []Fact{{"hosts", hosts}, {"evidence", f.Evidence}, {"remedy", f.Remedy}, {"reproduce", f.Reproduce}} {
+		if fact.Text != "" {
+			facts = append(facts, fact)
+		}
+	}
+	return facts
+}
+
+// Label returns a finding's id, with its cause if it has one.
+func Label(f result.Finding) string {
+	if f.Cause == "" {
+		return f.ID
+	}
+	return f.ID + " (" + f.Cause + ")"
+}

@@ -1,0 +1,108 @@
+package summary
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"pure.example/pure/pkg/record"
+	"pure.example/pure/pkg/result"
+)
+
+// groups holds the URLs of each finding.
+type groups map[groupKey]*group
+
+type groupKey struct {
+	id, cause string
+	severity  result.Severity
+}
+
+// group is the URLs of one finding. The busiest stands for all in the evidence.
+type group struct {
+	urls    int
+	hosts   map[string]use
+	busiest use
+
+	evidence, remedy, reproduce string
+}
+
+// use says how much a URL is used.
+type use struct {
+	clients int
+	hits    int64
+}
+
+func (u use) compare(other use) int {
+	return cmp.Or(cmp.Compare(u.clients, other.clients), cmp.Compare(u.hits, other.hits))
+}
+
+func (gs groups) add(r *record.Record, f record.Finding) {
+	// A finding that does not say how grave it is must not pass.
+	key := groupKey{f.ID, f.Cause, f.Severity}
+	if !f.Severity.Valid() {
+		key.severity = result.SeverityFail
+	}
+	if gs[key] == nil {
+		gs[key] = &group{}
+	}
+	gs[key].add(r, f.Evidence)
+	if r.PVP != nil && f.ID == string(r.PVP.Outcome) {
+		gs[key].remedy = cmp.Or(gs[key].remedy, r.PVP.Remedy)
+	}
+}
+
+func (g *group) add(r *record.Record, evidence string) {
+	u := use{r.Clients, r.Hits}
+	if g.urls == 0 || u.compare(g.busiest) > 0 {
+		g.busiest, g.evidence, g.reproduce = u, r.Host+": "+evidence, Reproduce(r)
+	}
+	if g.hosts == nil {
+		g.hosts = map[string]use{}
+	}
+	if before, ok := g.hosts[r.Host]; !ok || u.compare(before) > 0 {
+		g.hosts[r.Host] = u
+	}
+	g.urls++
+}
+
+// Reproduce returns a shell command that checks a record's URL again. A URL that a safety rule
+// withholds gets none, since a typed URL carries no mark.
+func Reproduce(r *record.Record) string {
+	if Withheld(r) {
+		return ""
+	}
+	command := `printf '%s\n' '` + strings.ReplaceAll(r.URL, "'", `'\''`) + "' | "
+	if r.PVI == nil {
+		return command + "pure pvp --no-baseline"
+	}
+	return command + "pure pvi | pure pvp"
+}
+
+func (gs groups) findings() (found []result.Finding) {
+	byName := func(a, b groupKey) int {
+		return cmp.Or(cmp.Compare(a.id, b.id), cmp.Compare(a.cause, b.cause), a.severity.Compare(b.severity))
+	}
+	for _, key := range slices.SortedFunc(maps.Keys(gs), byName) {
+		found = append(found, gs[key].finding(key))
+	}
+	return found
+}
+
+func (g *group) finding(key groupKey) result.Finding {
+	hosts := slices.SortedFunc(maps.Keys(g.hosts), func(a, b string) int {
+		return cmp.Or(g.hosts[b].compare(g.hosts[a]), cmp.Compare(a, b))
+	})
+	what := fmt.Sprintf("%s on %s", result.Counted(g.urls, "URL"), result.Counted(len(hosts), "host"))
+	if g.busiest.clients > 1 {
+		what += fmt.Sprintf(" that at least %d people use", g.busiest.clients)
+	}
+	w := wordingOf(key)
+	f := result.Finding{
+		ID: key.id, Severity: key.severity, Cause: key.cause, Title: fmt.Sprintf(w.title, what), URLs: g.urls,
+		Clients: g.busiest.clients, Evidence: g.evidence, Remedy: cmp.Or(g.remedy, w.remedy), Reproduce: g.reproduce,
+	}
+	f.SetHosts(hosts)
+	return f
+}

@@ -1,0 +1,229 @@
+// Package summary works out the result of a run from its records. It does no I/O.
+package summary
+
+import (
+	"cmp"
+	"hash/maphash"
+	"math"
+	"slices"
+	"strings"
+
+	"pure.example/pure/pkg/probe"
+	"pure.example/pure/pkg/record"
+	"pure.example/pure/pkg/result"
+	"pure.example/pure/pkg/stats"
+)
+
+// Builder takes in records one at a time, and keeps only what the result needs.
+type Builder struct {
+	KeepFirst bool // the records to come are older, so those of a known URL add no finding
+
+	subject     result.Subject
+	minCoverage float64
+
+	seed maphash.Seed
+	seen map[uint64]bool // URLs, and each URL's findings
+
+	coverage coverage
+	groups   groups
+	portals  portals
+	runs     runs
+	hosts    map[string]hostMode
+	deltas   []float64
+	firewall bool // something showed one
+}
+
+// hostMode is what the handshakes of a host's working URLs showed.
+type hostMode struct {
+	mode     record.Mode
+	intended bool // expect rules want every bypass among them
+}
+
+// New returns a builder with no records. The records supply the subject's firewall, CA and times.
+func New(subject result.Subject, minCoverage float64) *Builder {
+	return &Builder{
+		subject: subject, minCoverage: minCoverage, seed: maphash.MakeSeed(), seen: map[uint64]bool{},
+		coverage: newCoverage(), groups: groups{}, portals: newPortals(), runs: newRuns(), hosts: map[string]hostMode{},
+	}
+}
+
+// Add takes in a record. A URL counts once, though each of its records can add findings.
+func (b *Builder) Add(r *record.Record) error {
+	first := b.firstTime(r.Key)
+	if first {
+		b.count(r)
+	}
+	if r.PVP != nil && (first || !b.KeepFirst) {
+		for _, f := range r.PVP.AllFindings() {
+			if f.ID != result.Portal && b.firstTime(r.Key+" "+f.ID+" "+f.Cause) {
+				b.groups.add(r, f)
+			}
+		}
+	}
+	return b.runs.add(r.Trail)
+}
+
+func (b *Builder) firstTime(name string) bool {
+	hash := maphash.String(b.seed, name)
+	first := !b.seen[hash]
+	b.seen[hash] = true
+	return first
+}
+
+func (b *Builder) count(r *record.Record) {
+	state := stateOf(r)
+	b.coverage.add(state)
+	b.portals.add(r, state)
+	if state.reason == record.ReasonUnreachable && r.PVP == nil && r.PVI != nil && !state.withheld {
+		evidence := "the baseline got no answer: " + r.PVI.Detail
+		b.groups.add(r, record.Finding{ID: result.SiteDown, Severity: result.SeverityNote, Evidence: evidence})
+	}
+	p := r.PVP
+	if p == nil {
+		return
+	}
+	b.describe(p)
+	b.firewall = b.firewall || showsFirewall(r)
+	// A firewall also forges a certificate just to show an error, so only working URLs say what it decrypts.
+	if p.Outcome == record.OutcomeOK {
+		b.countWorking(r)
+	}
+}
+
+// describe fills in the subject.
+func (b *Builder) describe(p *record.PVP) {
+	s := &b.subject
+	s.Firewall = cmp.Or(s.Firewall, strings.TrimPrefix(p.Path, "proxy "))
+	if s.Began.IsZero() || p.At.Before(s.Began) {
+		s.Began = p.At
+	}
+	if p.At.After(s.Ended) {
+		s.Ended = p.At
+	}
+	for _, hop := range p.Hops {
+		if t := hop.TLS; s.CA == "" && t != nil && t.Decrypt == record.ModeActive && !probe.Untrusted(t.Basis) {
+			s.CA = t.Issuer
+		}
+	}
+}
+
+func (b *Builder) countWorking(r *record.Record) {
+	p := r.PVP
+	note := func(id, evidence string) {
+		b.groups.add(r, record.Finding{ID: id, Severity: result.SeverityNote, Evidence: evidence})
+	}
+	if len(p.Hops) == 0 {
+		b.countHost(r.Host, p.Decrypt, p.Expected)
+	}
+	bypassed := ""
+	for _, hop := range p.Hops {
+		if hop.TLS != nil {
+			b.countHost(hop.Host, hop.TLS.Decrypt, p.Expected)
+		}
+		if hop.TLS != nil && hop.TLS.Decrypt == record.ModeBypass {
+			bypassed = cmp.Or(bypassed, hop.Host)
+		}
+	}
+	if bypassed != "" && !p.Expected {
+		note(result.Bypassed, bypassed+" showed its own certificate")
+	}
+	if p.Flaky != "" {
+		note(result.Flaky, p.Flaky)
+	}
+	if p.Cached {
+		note(result.Cached, "a cache on the firewall's path answered")
+	} else if p.DeltaMS != nil {
+		b.deltas = append(b.deltas, *p.DeltaMS)
+	}
+}
+
+func (b *Builder) countHost(host string, mode record.Mode, intended bool) {
+	if mode == "" || mode == record.ModeOffline {
+		return
+	}
+	if before, ok := b.hosts[host]; ok {
+		mode, intended = probe.Combine(before.mode, mode), before.intended && intended
+	}
+	b.hosts[host] = hostMode{mode, intended}
+}
+
+// showsFirewall reports whether anything stood between us and the site that the baseline did not meet.
+func showsFirewall(r *record.Record) bool {
+	p, base := r.PVP, r.Baseline()
+	resigned := func(h record.Hop) bool { return h.TLS != nil && h.TLS.Decrypt == record.ModeActive }
+	return strings.HasPrefix(p.Path, "proxy ") && (base == nil || base.Path != p.Path) ||
+		p.Decrypt == record.ModeActive || slices.ContainsFunc(p.Hops, resigned) || p.ViaAdded(base) ||
+		slices.Contains([]string{record.CausePolicy, record.CauseLargeHello, record.CauseUnknownCA}, p.Cause)
+}
+
+// FirewallSeen reports whether any record so far shows a firewall on the path.
+func (b *Builder) FirewallSeen() bool { return b.firewall }
+
+// Result returns the concluded result. flags are those that reading the records raised.
+func (b *Builder) Result(flags []string) *result.Result {
+	res := &result.Result{Subject: b.subject, Findings: b.groups.findings()}
+	if res.Subject.Labels == nil {
+		res.Subject.Labels = map[string]string{}
+	}
+	if ended := b.runs.ended(); ended.After(res.Subject.Ended) {
+		res.Subject.Ended = ended
+	}
+	covered := b.coverage.clone()
+	for _, portal := range b.portals.found() {
+		res.Findings = append(res.Findings, portal.finding())
+		covered.reclassify(portal.states, result.Portal)
+	}
+	gaps := b.runs.gaps(flags)
+	res.Coverage = covered.section(gaps.missing)
+	res.Findings = append(res.Findings, coverageFindings(res.Coverage, b.minCoverage, gaps)...)
+
+	unintended := b.countModes(&res.Decryption)
+	switch {
+	case res.Coverage.Tested == 0:
+	case !b.firewall:
+		res.Findings = append(res.Findings, noFirewall(b.subject.Firewall))
+	case res.Decryption.Active == 0 && len(unintended) > 0 && !b.anyMixed() && !gaps.shardsMissing:
+		res.Findings = append(res.Findings, nothingDecrypted(unintended))
+	}
+	if !gaps.shardsMissing {
+		for _, rule := range b.runs.untestedRules() {
+			res.Findings = append(res.Findings, ruleUntested(rule))
+		}
+	}
+	if len(b.deltas) > 0 {
+		at := func(q float64) float64 { return math.Round(stats.Quantile(b.deltas, q)*10) / 10 }
+		res.Latency = &result.Latency{URLs: len(b.deltas), AddedMS: result.Spread{Median: at(0.5), P95: at(0.95)}}
+	}
+	res.Conclude()
+	return res
+}
+
+// countModes fills d, and returns the hosts that are not decrypted though no rule wants that.
+func (b *Builder) countModes(d *result.Decryption) (unintended []string) {
+	for host, h := range b.hosts {
+		switch h.mode {
+		case record.ModeActive:
+			d.Active++
+			continue
+		case record.ModeBypass:
+			d.Bypass++
+		default:
+			d.Other++
+		}
+		if !h.intended {
+			unintended = append(unintended, host)
+		}
+	}
+	slices.Sort(unintended)
+	return unintended
+}
+
+// anyMixed reports whether some host was decrypted on a part of its connections.
+func (b *Builder) anyMixed() bool {
+	for _, h := range b.hosts {
+		if h.mode == record.ModeMixed {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,118 @@
+package summary
+
+import (
+	"fmt"
+
+	"pure.example/pure/pkg/record"
+	"pure.example/pure/pkg/result"
+)
+
+// wording is what a result says of a finding. The title has a %s for its URLs.
+type wording struct{ title, remedy string }
+
+// wordings is keyed by a finding's id, or by its id and cause. An outcome's remedy is its cause's.
+var wordings = map[string]wording{
+	result.Blocked:     {title: "The firewall blocks %s."},
+	result.TLSError:    {title: "TLS fails through the firewall for %s."},
+	result.Unreachable: {title: "No answer comes through the firewall for %s."},
+	result.Changed:     {title: "Another page comes through the firewall for %s."},
+	result.RuleViolated: {
+		"The firewall does not do what the expect rules want for %s.",
+		"change the firewall's policy, or the rule",
+	},
+	result.BadCertificateHidden: {
+		"The firewall passes off a bad certificate as a good one for %s.",
+		"make the firewall verify sites' certificates, and block or sign as untrusted those that fail",
+	},
+	result.BadCertificateHidden + " " + record.CauseUnknownRoot: {
+		"The firewall trusts a root that pure does not know for %s.",
+		"if you trust that root, add it to --ca-file; if not, remove it from the firewall, or make the firewall verify",
+	},
+	result.Portal: {
+		"A sign-in or captive portal answered for %s.",
+		"sign in to the portal or exempt this machine from it, then run pvp again",
+	},
+	result.Downgrade: {
+		"The firewall downgrades the protocol for %s.",
+		"turn the protocol on in the firewall's decryption profile, if it has it",
+	},
+	result.Downgrade + " " + record.DowngradeHTTP3Open: {
+		"HTTP/3 passes undecrypted for %s.",
+		"block UDP port 443, so that browsers fall back to TCP",
+	},
+	result.Downgrade + " " + record.DowngradeHTTP3: {
+		"The firewall stops HTTP/3 for %s.",
+		"nothing, if that is meant: browsers fall back to TCP",
+	},
+	result.Slow: {
+		"The firewall adds 100 ms or more to %s.",
+		"check the firewall's load, and what it looks up before it lets a request pass",
+	},
+	result.Bypassed: {
+		"The firewall does not decrypt %s.",
+		"if that is meant, add an expect rule with decrypt: bypass",
+	},
+	result.Cached: {
+		"A cache answered for %s.",
+		"leave these URLs out of a load test, as their load would not be inspected",
+	},
+	result.Flaky: {
+		"A first try failed and a second worked for %s.",
+		"if it recurs, look in the firewall's log at that time",
+	},
+	result.SiteDown: {
+		"The site fails without the firewall too for %s.",
+		"nothing on the firewall: run pvi again later",
+	},
+}
+
+func wordingOf(key groupKey) wording {
+	if w, ok := wordings[key.id+" "+key.cause]; ok {
+		return w
+	}
+	if w, ok := wordings[key.id]; ok {
+		return w
+	}
+	return wording{title: "A check found something on %s."}
+}
+
+func noFirewall(path string) result.Finding {
+	return result.Finding{
+		ID: result.NoFirewall, Severity: result.SeverityUnproven, Title: "Nothing shows that a firewall was on the path.",
+		Evidence: fmt.Sprintf("no certificate was re-signed and nothing was blocked (path: %s)", path),
+		Remedy:   "check --proxy, --interface and the config's dut section",
+	}
+}
+
+func nothingDecrypted(hosts []string) result.Finding {
+	f := result.Finding{
+		ID: result.NothingDecrypted, Severity: result.SeverityFail, Title: "The firewall decrypted none of the sites.",
+		Evidence: fmt.Sprintf("no certificate was re-signed, and no expect rule wants that for %s",
+			result.Counted(len(hosts), "host")),
+		Remedy: "check that the firewall's decryption policy is on and covers this machine; " +
+			"if the bypass is meant, add an expect rule with decrypt: bypass",
+	}
+	f.SetHosts(hosts)
+	return f
+}
+
+func ruleUntested(rule record.UntestedRule) result.Finding {
+	f := result.Finding{
+		ID: result.RuleUntested, Severity: result.SeverityUnproven, URLs: rule.Untested + rule.Withheld,
+		Title:    fmt.Sprintf("Expect rule %d covered no URL that was tested.", rule.Number),
+		Evidence: rule.Rule + " matches no URL of the input",
+		Remedy:   "correct its host or category, or add a URL that it covers",
+	}
+	switch {
+	case rule.Untested > 0:
+		f.Evidence = fmt.Sprintf("%s matches %s, none of which could show whether it holds",
+			rule.Rule, result.Counted(rule.Untested, "URL"))
+		f.Remedy = "see those records' skip.detail, or add a working URL that the rule covers"
+	case rule.Withheld > 0:
+		f.Severity = result.SeverityNote
+		f.Evidence = fmt.Sprintf("%s matches only %s that a safety rule withholds",
+			rule.Rule, result.Counted(rule.Withheld, "URL"))
+		f.Remedy = "test it with a harmless URL that it covers, such as the vendor's own test page"
+	}
+	return f
+}
