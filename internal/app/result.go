@@ -2,7 +2,6 @@ package app
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"maps"
 
@@ -49,13 +48,16 @@ func addPlanSubject(s *result.Subject, m *plan.Manifest) {
 }
 
 // completeResult joins what a run showed with the check of its records.
-func (a *App) completeResult(_ context.Context, records record.Stream, test *record.TestResult) error {
+func (a *App) completeResult(records record.Stream, plans []*plan.Folder, test *record.TestResult) error {
 	sum := a.newSummary()
 	err := record.Each(records, sum.Add)
 	if err == nil {
 		err = a.readChecks(sum, sum.Add)
 	}
 	res := sum.Result(nil)
+	for _, m := range plans {
+		addPlanSubject(&res.Subject, &m.Manifest)
+	}
 	test.AddTo(res)
 	test.Result = res
 	return err

@@ -17,6 +17,7 @@ import (
 	"pure.example/pure/pkg/piepa"
 	"pure.example/pure/pkg/plan"
 	"pure.example/pure/pkg/record"
+	"pure.example/pure/pkg/report"
 	"pure.example/pure/pkg/watch"
 )
 
@@ -170,10 +171,11 @@ func (a *App) Run(ctx context.Context, files, command []string, o RunOptions) er
 	text, copyErr := engineSummary(summary.Name())
 	res.Engine = text
 	err = errors.Join(current.judge(&res, err), restoreErr, copyErr)
+	err = errors.Join(err, a.completeResult(input.All(), current.folders, &res))
 	res.Exit = fault.ExitCode(err)
 	err = errors.Join(err, a.keepResult(&current, res))
 	a.writeReports(ctx, &current)
-	a.sayResult(&current, res)
+	a.sayf("run: the test is %s\n%s", res.Verdict, report.Brief(res.Result))
 	return err
 }
 

@@ -61,20 +61,6 @@ func (t *test) judge(res *record.TestResult, err error) error {
 	return t.reference.Conclude(res, t.load, t.decrypt.Watch(), err)
 }
 
-// sayResult gives the verdict, and the figures that it rests on.
-func (a *App) sayResult(t *test, res record.TestResult) {
-	if w := res.Result.Watch; w != nil {
-		a.sayf("run: the test is %s; hosts watched %d, samples %d, longest gap %.1f s (%.1f s for one host)",
-			res.Verdict, w.Hosts, w.Samples, w.LongestGapSeconds, t.decrypt.LongestHostGap().Seconds())
-	}
-	for _, line := range engine.Describe(res.Result) {
-		a.sayf("run: %s", line)
-	}
-	if res.Result.Verdict != "" {
-		a.sayf("run: %s: %s", res.Result.Verdict, res.Result.Headline)
-	}
-}
-
 // keepResult puts a result into the store, the audit trail and each plan's folder. The command
 // line is left out, since it may hold a secret.
 func (a *App) keepResult(t *test, res record.TestResult) error {

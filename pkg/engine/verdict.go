@@ -3,7 +3,6 @@ package engine
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -23,9 +22,7 @@ func (ref *Reference) Conclude(res *record.TestResult, o Outcome, watch *result.
 		res.Result.Load = &o.Summary.Load
 	}
 	findings := ref.Judge(o)
-	faults := slices.DeleteFunc(slices.Clone(findings), func(f result.Finding) bool {
-		return f.Severity != result.SeverityFail && f.Severity != result.SeverityUnproven
-	})
+	faults := slices.DeleteFunc(slices.Clone(findings), func(f result.Finding) bool { return !f.Severity.Decisive() })
 
 	// An engine exits with an error when its load fails, which the load's own finding explains.
 	onlyCommand := res.Reason == "" && errors.Is(err, ErrCommandFailed) && fault.ExitCode(err) == fault.ExitFailed
@@ -68,21 +65,4 @@ func endedBadly(res *record.TestResult, err error, commandFailed bool) result.Fi
 		f.Remedy = cmp.Or(hint, "check the path with pure probe-decrypt, then run the test again to its end")
 	}
 	return f
-}
-
-// Describe gives a load's figures and warnings, a line each.
-func Describe(r *result.Result) (lines []string) {
-	if l := r.Load; l != nil {
-		line := fmt.Sprintf("load: %s, %d failed, %d not started", result.Counted(l.Requests, "request"), l.Failed, l.Dropped)
-		if l.DurationMS.P95 > 0 {
-			line += fmt.Sprintf("; median %.0f ms, 95th percentile %.0f ms", l.DurationMS.Median, l.DurationMS.P95)
-		}
-		lines = append(lines, line)
-	}
-	for _, f := range r.Findings {
-		if f.ID == result.NoLoad && f.Severity == result.SeverityWarn {
-			lines = append(lines, "warning: "+f.ID+": "+f.Evidence)
-		}
-	}
-	return lines
 }

@@ -103,13 +103,13 @@ func (s *stage) conclude(ctx context.Context, in record.Stream) record.Stream {
 		}
 		defer spool.Close()
 		stopped := record.Each(in, func(r *record.Record) error { return errors.Join(s.Summary.Add(r), spool.Add(r)) })
-		if stopped != nil && ctx.Err() == nil { // only after an interrupt is what was finished worth keeping
-			yield(nil, stopped)
-			return
-		}
 		var refusal *fault.Refusal
 		if stopped == nil {
 			refusal, stopped = s.account(spool)
+		}
+		if stopped != nil && ctx.Err() == nil { // only after an interrupt is what was finished worth keeping
+			yield(nil, stopped)
+			return
 		}
 		for r, err := range s.withPortals(spool.All()) {
 			if err == nil && r.PVP != nil && r.PVP.Outcome != record.OutcomeBlocked {
@@ -140,12 +140,17 @@ func (s *stage) withPortals(in record.Stream) record.Stream {
 // account reports on the whole run and sets its exit. It returns the issue ratio's refusal, if any.
 func (s *stage) account(checked *record.Spool) (*fault.Refusal, error) {
 	var t tally
+	var path fetch.PathTally
 	rules := newRuleUse(s.Expect)
 	err := record.Each(s.withPortals(checked.All()), func(r *record.Record) error {
 		t.add(r, s.run)
 		rules.add(r)
+		if r.PVP != nil {
+			path.Add(&r.PVP.Visit)
+		}
 		return nil
 	})
+	err = cmp.Or(err, path.Err())
 	if err != nil {
 		return nil, err
 	}

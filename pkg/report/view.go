@@ -50,7 +50,7 @@ func Facts(res *result.Result) (facts []Fact) {
 	}
 	add("tested", "%s", strings.TrimSuffix(tested+"; "+c.Reasons(), "; "))
 	if d := res.Decryption; d != (result.Decryption{}) {
-		add("decrypted", "%d of the %s that work over TLS; bypassed %d, other %d",
+		add("decrypted", "%d of %s working over TLS; bypassed %d, other %d",
 			d.Active, result.Counted(d.Active+d.Bypass+d.Other, "host"), d.Bypass, d.Other)
 	}
 	if l := res.Latency; l != nil {
@@ -61,12 +61,15 @@ func Facts(res *result.Result) (facts []Fact) {
 		add("changes", "%s", ChangesText(c))
 	}
 	if l := res.Load; l != nil {
-		add("load", "%s, %d failed, %d not started; median %.0f ms, 95th percentile %.0f ms",
-			result.Counted(l.Requests, "request"), l.Failed, l.Dropped, l.DurationMS.Median, l.DurationMS.P95)
+		text := fmt.Sprintf("%s, %d failed, %d not started", result.Counted(l.Requests, "request"), l.Failed, l.Dropped)
+		if l.DurationMS.P95 > 0 { // not every engine times its requests
+			text += fmt.Sprintf("; median %.0f ms, 95th percentile %.0f ms", l.DurationMS.Median, l.DurationMS.P95)
+		}
+		add("load", "%s", text)
 	}
 	if w := res.Watch; w != nil {
-		add("decrypt watch", "%s on %s; the longest gap was %.1f s",
-			result.Counted(w.Samples, "handshake"), result.Counted(w.Hosts, "host"), w.LongestGapSeconds)
+		add("decrypt watch", "%s on %s; the longest gap was %.1f s, and %.1f s for one host",
+			result.Counted(w.Samples, "handshake"), result.Counted(w.Hosts, "host"), w.LongestGapSeconds, w.LongestHostGapSeconds)
 	}
 	return facts
 }

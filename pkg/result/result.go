@@ -111,6 +111,8 @@ type Watch struct {
 	Hosts             int     `json:"hosts"`
 	Samples           int     `json:"samples"`
 	LongestGapSeconds float64 `json:"longest_gap_seconds"` // the longest time that could hide a change of mode
+
+	LongestHostGapSeconds float64 `json:"longest_host_gap_seconds"` // the same for a change on one host alone
 }
 
 // Conclude adds findings, ranks them all, and sets the verdict and the headline.

@@ -66,7 +66,8 @@ func lacksBaselinePage(r *record.Record) bool {
 // answerOf describes an answer that may be a portal's, in words that are the same for each site.
 func answerOf(r *record.Record) string {
 	p := r.PVP
-	if len(p.Hops) == 0 || p.Hops[0].Status == 0 || p.Page.Kind != "" && p.Page.Kind != record.PageLogin {
+	captive := p.Status == http.StatusNetworkAuthenticationRequired
+	if len(p.Hops) == 0 || p.Hops[0].Status == 0 || p.Page.Kind != "" && p.Page.Kind != record.PageLogin && !captive {
 		return ""
 	}
 	if t := p.Hops[0].TLS; t != nil && t.Decrypt == record.ModeBypass { // only the site can answer under its own key
@@ -77,7 +78,7 @@ func answerOf(r *record.Record) string {
 	switch {
 	case normalize.Site(target) != r.Site:
 		return "a redirect to " + target
-	case p.Status == http.StatusNetworkAuthenticationRequired:
+	case captive:
 		return "the status 511, Network Authentication Required"
 	case p.Page.Kind == record.PageLogin:
 		return fmt.Sprintf("a sign-in page with the status %d and the title %q", p.Status, title)

@@ -66,7 +66,10 @@ func (t *Test) Watch() *result.Watch {
 	if t.loadEnded.IsZero() {
 		return nil
 	}
-	return &result.Watch{Hosts: len(t.panel), Samples: t.samples, LongestGapSeconds: t.longest(t.witnessed).Seconds()}
+	return &result.Watch{
+		Hosts: len(t.panel), Samples: t.samples,
+		LongestGapSeconds: t.longest(t.witnessed).Seconds(), LongestHostGapSeconds: t.LongestHostGap().Seconds(),
+	}
 }
 
 // LongestHostGap is the longest time that could hide a change of mode on one origin alone.

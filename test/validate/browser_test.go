@@ -140,7 +140,7 @@ inward.test
 		got := byHost(t, rebind(t, sh).Run(0, pure("pvp base.ndjson")).Stdout)
 		wantFindings(t, got, map[string]string{
 			"script.test": "ok active", "plain.test": "ok", "picky.test": "ok active", "forced.test": "ok active",
-			"agent.test": "blocked active policy", "captcha.test": "untested",
+			"agent.test": "blocked active policy", "captcha.test": "ok active",
 		})
 		if p := got["picky.test"].PVP; p.Browser == nil || p.Browser.Engine != record.VerdictStealth || p.Status != http.StatusOK || p.DeltaMS == nil {
 			t.Errorf("%+v", p)
@@ -201,7 +201,7 @@ func TestWithoutChromium(t *testing.T) {
 	if strings.Count(res.Stderr, "Chromium") != 1 {
 		t.Errorf("want it said once:\n%s", res.Stderr)
 	}
-	lab.Says(t, sh.Run(0, bare+"pvp base.ndjson").Stderr, `no-browser 2`, "2 URLs went untried", `\Apvp: read.*\n *nothing shows that a firewall`)
+	lab.Says(t, sh.Run(0, bare+"pvp base.ndjson").Stderr, `no-browser 2`, "2 URLs went untried", `Nothing shows that a firewall`)
 	lab.Says(t, sh.Run(0, "pure pvi urls.txt --browser false").Stderr, "2 URLs went untried .* could be started")
 	lab.Says(t, sh.Run(2, "pure pvi urls.txt --browser ./missing").Stderr, "browser.path")
 	lab.Says(t, sh.Run(0, "pure pvi urls.txt --depth fetch").Stderr, `waf 2`)

@@ -3,36 +3,17 @@
 package validate
 
 import (
-	"strings"
 	"testing"
 
 	"pure.example/pure/internal/lab"
 	"pure.example/pure/pkg/record"
 )
 
-func TestSquidRefusesWrongPasswordOnce(t *testing.T) {
-	n := lab.StartSealed(t)
-	users := lab.WriteFile(lab.Dir(t), "users", "pure:"+lab.Run(t, "openssl", "passwd", "-apr1", "right"))
-	squid := lab.StartSquid(t, n, "auth_param basic program /usr/lib/squid/basic_ncsa_auth "+users+`
-acl known proxy_auth REQUIRED
-http_access deny !known`)
-	sh := lab.NewShell(t, n.Config("", lab.SquidURL))
-	const pvp = `seq -f h%g.test 40 | PURE_DUT_PROXY_USER=pure PURE_DUT_PROXY_PASSWORD_ENV=FW FW=`
-	if res := sh.Run(1, pvp+"hunter2 pure pvp --no-baseline"); res.Stdout != "" || !strings.Contains(res.Stderr, "407") || strings.Contains(res.Stderr, "hunter2") {
-		t.Errorf("%+v", res)
-	}
-	if res := sh.Run(0, pvp+"right pure pvp --no-baseline"); strings.Count(res.Stdout, `"outcome":"ok"`) != 40 {
-		t.Errorf("%+v", res)
-	}
-	if log := lab.Run(t, "cat", squid.AccessLog); strings.Count(log, "/407 ") != 1 {
-		t.Errorf("want one 407 in\n%s", log)
-	}
-}
-
 func TestInterfaceIsBound(t *testing.T) {
 	n := lab.StartSealed(t)
 	lab.Run(t, "ip", "link", "add", "name", "side0", "type", "veth", "peer", "name", "side1")
 	t.Cleanup(func() { lab.Run(t, "ip", "link", "del", "side0") })
+	lab.Run(t, "sh", "-c", "ip link set side0 up && ip link set side1 up")
 	sh := lab.NewShell(t, n.Config("", ""))
 	for name, want := range map[string]record.Verdict{"lo": record.VerdictBoth, "side0": record.VerdictUnknown} {
 		p := byHost(t, sh.Run(0, "echo a.test | pure pvi --timeout 5s --interface "+name).Stdout)["a.test"].PVI

@@ -67,7 +67,7 @@ http_access deny denied !CONNECT`)
 			}
 		}
 		// The certificates that Squid forges to show an error are not counted.
-		lab.Says(t, res.Stderr, `decrypted: 1 of the 2 hosts`, `blocked \(policy\): .* 2 URLs`)
+		lab.Says(t, res.Stderr, `decrypted: 1 of 2 hosts`, `blocked \(policy\): .* 2 URLs`)
 		if res := sh.Run(3, pure("pvi urls.txt")); res.Stdout != "" || !strings.Contains(res.Stderr, "clean-baseline") {
 			t.Errorf("%+v", res)
 		}

@@ -208,7 +208,7 @@ func TestAHiddenBadCertificateFails(t *testing.T) {
 	sh.Run(0, "pure pvp base.ndjson --save before.ndjson --proxy "+lab.SquidURL)
 
 	squid.SetPolicy(lax + "sslproxy_cert_sign signTrusted all\nsslproxy_cert_adapt setValidAfter all\n" +
-		"sslproxy_cert_adapt setValidBefore all\nsslproxy_cert_adapt setCommonName all")
+		"sslproxy_cert_adapt setValidBefore all\nsslproxy_cert_adapt setCommonName{name.test} ssl::certDomainMismatch")
 	bothWays(t, func(t *testing.T, _ bool, pure func(string) string) {
 		severities := map[string]result.Severity{}
 		for _, f := range judged(t, rebind(t, sh), pure("pvp base.ndjson"), result.Fail, result.BadCertificateHidden).Findings {
@@ -216,7 +216,8 @@ func TestAHiddenBadCertificateFails(t *testing.T) {
 				severities[f.Hosts[0]] = f.Severity
 			}
 		}
-		if severities["expired.test"] != "fail" || severities["self.test"] != "fail" || severities["private.test"] != "warn" {
+		if severities["expired.test"] != "fail" || severities["self.test"] != "fail" || severities["name.test"] != "fail" ||
+			severities["private.test"] != "warn" {
 			t.Errorf("%v", severities)
 		}
 	})
