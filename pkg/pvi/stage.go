@@ -48,7 +48,11 @@ func New(o Options, t Tools) (record.Stage, error) {
 		s := &stage{Options: o, Tools: t, run: run, request: request}
 		t.Client.Begin(run)
 		pace := fetch.Pace{Workers: o.Concurrency, Young: runtime.GOMAXPROCS(0) + 1, Hold: hold, Client: t.Client}
-		return s.account(fetch.Each(ctx, t.Client.Survey(in), pace, s.begin, s.visit))
+		out := s.account(fetch.Each(ctx, t.Client.Survey(in), pace, s.begin, s.visit))
+		return func(yield func(*record.Record, error) bool) {
+			defer t.Client.Close() // kept connections may hold the files that storing the run needs
+			out(yield)
+		}
 	}, nil
 }
 
@@ -122,7 +126,6 @@ func (s *stage) conclude(r *record.Record, v record.Visit, refused []string) err
 // account counts the verdicts, and ends the stream if the run as a whole shows a firewall or a failed path.
 func (s *stage) account(in record.Stream) record.Stream {
 	return func(yield func(*record.Record, error) bool) {
-		defer s.Client.Close() // kept connections may hold the files that storing the run needs
 		var names vendorNames
 		var path wayOut
 		untrusted := 0
