@@ -57,7 +57,8 @@ func startGuard(env []string) (*guard, error) {
 		return nil, err
 	}
 	cmd := exec.Command(self, GuardCommand)
-	cmd.Args[0], cmd.Env, cmd.SysProcAttr = os.Args[0], append(env, guardVariable+"=1"), &syscall.SysProcAttr{Setpgid: true}
+	cmd.Args[0], cmd.Env = os.Args[0], append(env, guardVariable+"=1")
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	beats, inErr := cmd.StdinPipe()
 	out, outErr := cmd.StdoutPipe()
 	if err = errors.Join(inErr, outErr); err == nil {

@@ -67,7 +67,7 @@ func (ref *Reference) overloaded(s *Summary) (findings []result.Finding) {
 	return findings
 }
 
-// missedFirewall goes by the certificates that the engine itself met.
+// missedFirewall goes by the connections and certificates that the engine itself met.
 func (ref *Reference) missedFirewall(s *Summary) []result.Finding {
 	f := result.Finding{
 		ID: result.NoLoad, Severity: result.SeverityUnproven, Cause: "other-issuer",
@@ -85,6 +85,11 @@ func (ref *Reference) missedFirewall(s *Summary) []result.Finding {
 	if s.Untrusted > 0 {
 		f.Evidence = fmt.Sprintf("%d of %s met a certificate that the engine's CA bundle does not vouch for",
 			s.Untrusted, result.Counted(s.Requests, "request"))
+	}
+	if s.Unproxied > 0 {
+		f.Cause, f.Title = "no-proxy", "The load went round the firewall's proxy."
+		f.Evidence = fmt.Sprintf("%d of %s did not go to the proxy", s.Unproxied, result.Counted(s.Requests, "request"))
+		f.Remedy = "leave the proxy variables as pure run sets them, and set no NO_PROXY"
 	}
 	if f.Evidence == "" {
 		return nil

@@ -22,7 +22,8 @@ func timed(ms, weight float64) *record.Record {
 func k6Summary(requests, failed, dropped int, handshake float64) string {
 	return fmt.Sprintf(`{"root_group":{},"metrics":{"http_reqs":{"count":%d},"iterations":{"count":%[1]d},
 		"http_req_failed":{"passes":%d},"dropped_iterations":{"count":%d},
-		"http_req_blocked":{"med":1,"p(95)":%g},"http_req_duration":{"med":1,"p(95)":100}}}`, requests, failed, dropped, handshake)
+		"http_req_blocked":{"med":1,"p(95)":%g},"http_req_duration":{"med":1,"p(95)":100}}}`,
+		requests, failed, dropped, handshake)
 }
 
 func TestJudge(t *testing.T) {

@@ -21,6 +21,7 @@ const { load } = plan;
 const requestDuration = new Trend('pure_request_duration', true);
 // k6 shows a script no certificate, so one that it does not trust is the only sign of another path.
 const untrusted = new Counter('pure_untrusted');
+const unproxied = new Counter('pure_unproxied');
 
 /** @returns {Armed | undefined} nothing for a plan that needs no isolation */
 function readArmed() {
@@ -72,6 +73,15 @@ function variable(name) {
 function requireProxy(url) {
   const name = url.startsWith('https:') ? 'HTTPS_PROXY' : 'HTTP_PROXY';
   if (plan.proxy && !variable(name)) exec.test.abort(`this plan was checked through a proxy: set ${name}, or start it with \`pure run\``);
+}
+
+/**
+ * NO_PROXY can still send a request round the proxy, which shows in the port that k6 dialled.
+ * @param {string} url @param {number} port
+ */
+function missedProxy(url, port) {
+  const named = /:(\d+)\/?$/.exec(variable(url.startsWith('https:') ? 'HTTPS_PROXY' : 'HTTP_PROXY') ?? '');
+  return named !== null && port > 0 && port !== Number(named[1]);
 }
 
 // Behind a proxy k6 dials only the proxy, which is usually private.
@@ -129,6 +139,7 @@ export default function visit() {
     // A request that got no answer has only a part of its timings.
     requestDuration.add(response.status ? response.timings.blocked + response.timings.duration : Date.now() - began);
     if (response.error.includes('unknown authority')) untrusted.add(1);
+    if (missedProxy(url, response.remote_port)) unproxied.add(1);
     if (status !== undefined && response.status !== status) return;
   }
 }

@@ -309,7 +309,9 @@ async function main() {
     if (process.env.PURE_SUMMARY) fs.writeFileSync(process.env.PURE_SUMMARY, text);
   }
   const tooMany = summary.failed > 0 && summary.failed / summary.visits >= plan.thresholds.max_failed;
-  if (summary.visits === 0 || tooMany) throw new Error(`${summary.failed} of ${summary.visits} visits did not end as the baseline did`);
+  if (summary.visits === 0 || tooMany) {
+    throw new Error(`${summary.failed} of ${summary.visits} visits did not end as the baseline did`);
+  }
 }
 
 main().then(() => process.exit(0), (error) => {

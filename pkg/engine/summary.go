@@ -14,6 +14,7 @@ type Summary struct {
 	Visits    int64               // those that were started
 	Timed     bool                // DurationMS holds a 95th percentile
 	Untrusted int64               // the failed requests that met a certificate outside the CA bundle
+	Unproxied int64               // the requests that were not sent to the proxy
 	Issuers   map[string][]string // the common names of the issuers that the engine saw, by host
 }
 
@@ -33,6 +34,7 @@ func ParseSummary(text []byte) *Summary {
 
 func parseK6(metrics gjson.Result) *Summary {
 	s := &Summary{Visits: metrics.Get("iterations.count").Int(), Untrusted: metrics.Get("pure_untrusted.count").Int()}
+	s.Unproxied = metrics.Get("pure_unproxied.count").Int()
 	s.Requests = metrics.Get("http_reqs.count").Int()
 	s.Failed = metrics.Get("http_req_failed.passes").Int() // a rate passes where it is true
 	s.Dropped = metrics.Get("dropped_iterations.count").Int()

@@ -25,12 +25,15 @@ const tries = 3
 type Prober struct {
 	probe.Options
 	Client  *fetch.Client
-	Own     bool                                                     // the targets are the operator's, so the address guard is off
-	Guarded *fetch.Client                                            // Client with the address guard, for where a redirect leads
-	Compare func(*record.Record, record.Visit) (*record.PVP, string) // holds a visit against its baseline
-	Expect  record.Mode                                              // empty: only the rules are checked
-	Rules   expect.Rules
-	Now     func() time.Time
+	Guarded *fetch.Client // Client with the address guard, for where a redirect leads
+	Own     bool          // the targets are the operator's, so Client has no address guard
+
+	// Compare holds a visit against the record's baseline.
+	Compare func(*record.Record, record.Visit) (*record.PVP, string)
+
+	Expect record.Mode // empty: only the rules are checked
+	Rules  expect.Rules
+	Now    func() time.Time
 }
 
 // New checks p and returns it ready for use.
@@ -98,7 +101,7 @@ func (p *Prober) sample(ctx context.Context, c *fetch.Client, t target) (d recor
 }
 
 // verdict combines several samples and, beside decrypted TCP, tries QUIC.
-func (p *Prober) verdict(ctx context.Context, r *record.Record, t target, pages *pages) (all record.Decrypt, err error) {
+func (p *Prober) verdict(ctx context.Context, r *record.Record, t target, seen *pages) (all record.Decrypt, err error) {
 	var tally record.Tally
 	var failure *record.Failure
 	mode := record.ModeOffline
@@ -117,7 +120,7 @@ func (p *Prober) verdict(ctx context.Context, r *record.Record, t target, pages 
 		}
 	}
 	all.Mode, all.Samples, all.Failure = mode, tally, failure
-	if err := p.confirm(ctx, r, t, &all, pages); err != nil {
+	if err := p.confirm(ctx, r, t, &all, seen); err != nil {
 		return all, err
 	}
 	if port := t.quicPort(); all.Mode != record.ModeOffline && tally.Active > 0 && port != 0 && !p.Client.Path.Proxied() {

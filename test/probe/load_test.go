@@ -61,12 +61,15 @@ func TestNoLoad(t *testing.T) {
 	u.runs(t, k6+" --iterations 1", record.TestUnproven, "no-load/ended-early")
 	lab.WriteFile(u.Dir, "idle.js", "import { sleep } from 'k6'; export default function () { sleep(2) }")
 	u.runs(t, "-- k6 run --quiet --address= idle.js", record.TestUnproven, "no-load/no-requests")
+	u.runs(t, "-- env NO_PROXY='*' k6 run --quiet --address= run/k6.js", record.TestUnproven, "no-load/no-proxy")
 	u.runs(t, "-- sleep 2", record.TestValid, "no-load/no-summary")
 
 	for _, engine := range []string{k6, playwright} {
 		n.Origin.Reset()
 		load := u.runs(t, engine, record.TestValid).Load
-		pages := slices.DeleteFunc(n.Origin.Requests(), func(r lab.Request) bool { return !strings.HasSuffix(r.URL, ".test/") })
+		pages := slices.DeleteFunc(n.Origin.Requests(), func(r lab.Request) bool {
+			return !strings.HasSuffix(r.URL, ".test/")
+		})
 		if load.Requests != int64(len(pages)) || load.Requests != 8 || load.DurationMS.Median <= 0 {
 			t.Errorf("%s: the origin served %d pages, and the load is %+v", engine, len(pages), load)
 		}

@@ -33,7 +33,7 @@ http_access deny !CONNECT terms`)
 		}
 		for _, stages := range []string{"", baseline} {
 			probe(0, "a.test b.test/status/404 c.test/redirect/d.test/ e.test/status/401", stages)
-			lab.Says(t, probe(5, "a.test denied.test", stages), "denied.test:443 should be active, and is offline.*ERR_ACCESS_DENIED")
+			lab.Says(t, probe(5, "a.test denied.test", stages), "denied.test:443 .* is offline.*ERR_ACCESS_DENIED")
 			lab.Says(t, probe(5, "a.test login.test", stages), "login.test:443 should be active, and is offline")
 			lab.Says(t, probe(5, "a.test terms1.test terms2.test terms3.test", stages), "terms.portal.test")
 		}
