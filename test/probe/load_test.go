@@ -5,6 +5,7 @@ package probe
 import (
 	"net/http"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -48,7 +49,10 @@ func (u user) runs(t *testing.T, args, verdict string, findings ...string) *resu
 	if !slices.Equal(got, findings) {
 		t.Fatalf("%s: the findings are %v, want %v\n%s", args, got, findings, said)
 	}
-	t.Log(args, "\n", said[max(strings.LastIndex(said, "run: the test is"), 0):])
+	if (r.Verdict == result.Pass) != (exit == 0) {
+		t.Errorf("%s: exit %d with the verdict %s: %s", args, exit, r.Verdict, r.Headline)
+	}
+	lab.Says(t, said, regexp.QuoteMeta(r.Headline), "longest gap")
 	return r
 }
 
