@@ -31,18 +31,18 @@ linters:
       rules:
         ground:
           list-mode: lax
-          files: ["**/pkg/fault/*.go", "**/pkg/result/*.go", "**/pkg/stats/*.go", "**/pkg/normalize/*.go", "**/pkg/netpath/*.go", "**/internal/input/*.go", "**/internal/secret/*.go", "!$test"]
+          files: ["**/pkg/fault/*.go", "**/pkg/result/*.go", "**/pkg/stats/*.go", "**/pkg/normalize/*.go", "**/pkg/netpath/*.go", "**/pkg/input/*.go", "**/pkg/secret/*.go", "!$test"]
           deny: &ours [{pkg: pure.example/pure/, desc: import only lower layers}]
           allow:
-            - pure.example/pure/internal/secret
+            - pure.example/pure/pkg/secret
             - pure.example/pure/pkg/fault
         redact:
           list-mode: lax
           files: ["**/pkg/redact/*.go", "!$test"]
           deny: *ours
           allow:
-            - pure.example/pure/internal/input
-            - pure.example/pure/internal/secret
+            - pure.example/pure/pkg/input
+            - pure.example/pure/pkg/secret
             - pure.example/pure/pkg/fault
             - pure.example/pure/pkg/netpath
             - pure.example/pure/pkg/normalize
@@ -51,8 +51,8 @@ linters:
           files: ["**/pkg/record/*.go", "!$test"]
           deny: *ours
           allow:
-            - pure.example/pure/internal/input
-            - pure.example/pure/internal/secret
+            - pure.example/pure/pkg/input
+            - pure.example/pure/pkg/secret
             - pure.example/pure/pkg/fault
             - pure.example/pure/pkg/netpath
             - pure.example/pure/pkg/normalize
@@ -64,8 +64,8 @@ linters:
           files: ["**/pkg/sources/*.go", "**/pkg/gate/*.go", "**/pkg/harm/*.go", "**/pkg/filter/*.go", "**/pkg/expect/*.go", "**/pkg/category/*.go", "**/pkg/waf/*.go", "**/pkg/probe/*.go", "**/pkg/sanitize/*.go", "**/internal/store/*.go", "**/internal/term/*.go", "!$test"]
           deny: *ours
           allow:
-            - pure.example/pure/internal/input
-            - pure.example/pure/internal/secret
+            - pure.example/pure/pkg/input
+            - pure.example/pure/pkg/secret
             - pure.example/pure/pkg/fault
             - pure.example/pure/pkg/netpath
             - pure.example/pure/pkg/normalize
@@ -78,8 +78,8 @@ linters:
           files: ["**/pkg/fetch/*.go", "**/pkg/browser/*.go", "!$test"]
           deny: *ours
           allow:
-            - pure.example/pure/internal/input
-            - pure.example/pure/internal/secret
+            - pure.example/pure/pkg/input
+            - pure.example/pure/pkg/secret
             - pure.example/pure/pkg/fault
             - pure.example/pure/pkg/filter
             - pure.example/pure/pkg/harm
@@ -102,8 +102,8 @@ linters:
           files: ["**/pkg/sources/*/*.go", "**/pkg/catalog/*.go", "**/pkg/pvi/*.go", "**/pkg/watch/*.go", "**/pkg/pvp/*.go", "**/pkg/diff/*.go", "**/pkg/summary/*.go", "**/pkg/plan/*.go", "**/pkg/piepa/*.go", "!$test"]
           deny: *ours
           allow:
-            - pure.example/pure/internal/input
-            - pure.example/pure/internal/secret
+            - pure.example/pure/pkg/input
+            - pure.example/pure/pkg/secret
             - pure.example/pure/pkg/browser
             - pure.example/pure/pkg/fault
             - pure.example/pure/pkg/fetch
@@ -128,8 +128,8 @@ linters:
           files: ["**/pkg/piepa/*/*.go", "!$test"]
           deny: *ours
           allow:
-            - pure.example/pure/internal/input
-            - pure.example/pure/internal/secret
+            - pure.example/pure/pkg/input
+            - pure.example/pure/pkg/secret
             - pure.example/pure/pkg/browser
             - pure.example/pure/pkg/fault
             - pure.example/pure/pkg/fetch
@@ -155,8 +155,8 @@ linters:
           files: ["**/internal/config/*.go", "**/pkg/engine/*.go", "**/pkg/report/*.go", "!$test"]
           deny: *ours
           allow:
-            - pure.example/pure/internal/input
-            - pure.example/pure/internal/secret
+            - pure.example/pure/pkg/input
+            - pure.example/pure/pkg/secret
             - pure.example/pure/internal/term
             - pure.example/pure/pkg/
         app:
@@ -165,8 +165,8 @@ linters:
           deny: *ours
           allow:
             - pure.example/pure/internal/config
-            - pure.example/pure/internal/input
-            - pure.example/pure/internal/secret
+            - pure.example/pure/pkg/input
+            - pure.example/pure/pkg/secret
             - pure.example/pure/internal/store
             - pure.example/pure/internal/term
             - pure.example/pure/pkg/

@@ -3,7 +3,6 @@ package main
 
 import (
 	"context"
-	"fmt"
 	"os"
 	"os/signal"
 	"strings"
@@ -31,9 +30,11 @@ func execute(now func() time.Time) int {
 		return fault.ExitDone
 	}
 	if a.Config == nil && fault.ExitCode(err) == fault.ExitFailed { // cobra's own: the command never began
-		err = fault.Usagef("%s\nSee `%s --help`", strings.Join(strings.Fields(err.Error()), " "), cmd.CommandPath())
+		err = fault.Usagef("%s", strings.Join(strings.Fields(err.Error()), " ")).
+			WithHint("See `%s --help`", cmd.CommandPath())
 	} else if ctx.Err() == nil && !strings.ContainsAny(err.Error(), ";\n") { // a server's or a library's, with no remedy after it
-		err = fmt.Errorf("%w\nSee `%s --help`, and check the setup with `pure doctor`", err, cmd.CommandPath())
+		err = fault.Errorf("%w", err).
+			WithHint("See `%s --help`, and check the setup with `pure doctor`", cmd.CommandPath())
 	}
 	term.Say(os.Stderr, "%s: %v", cmd.CommandPath(), err)
 	return fault.ExitCode(err)

@@ -6,6 +6,7 @@ import (
 
 	"pure.example/pure/internal/store"
 	"pure.example/pure/internal/term"
+	"pure.example/pure/pkg/record"
 )
 
 // AuditList lists the audit trail of the scope, or of all scopes, oldest first.
@@ -20,7 +21,7 @@ func (a *App) AuditList(allScopes bool) error {
 	header := []string{"seq", "at", "event", "exit", "scope", "operator", "test_id", "output", "flags"}
 	return list(a, entries, header, func(e store.Entry) []string {
 		return []string{
-			strconv.FormatUint(e.Seq, 10), term.Date(e.At), e.Event, strconv.Itoa(e.Exit), e.Scope, e.Operator, e.TestID,
+			strconv.FormatUint(e.Seq, 10), record.Date(e.At), e.Event, strconv.Itoa(e.Exit), e.Scope, e.Operator, e.TestID,
 			term.ShortID(e.Output), strings.Join(e.Flags, " "),
 		}
 	})

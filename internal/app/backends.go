@@ -1,7 +1,6 @@
 package app
 
 import (
-	"fmt"
 	"net/netip"
 	"strings"
 	"time"
@@ -33,7 +32,7 @@ func openRouter(o piepa.RouterOptions, timeout time.Duration) (piepa.Router, err
 		}
 		kinds = append(kinds, k.kind)
 	}
-	return nil, fmt.Errorf("its kind is %q\nUse one of %s", o.Kind, strings.Join(kinds, ", "))
+	return nil, fault.Errorf("its kind is %q", o.Kind).WithHint("Use one of %s", strings.Join(kinds, ", "))
 }
 
 // openBench joins the back ends that o describes. It sends nothing.
@@ -46,7 +45,8 @@ func (a *App) openBench(o piepa.Options, prefixes []netip.Prefix, known bool) (*
 		b.Prefixes = append(b.Prefixes, netpath.Unmap(p)) // a router knows it only as IPv4
 	}
 	if len(prefixes) == 0 && o.Absent == "" {
-		return nil, fault.Usagef("persona_prefixes is empty\nList the bench's networks or, with no bench at all, set piepa.absent")
+		return nil, fault.Usagef("persona_prefixes is empty").
+			WithHint("List the bench's networks or, with no bench at all, set piepa.absent")
 	}
 	var err error
 	if b.Names, err = piepa.NewNames(o, b.Prefixes, a.Rules.Internal); err != nil {

@@ -3,13 +3,13 @@ package app
 import (
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"time"
 
 	"pure.example/pure/internal/store"
 	"pure.example/pure/pkg/catalog"
+	"pure.example/pure/pkg/fault"
 	"pure.example/pure/pkg/fetch"
 	"pure.example/pure/pkg/filter"
 	"pure.example/pure/pkg/record"
@@ -48,7 +48,8 @@ func (h *history) mergeInto(ctx context.Context, c *catalog.Catalog) error {
 	}
 	snaps = slices.DeleteFunc(snaps, func(s store.Snapshot) bool { return s.Of == 0 || !slices.Contains(findingStages, s.Stage) })
 	if len(snaps) == 0 {
-		return fmt.Errorf("scope %s has stored no URLs yet\nRun `pure discover` first, or give another --scope", h.run.Scope)
+		return fault.Errorf("scope %s has stored no URLs yet", h.run.Scope).
+			WithHint("Run `pure discover` first, or give another --scope")
 	}
 	for _, snap := range slices.Backward(snaps) {
 		if !h.covered[snap.Snapshot] {

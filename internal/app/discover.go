@@ -15,10 +15,10 @@ import (
 	"sync/atomic"
 	"time"
 
-	"pure.example/pure/internal/input"
 	"pure.example/pure/internal/term"
 	"pure.example/pure/pkg/fault"
 	"pure.example/pure/pkg/filter"
+	"pure.example/pure/pkg/input"
 	"pure.example/pure/pkg/record"
 	"pure.example/pure/pkg/sources/api"
 	"pure.example/pure/pkg/sources/capture"
@@ -116,20 +116,22 @@ func (d *discovery) check() (err error) {
 	}
 	d.Span = slices.Compact(slices.Sorted(slices.Values(d.Span)))
 	if d.Refresh && len(d.Curated) == 0 {
-		return fault.Usagef("--refresh needs a list\nName one with --curated")
+		return fault.Usagef("--refresh needs a list").WithHint("Name one with --curated")
 	}
 	if _, err := time.Parse(time.DateOnly, d.ListDate); d.ListDate != "" && err != nil {
-		return fault.Usagef("--list-date is %q\nWrite it as 2026-10-11", d.ListDate)
+		return fault.Usagef("--list-date is %q", d.ListDate).WithHint("Write it as 2026-10-11")
 	}
 	if d.window.To = d.app.now(); d.Until != "" {
 		if d.window.To, err = time.Parse(time.RFC3339, d.Until); err != nil {
-			return fault.Usagef("--until is %q\nWrite it as 2026-10-11T18:00:00Z or with a zone such as -03:00", d.Until)
+			return fault.Usagef("--until is %q", d.Until).
+				WithHint("Write it as 2026-10-11T18:00:00Z or with a zone such as -03:00")
 		}
 	}
 	d.window.From = d.window.To.Add(-cmp.Or(d.For, 24*time.Hour))
 	if len(d.Files)+len(d.Curated)+len(d.APIs) == 0 && !d.live() {
 		if term.IsTerminal(d.app.Stdin) {
-			return fault.Usagef("no input\nName logs, captures or lists of URLs, pipe them in, or use --curated tranco")
+			return fault.Usagef("no input").
+				WithHint("Name logs, captures or lists of URLs, pipe them in, or use --curated tranco")
 		}
 		d.Files = []string{"-"}
 	}
@@ -141,7 +143,8 @@ func (d *discovery) check() (err error) {
 func among(flag string, values, known []string) ([]string, error) {
 	for i, value := range values {
 		if values[i] = strings.ToLower(value); !slices.Contains(known, values[i]) {
-			return nil, fault.Usagef("%s has no %q\nUse one of %s", flag, value, strings.Join(known, ", "))
+			return nil, fault.Usagef("%s has no %q", flag, value).
+				WithHint("Use one of %s", strings.Join(known, ", "))
 		}
 	}
 	return slices.Compact(slices.Sorted(slices.Values(values))), nil
@@ -168,7 +171,8 @@ func (d *discovery) read(ctx context.Context) error {
 		return nil
 	})
 	if err == nil && !d.fed {
-		err = errors.New("the input is empty\nIf this is a pipeline, the command before this one failed or gave nothing: see its message")
+		err = fault.Errorf("the input is empty").
+			WithHint("If this is a pipeline, the command before this one failed or gave nothing: see its message")
 	}
 	return err
 }
@@ -193,8 +197,8 @@ func (d *discovery) readFile(ctx context.Context, f *input.File) error {
 	}
 	err = format.read(ctx, d, content)
 	if errors.Is(err, logs.ErrUnrecognised) && d.Format == "" {
-		return fmt.Errorf("%w; or a pcap or pcapng capture, pure's records, an nmap scan, a top list, or a list with one URL or host name on most lines\n"+
-			"To name the format, use --format %s", err, strings.Join(FormatNames(), "|"))
+		return fault.Errorf("%w; or a pcap or pcapng capture, pure's records, an nmap scan, a top list, or a list with one URL or host name on most lines", err).
+			WithHint("To name the format, use --format %s", strings.Join(FormatNames(), "|"))
 	} else if err != nil {
 		return err
 	}

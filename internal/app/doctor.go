@@ -14,9 +14,10 @@ import (
 
 	"github.com/miekg/dns"
 
-	"pure.example/pure/internal/term"
+	"pure.example/pure/pkg/fault"
 	"pure.example/pure/pkg/netpath"
 	"pure.example/pure/pkg/record"
+	"pure.example/pure/pkg/result"
 )
 
 // The results of a check.
@@ -92,7 +93,8 @@ func (a *App) checkStore(context.Context) []finding {
 	}
 	const writable = 2
 	if accessErr := syscall.Access(path, writable); err == nil && accessErr != nil {
-		err = fmt.Errorf("%s: %w\nGive a folder that you can write to with --state", path, accessErr)
+		err = fault.Errorf("%s: %w", path, accessErr).
+			WithHint("Give a folder that you can write to with --state")
 	}
 	return []finding{judged("store", err, "%s, with %d audit entries", a.Store.Path(), head.Seq)}
 }
@@ -104,10 +106,10 @@ func (a *App) checkCertificates(context.Context) (found []finding) {
 		if ca[1] == "" || errors.Is(err, fs.ErrNotExist) { // checkInputs names one that is missing
 			continue
 		}
-		f := judged(ca[0], err, "%s", record.Counted(len(certs), "certificate"))
+		f := judged(ca[0], err, "%s", result.Counted(len(certs), "certificate"))
 		for _, cert := range certs {
 			if a.now().After(cert.NotAfter) {
-				f.Result, f.Detail = resultWarning, fmt.Sprintf("%s expired on %s", cert.Subject, term.Date(cert.NotAfter))
+				f.Result, f.Detail = resultWarning, fmt.Sprintf("%s expired on %s", cert.Subject, record.Date(cert.NotAfter))
 			}
 		}
 		found = append(found, f)

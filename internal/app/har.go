@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -13,11 +12,11 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"pure.example/pure/internal/input"
 	"pure.example/pure/internal/store"
 	"pure.example/pure/internal/term"
 	"pure.example/pure/pkg/fault"
 	"pure.example/pure/pkg/filter"
+	"pure.example/pure/pkg/input"
 	"pure.example/pure/pkg/record"
 	"pure.example/pure/pkg/sanitize"
 	"pure.example/pure/pkg/sources"
@@ -32,10 +31,12 @@ const maxHeldHAR = 512 << 20
 // SanitizeHAR stores a clean copy of a HAR, writes it to out if that is set, and gives its URLs.
 func (a *App) SanitizeHAR(ctx context.Context, file, out, level string) error {
 	if level = strings.ToLower(level); !slices.Contains(sanitize.Levels, level) {
-		return fault.Usagef("no level is called %q\nUse one of %s", level, strings.Join(sanitize.Levels, ", "))
+		return fault.Usagef("no level is called %q", level).
+			WithHint("Use one of %s", strings.Join(sanitize.Levels, ", "))
 	}
 	if file == "-" && term.IsTerminal(a.Stdin) || out == "-" || out != "" && out == a.Output.Save {
-		return fault.Usagef("name the HAR, and with --out a file of its own for the clean copy\nStandard output and --save take the records")
+		return fault.Usagef("name the HAR, and with --out a file of its own for the clean copy").
+			WithHint("Standard output and --save take the records")
 	}
 	k, err := a.newRanking(filter.Filter{})
 	if err == nil && out != "" {
@@ -144,7 +145,7 @@ func (f *harFile) read(fn func(io.Reader) error) error {
 			return nil
 		}
 		if found++; found > 1 {
-			return errors.New("it holds several HAR files\nGive one at a time")
+			return fault.Errorf("it holds several HAR files").WithHint("Give one at a time")
 		}
 		seen := &fingerprint{hash: sha256.New()}
 		if err := fn(io.TeeReader(member, seen)); err != nil {
@@ -152,12 +153,13 @@ func (f *harFile) read(fn func(io.Reader) error) error {
 		}
 		before := f.input.Digest
 		if f.input = seen.input(member); before != "" && before != f.input.Digest {
-			return errors.New("it changed while it was being read\nWait until the export has ended")
+			return fault.Errorf("it changed while it was being read").WithHint("Wait until the export has ended")
 		}
 		return nil
 	})
 	if err == nil && found == 0 {
-		return errors.New("it holds no file whose name ends in .har\nUnpack it, and name the HAR itself")
+		return fault.Errorf("it holds no file whose name ends in .har").
+			WithHint("Unpack it, and name the HAR itself")
 	}
 	return err
 }
@@ -177,7 +179,7 @@ func (f *harFile) source() (paths []string, stdin io.Reader, err error) {
 			defer pipe.Close()
 			r = pipe
 		}
-		f.held, err = io.ReadAll(input.NewRation(r, maxHeldHAR, "at this level a HAR from a pipe", "Name a file instead"))
+		f.held, err = io.ReadAll(input.NewItemLimitReader(r, maxHeldHAR, "at this level a HAR from a pipe", "Name a file instead"))
 	}
 	return nil, bytes.NewReader(f.held), err
 }

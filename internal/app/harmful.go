@@ -8,6 +8,7 @@ import (
 	"pure.example/pure/pkg/fetch"
 	"pure.example/pure/pkg/harm"
 	"pure.example/pure/pkg/record"
+	"pure.example/pure/pkg/result"
 )
 
 func (a *App) screen(run *record.Run) harm.Screen {
@@ -67,8 +68,8 @@ func (a *App) refusingThreats(ctx context.Context, in record.Stream, run *record
 		}
 		return &fault.Refusal{
 			Gate:    "threat",
-			Figures: fmt.Sprintf("the plan has %s that the logs mark as harmful", record.Counted(planned, "URL")),
-			Remedy:  "Make the plan again, which leaves out what is harmful",
+			Figures: fmt.Sprintf("the plan has %s that the logs mark as harmful", result.Counted(planned, "URL")),
+			Hint:    "Make the plan again, which leaves out what is harmful",
 		}
 	})
 }

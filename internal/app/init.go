@@ -14,7 +14,8 @@ func (a *App) Init(file string) error {
 		return a.Printf("%s", config.Template)
 	}
 	if _, err := os.Lstat(file); err == nil {
-		return fault.Usagef("%s is there already\nName another file, or see every key with `pure init -`", file)
+		return fault.Usagef("%s is there already", file).
+			WithHint("Name another file, or see every key with `pure init -`")
 	}
 	if err := writeBytes(file, []byte(config.Template)); err != nil {
 		return err

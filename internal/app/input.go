@@ -11,17 +11,18 @@ import (
 	"sync/atomic"
 	"time"
 
-	"pure.example/pure/internal/input"
 	"pure.example/pure/internal/term"
 	"pure.example/pure/pkg/fault"
 	"pure.example/pure/pkg/harm"
+	"pure.example/pure/pkg/input"
 	"pure.example/pure/pkg/normalize"
 	"pure.example/pure/pkg/plan"
 	"pure.example/pure/pkg/record"
 	"pure.example/pure/pkg/report"
 )
 
-var errNoInput = errors.New("no records in the input\nIf this is a pipeline, the stage before this one failed or kept nothing: see its message")
+var errNoInput = fault.Errorf("no records in the input").
+	WithHint("If this is a pipeline, the stage before this one failed or kept nothing: see its message")
 
 // errEnough ends the walk over files when the stage wants no more.
 var errEnough = errors.New("enough")
@@ -55,7 +56,7 @@ func (s *source) records(ctx context.Context, files []string) record.Stream {
 func (s *source) each(ctx context.Context, files []string, yield func(*record.Record, error) bool) error {
 	if len(files) == 0 {
 		if term.IsTerminal(s.app.Stdin) {
-			return fault.Usagef("no input\nName a file of records or URLs, or pipe them in")
+			return fault.Usagef("no input").WithHint("Name a file of records or URLs, or pipe them in")
 		}
 		files = []string{"-"}
 	}

@@ -16,7 +16,7 @@ func list[T any](a *App, items iter.Seq2[T, error], header []string, cells func(
 		return err
 	}
 	if o.Form == FormURLs {
-		return fault.Usagef("this command lists no URLs\nUse -o ndjson, table or csv")
+		return fault.Usagef("this command lists no URLs").WithHint("Use -o ndjson, table or csv")
 	}
 	return o.to(func(w io.Writer) error {
 		rows := o.rows(w, header...)

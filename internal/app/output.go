@@ -54,7 +54,8 @@ func (a *App) openOutput() (*output, error) {
 	case o.Form == "":
 		o.Form = FormNDJSON
 	case !slices.Contains(Forms, o.Form):
-		return nil, fault.Usagef("no output form %q\nUse -o with one of %s; --save names a file", o.Form, strings.Join(Forms, ", "))
+		return nil, fault.Usagef("no output form %q", o.Form).
+			WithHint("Use -o with one of %s; --save names a file", strings.Join(Forms, ", "))
 	}
 	o.DropSkipped = o.DropSkipped || o.Form == FormURLs
 	if o.Save != "" {
@@ -84,7 +85,7 @@ func stdoutError(err error) error {
 	case errors.Is(err, syscall.EPIPE):
 		return nil
 	case errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT):
-		return fmt.Errorf("%w\nFree some space, or send the output elsewhere", err)
+		return fault.Errorf("%w", err).WithHint("Free some space, or send the output elsewhere")
 	}
 	return err
 }

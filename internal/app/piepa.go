@@ -18,16 +18,17 @@ import (
 	"pure.example/pure/pkg/fault"
 	"pure.example/pure/pkg/piepa"
 	"pure.example/pure/pkg/plan"
+	"pure.example/pure/pkg/record"
 )
 
 // restoreWait is how long a restore waits for a store that is locked.
 const restoreWait = 2 * time.Second
 
 // site returns this machine's side of an isolation.
-func (a *App) site() *piepa.Site {
+func (a *App) site() *piepa.Controller {
 	c := a.Config
 	warned := map[string]bool{}
-	return &piepa.Site{
+	return &piepa.Controller{
 		Dir: c.State, Options: c.Piepa, Prefixes: c.Policy.PersonaPrefixes, Now: a.now,
 		Open: a.openBench, Audit: a.auditTransition, Disarm: plan.Disarm,
 		Warnf: func(format string, args ...any) {
@@ -142,7 +143,7 @@ func (a *App) PiepaStatus(ctx context.Context, file string) error {
 	}
 	rows := []benchRow{{"bench", whole, about}}
 	for _, armed := range s.Armed {
-		row := benchRow{"plan/" + strings.TrimPrefix(armed.Dir, "/"), "armed", "until " + term.Date(armed.Expires)}
+		row := benchRow{"plan/" + strings.TrimPrefix(armed.Dir, "/"), "armed", "until " + record.Date(armed.Expires)}
 		if !a.now().Before(armed.Expires) {
 			row.State = "expired"
 		}
@@ -182,7 +183,8 @@ func (a *App) PiepaApply(ctx context.Context, files []string, o IsolateOptions) 
 	case ctx.Err() != nil:
 		err = errStopped
 	case out.failed && len(t.isolation.Armed) == 0:
-		err = errors.New("the next stage has gone, so no plan will be armed\nMend what that stage reported, and run the pipeline again")
+		err = fault.Errorf("the next stage has gone, so no plan will be armed").
+			WithHint("Mend what that stage reported, and run the pipeline again")
 	}
 	if err != nil {
 		return errors.Join(err, a.giveBack(ctx, t.isolation))

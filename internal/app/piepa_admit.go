@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"pure.example/pure/internal/config"
+	"pure.example/pure/pkg/fault"
 	"pure.example/pure/pkg/gate"
 	"pure.example/pure/pkg/normalize"
 	"pure.example/pure/pkg/piepa"
@@ -61,7 +62,8 @@ func (a *App) admit(in record.Stream, run *record.Run, spool *record.Spool, arms
 		return nil, err
 	}
 	if len(v.targets) == 0 {
-		return nil, errors.New("every record is skipped, so there is nothing to test\nThe records' skip.detail says why")
+		return nil, fault.Errorf("every record is skipped, so there is nothing to test").
+			WithHint("The records' skip.detail says why")
 	}
 	return v, nil
 }

@@ -180,7 +180,8 @@ func (a *App) arm(ctx context.Context, i *piepa.Isolation, dir, id string, wante
 		}
 	}
 	if len(armed.Hosts) == 0 {
-		return fmt.Errorf("no host of the plan in %s was found clear, so it cannot be armed\nCheck the resolvers in piepa.dns, and the records' skip.detail", dir)
+		return fault.Errorf("no host of the plan in %s was found clear, so it cannot be armed", dir).
+			WithHint("Check the resolvers in piepa.dns, and the records' skip.detail")
 	}
 	return i.Arm(ctx, piepa.Armed{Dir: dir, Expires: armed.Expires}, func() error { return plan.Arm(dir, armed) })
 }
@@ -197,7 +198,7 @@ func openWhole(dir, id string) (*plan.Folder, error) {
 	} else if folder.ID == id {
 		return folder, nil
 	}
-	return nil, &fault.Refusal{Gate: "isolation", Figures: figures, Remedy: "Write the plan again with `pure plan`; only what it wrote is armed"}
+	return nil, &fault.Refusal{Gate: "isolation", Figures: figures, Hint: "Write the plan again with `pure plan`; only what it wrote is armed"}
 }
 
 // watchedWriter notes a failure, and gives up a write that blocks once ctx has ended.

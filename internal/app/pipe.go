@@ -155,7 +155,7 @@ func (res *heldOutput) status(j job, run *record.Run) string {
 	if read := res.in.read.Load(); read > 0 {
 		return fmt.Sprintf("%s: read %d, done %d", j.name, read, res.given.Load())
 	}
-	if figures := term.Figures(run.Report().Counts); figures != "" {
+	if figures := result.Figures(run.Report().Counts); figures != "" {
 		return fmt.Sprintf("%s: %v, %s", j.name, time.Since(res.in.began).Round(time.Second), figures)
 	}
 	return ""
@@ -234,5 +234,6 @@ func (a *App) interrupted(j job, run *record.Run, res *heldOutput) error {
 	if storeErr != nil {
 		return errors.Join(err, storeErr)
 	}
-	return fmt.Errorf("%w\nThe %d records that were finished: pure snapshot cat %s", err, step.Of, term.ShortID(step.Snapshot))
+	return fault.Errorf("%w", err).
+		WithHint("The %d records that were finished: pure snapshot cat %s", step.Of, term.ShortID(step.Snapshot))
 }

@@ -2,9 +2,9 @@ package app
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
+	"pure.example/pure/pkg/fault"
 	"pure.example/pure/pkg/piepa"
 	"pure.example/pure/pkg/plan"
 	"pure.example/pure/pkg/record"
@@ -42,11 +42,12 @@ func (a *App) resume(ctx context.Context, m *plan.Manifest, run *record.Run) (*p
 	}
 	i, err := site.Resume(ctx)
 	if err != nil {
-		return nil, fmt.Errorf("%w\nNo plan is armed. See `pure piepa status`, and run `pure piepa restore`", err)
+		return nil, fault.Errorf("%w", err).
+			WithHint("No plan is armed. See `pure piepa status`, and run `pure piepa restore`")
 	}
 	if !ours(i.Journal) {
 		i.Close()
-		return nil, fmt.Errorf("the bench is now held by %v\nSee `pure piepa status`", i.Journal)
+		return nil, fault.Errorf("the bench is now held by %v", i.Journal).WithHint("See `pure piepa status`")
 	}
 	run.Notef("it is armed, under isolation %s", i.ID)
 	return i, nil

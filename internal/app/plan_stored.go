@@ -2,14 +2,15 @@ package app
 
 import (
 	"context"
-	"fmt"
 	"strings"
 
 	"pure.example/pure/internal/store"
 	"pure.example/pure/internal/term"
 	"pure.example/pure/pkg/engine"
+	"pure.example/pure/pkg/fault"
 	"pure.example/pure/pkg/plan"
 	"pure.example/pure/pkg/record"
+	"pure.example/pure/pkg/result"
 )
 
 // PlanVerify checks a plan's folder. It needs no store, and no clock.
@@ -22,7 +23,7 @@ func (a *App) PlanVerify(dir string) error {
 		return err
 	}
 	return a.answer("intact: plan %s\n%s mode, scope %s, %s, %d files\nflags: %s",
-		folder.ID, folder.Mode, folder.Scope, record.Counted(folder.URLs, "URL"), len(folder.Sums), strings.Join(folder.Flags, ", "))
+		folder.ID, folder.Mode, folder.Scope, result.Counted(folder.URLs, "URL"), len(folder.Sums), strings.Join(folder.Flags, ", "))
 }
 
 // PlanExport writes a stored plan into dir as it was first written, and gives its records.
@@ -52,7 +53,7 @@ func (a *App) PlanExport(ctx context.Context, id, dir string) error {
 		return err
 	}
 	return a.Pipe(ctx, "plan-export", []string{dir}, func(_ context.Context, in record.Stream, run *record.Run) record.Stream {
-		run.Notef("plan %s of %s is in %s", term.ShortID(snap.Snapshot), term.Date(snap.At), dir)
+		run.Notef("plan %s of %s is in %s", term.ShortID(snap.Snapshot), record.Date(snap.At), dir)
 		return in
 	})
 }
@@ -63,7 +64,8 @@ func (a *App) receiptOf(snap store.Snapshot) (plan.Receipt, error) {
 			return receipt(snap.Snapshot, &e), err
 		}
 	}
-	return plan.Receipt{}, fmt.Errorf("the audit trail has no entry %d, which stored the plan\nRun `pure audit verify`", snap.Seq)
+	return plan.Receipt{}, fault.Errorf("the audit trail has no entry %d, which stored the plan", snap.Seq).
+		WithHint("Run `pure audit verify`")
 }
 
 func receipt(id string, e *store.Entry) plan.Receipt {

@@ -25,7 +25,7 @@ type ProbeOptions struct {
 // ProbeDecrypt samples the operator's targets or, where args name input, its records.
 func (a *App) ProbeDecrypt(ctx context.Context, args []string, o ProbeOptions) error {
 	if o.Metrics != "" && !o.Watch {
-		return fault.Usagef("--metrics serves what a watch sees\nAdd --watch")
+		return fault.Usagef("--metrics serves what a watch sees").WithHint("Add --watch")
 	}
 	targets, err := a.probeTargets(args)
 	if err != nil {
@@ -71,7 +71,7 @@ func (a *App) newProber(path netpath.Options, expect string, own bool) (*watch.P
 		Expect: record.Mode(expect), Rules: c.Expect, Now: a.Now,
 	}
 	if own {
-		p.Client = client.Own(c.DUT.Resolver)
+		p.Client = client.Unguarded(c.DUT.Resolver)
 	}
 	return watch.New(p)
 }
@@ -84,10 +84,12 @@ func (a *App) probeTargets(args []string) (targets []*record.Record, err error) 
 	case len(hosts) == 0:
 		return nil, nil
 	case len(hosts) < len(args):
-		return nil, fault.Usagef("the arguments mix targets and files\nGive either; a target with its port, as HOST:443, is never taken for a file")
+		return nil, fault.Usagef("the arguments mix targets and files").
+			WithHint("Give either; a target with its port, as HOST:443, is never taken for a file")
 	}
 	if a.Shard.Count > 0 {
-		return nil, fault.Usagef("--shard divides records, not targets\nName a file of records, or - for standard input")
+		return nil, fault.Usagef("--shard divides records, not targets").
+			WithHint("Name a file of records, or - for standard input")
 	}
 	for i, text := range args {
 		if text = strings.TrimSpace(text); !strings.Contains(text, "://") {
@@ -96,7 +98,8 @@ func (a *App) probeTargets(args []string) (targets []*record.Record, err error) 
 		u, err := normalize.Parse(text)
 		if err != nil || u.Scheme != "https" || u.Userinfo != "" {
 			// It is not quoted, as it may hold a password.
-			return nil, fault.Usagef("target %d is not HOST:PORT\nWrite it as shop.example:443, as an argument or in probe.probe_target", i+1)
+			return nil, fault.Usagef("target %d is not HOST:PORT", i+1).
+				WithHint("Write it as shop.example:443, as an argument or in probe.probe_target")
 		}
 		r := &record.Record{Sources: []record.Source{record.SourceManual}, Evidence: record.EvidenceList, AsOf: a.now()}
 		r.SetURL(u.Root())

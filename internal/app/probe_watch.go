@@ -25,7 +25,8 @@ const watchGCPercent = 25
 // watch streams samples. It is no stage: it stores nothing, and so needs no disk.
 func (a *App) watch(ctx context.Context, p *watch.Prober, in record.Stream, metrics string) error {
 	if a.Output.Save != "" || strings.EqualFold(a.Output.Form, FormURLs) {
-		return fault.Usagef("--watch streams samples without end, so it takes neither --save nor -o urls\nRedirect its output instead")
+		return fault.Usagef("--watch streams samples without end, so it takes neither --save nor -o urls").
+			WithHint("Redirect its output instead")
 	}
 	out, err := a.openOutput()
 	if err != nil {
@@ -44,7 +45,8 @@ func (a *App) watch(ctx context.Context, p *watch.Prober, in record.Stream, metr
 	if metrics != "" {
 		listener, err := new(net.ListenConfig).Listen(ctx, "tcp", metrics)
 		if err != nil {
-			return fmt.Errorf("%w: %w\nGive --metrics a free address, such as 127.0.0.1:9464", errServe, err)
+			return fault.Errorf("%w: %w", errServe, err).
+				WithHint("Give --metrics a free address, such as 127.0.0.1:9464")
 		}
 		poller.Metrics = watch.NewMetrics()
 		server := &http.Server{Handler: poller.Metrics.Handler(poller.Patience()), ReadTimeout: 10 * time.Second, WriteTimeout: 10 * time.Second, IdleTimeout: 5 * time.Minute}
@@ -71,11 +73,11 @@ func (a *App) sampleWriter(out *output) func(*record.Record) error {
 		case out.DropSkipped && r.Skip != nil:
 			return nil
 		case out.Form == FormCSV:
-			err = errors.Join(rows.Add(term.Date(d.At), d.Target, string(d.Mode), d.Basis, d.Issuer), rows.Flush())
+			err = errors.Join(rows.Add(record.Date(d.At), d.Target, string(d.Mode), d.Basis, d.Issuer), rows.Flush())
 		case out.Form == FormTable && d.Failure != nil:
-			term.Say(&line, "%s  %s  %-12s  %s %s", term.Date(d.At), d.Target, d.Mode, d.Failure.Kind, d.Failure.Detail)
+			term.Say(&line, "%s  %s  %-12s  %s %s", record.Date(d.At), d.Target, d.Mode, d.Failure.Kind, d.Failure.Detail)
 		case out.Form == FormTable:
-			term.Say(&line, "%s  %s  %-12s  %s", term.Date(d.At), d.Target, d.Mode, d.Issuer)
+			term.Say(&line, "%s  %s  %-12s  %s", record.Date(d.At), d.Target, d.Mode, d.Issuer)
 		default:
 			err = record.Encode(&line, r)
 		}

@@ -5,10 +5,10 @@ import (
 	"context"
 	"fmt"
 
-	"pure.example/pure/internal/input"
 	"pure.example/pure/internal/store"
 	"pure.example/pure/pkg/browser"
 	"pure.example/pure/pkg/fault"
+	"pure.example/pure/pkg/input"
 	"pure.example/pure/pkg/pvi"
 	"pure.example/pure/pkg/record"
 )

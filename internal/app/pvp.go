@@ -2,13 +2,13 @@ package app
 
 import (
 	"context"
-	"errors"
 	"io"
 	"maps"
 	"slices"
 	"strings"
 
 	"pure.example/pure/pkg/browser"
+	"pure.example/pure/pkg/fault"
 	"pure.example/pure/pkg/fetch"
 	"pure.example/pure/pkg/pvp"
 	"pure.example/pure/pkg/record"
@@ -55,7 +55,7 @@ func (a *App) control(client *fetch.Client) *fetch.Client {
 	if err != nil || path.String() == client.Path.String() {
 		return nil
 	}
-	return client.On(path, classifier)
+	return client.WithPath(path, classifier)
 }
 
 // Exclusions writes the hosts that need a decryption exclusion, one a line.
@@ -78,9 +78,10 @@ func (a *App) Exclusions(ctx context.Context, files []string) error {
 		}
 	}
 	if checked == 0 && len(hosts) == 0 {
-		return errors.New("no record has been through the firewall\nGive this command the output of pure pvp")
+		return fault.Errorf("no record has been through the firewall").
+			WithHint("Give this command the output of pure pvp")
 	}
-	a.sayf("exclusions: hosts %d, from %s checked through the firewall", len(hosts), record.Counted(checked, "URL"))
+	a.sayf("exclusions: hosts %d, from %s checked through the firewall", len(hosts), result.Counted(checked, "URL"))
 	return out.to(func(w io.Writer) error {
 		for _, host := range slices.Sorted(maps.Keys(hosts)) {
 			if _, err := io.WriteString(w, host+"\n"); err != nil {

@@ -22,7 +22,8 @@ type ranking struct {
 func (a *App) newRanking(f filter.Filter) (*ranking, error) {
 	o := a.Config.Discover
 	if o.MinClients < 1 {
-		return nil, fault.Usagef("--min-clients is %d\nUse 1 or more; 1 releases every URL", o.MinClients)
+		return nil, fault.Usagef("--min-clients is %d", o.MinClients).
+			WithHint("Use 1 or more; 1 releases every URL")
 	}
 	picker, err := f.Parse()
 	if err != nil {

@@ -2,19 +2,20 @@ package app
 
 import (
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"path/filepath"
 	"syscall"
 
 	"github.com/google/renameio/v2"
+
+	"pure.example/pure/pkg/fault"
 )
 
 // canReplace reports why replaceFile would fail, and leaves nothing behind.
 func canReplace(path string) error {
 	if info, err := os.Stat(path); err == nil && info.IsDir() {
-		return fmt.Errorf("cannot write %s: it is a folder\nName a file", path)
+		return fault.Errorf("cannot write %s: it is a folder", path).WithHint("Name a file")
 	}
 	errDry := errors.New("dry run")
 	if err := replaceFile(path, func(io.Writer) error { return errDry }); !errors.Is(err, errDry) {
@@ -34,7 +35,8 @@ func writeBytes(path string, text []byte) error {
 func replaceFile(path string, write func(io.Writer) error) (err error) {
 	defer func() {
 		if _, system := errors.AsType[syscall.Errno](err); system {
-			err = fmt.Errorf("cannot write %s: %w\nName a file in a folder that you can write to and that has room", path, err)
+			err = fault.Errorf("cannot write %s: %w", path, err).
+				WithHint("Name a file in a folder that you can write to and that has room")
 		}
 	}()
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() { // such as /dev/null, which must stay

@@ -36,7 +36,8 @@ func (a *App) Report(ctx context.Context, files []string, o ReportOptions) error
 	format := cmp.Or(strings.ToLower(o.Format), report.FormatHTML)
 	view := report.Views[format]
 	if view == nil && format != report.FormatHTML {
-		return fault.Usagef("no format is called %q\nUse one of %s", o.Format, strings.Join(ReportFormats(), ", "))
+		return fault.Usagef("no format is called %q", o.Format).
+			WithHint("Use one of %s", strings.Join(ReportFormats(), ", "))
 	}
 	out := &output{Output: Output{Save: o.Out}, app: a}
 	if o.Out == "-" {
@@ -70,7 +71,8 @@ func (a *App) Report(ctx context.Context, files []string, o ReportOptions) error
 		a.sayf("report: %s: %s\nit is in %s", strings.ToUpper(string(res.Verdict)), res.Headline, out.Save)
 	}
 	if o.ExitCode && res.Verdict != result.Pass {
-		err = fault.Unexpectedf("the verdict is %s: %s\nThe report's findings say what to do", res.Verdict, res.Headline)
+		err = fault.Unexpectedf("the verdict is %s: %s", res.Verdict, res.Headline).
+			WithHint("The report's findings say what to do")
 	}
 	e := a.stageEntry(job{name: "report"}, run, err)
 	e.Output = record.Digest(hash)
@@ -197,7 +199,8 @@ func addPlan(page *report.Page, section record.Plan) error {
 	case err != nil:
 		return err
 	case json.Unmarshal(text, &test) != nil:
-		return fmt.Errorf("the %s in %s is damaged\nRemove it, or run the test again", record.FileResult, folder.Dir)
+		return fault.Errorf("the %s in %s is damaged", record.FileResult, folder.Dir).
+			WithHint("Remove it, or run the test again")
 	case test.Plan == folder.ID:
 		page.Test = cmp.Or(page.Test, &test)
 		test.AddTo(page.Result)

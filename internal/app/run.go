@@ -92,7 +92,8 @@ func (a *App) Run(ctx context.Context, files, command []string, o RunOptions) er
 	}
 	summary, err := os.CreateTemp("", "pure-summary-*.json")
 	if err != nil {
-		return fmt.Errorf("cannot make a file for the engine's summary: %w\nPoint TMPDIR at a writable folder", err)
+		return fault.Errorf("cannot make a file for the engine's summary: %w", err).
+			WithHint("Point TMPDIR at a writable folder")
 	}
 	_ = summary.Close()
 	defer os.Remove(summary.Name())
@@ -185,13 +186,13 @@ func (a *App) canRun(ctx context.Context, t *test) error {
 		if folder.Proxy && a.Config.DUT.Proxy == "" {
 			return &fault.Refusal{
 				Gate: "proxy", Figures: fmt.Sprintf("the plan in %s was checked through a proxy, and none is set", folder.Dir),
-				Remedy: "Set dut.proxy, or give --proxy",
+				Hint: "Set dut.proxy, or give --proxy",
 			}
 		}
 		if folder.Mode != config.ModeLab && a.Config.Mode == config.ModeLab {
 			return &fault.Refusal{
 				Gate: "isolation", Figures: fmt.Sprintf("the plan in %s is for production, and in lab mode run isolates nothing", folder.Dir),
-				Remedy: "Leave out --mode lab, or make the plan in lab mode too",
+				Hint: "Leave out --mode lab, or make the plan in lab mode too",
 			}
 		}
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/pem"
 	"errors"
-	"fmt"
 	"os"
 	"slices"
 	"strings"
@@ -88,5 +87,6 @@ func writeBundle(publicRoots bool, files ...string) (string, error) {
 		}
 		_ = os.Remove(f.Name())
 	}
-	return "", fmt.Errorf("cannot write the CA bundle: %w\nFree some space, or point TMPDIR at a writable folder", err)
+	return "", fault.Errorf("cannot write the CA bundle: %w", err).
+		WithHint("Free some space, or point TMPDIR at a writable folder")
 }

@@ -26,7 +26,7 @@ func newIsolationWatcher(a *App, t *test) (watcher, error) {
 func (w isolationWatcher) Before(context.Context) error { return nil }
 
 func (w isolationWatcher) During(ctx context.Context) error {
-	errExpired := fault.Unexpectedf("the isolation has expired\nGive a longer --for")
+	errExpired := fault.Unexpectedf("the isolation has expired").WithHint("Give a longer --for")
 	limit := time.Duration(w.isolation.For) * time.Second
 	for _, armed := range w.isolation.Armed {
 		limit = max(armed.Expires.Sub(w.app.now()), time.Nanosecond)

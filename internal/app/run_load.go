@@ -143,9 +143,10 @@ func (a *App) runLoad(ctx context.Context, command, env []string) error {
 }
 
 func errUnguarded() error {
-	return fault.Unexpectedf("the test was stopped: pure was suspended, or the command's guard was killed\nRun the test again, and leave pure running")
+	return fault.Unexpectedf("the test was stopped: pure was suspended, or the command's guard was killed").
+		WithHint("Run the test again, and leave pure running")
 }
 
 func cannotRun(err error) error {
-	return fmt.Errorf("cannot run the command: %w\nInstall it, or give its path after --", err)
+	return fault.Errorf("cannot run the command: %w", err).WithHint("Install it, or give its path after --")
 }

@@ -40,6 +40,6 @@ func checkScope(input, own string) error {
 	return &fault.Refusal{
 		Gate:    "scope",
 		Figures: fmt.Sprintf("the records belong to scope %q, and this command runs in %q", input, own),
-		Remedy:  "Give every stage the same --scope, or set scope in pure.yaml",
+		Hint:    "Give every stage the same --scope, or set scope in pure.yaml",
 	}
 }

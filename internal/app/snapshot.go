@@ -46,7 +46,7 @@ func (a *App) StoredIDs(kinds ...store.Kind) (ids []string) {
 	a.Store.Wait = time.Second
 	snaps, _ := a.Store.List(a.Config.Scope, kinds...)
 	for _, s := range slices.Backward(snaps) {
-		ids = append(ids, term.ShortID(s.Snapshot)+"\t"+s.Stage+", "+term.Date(s.At))
+		ids = append(ids, term.ShortID(s.Snapshot)+"\t"+s.Stage+", "+record.Date(s.At))
 	}
 	return ids
 }
@@ -58,7 +58,7 @@ func (a *App) listSnapshots(snaps []store.Snapshot) error {
 	}
 	return list(a, each(rows), []string{"id", "kind", "stage", "at", "records", "bytes", "flags"}, func(s snapshotRow) []string {
 		return []string{
-			term.ShortID(s.ID), string(s.Kind), s.Stage, term.Date(s.At),
+			term.ShortID(s.ID), string(s.Kind), s.Stage, record.Date(s.At),
 			strconv.FormatInt(s.Records, 10), strconv.FormatInt(s.Bytes, 10), strings.Join(s.Flags, " "),
 		}
 	})

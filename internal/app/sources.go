@@ -108,7 +108,8 @@ func formatChooser(name string) (func(head []byte, binary bool) format, error) {
 			return func([]byte, bool) format { return f }, nil
 		}
 	}
-	return nil, fault.Usagef("no format is called %q\nUse one of %s, or leave --format out", name, strings.Join(FormatNames(), ", "))
+	return nil, fault.Usagef("no format is called %q", name).
+		WithHint("Use one of %s, or leave --format out", strings.Join(FormatNames(), ", "))
 }
 
 // sniffFormat looks among the binary formats, or else among those of text.

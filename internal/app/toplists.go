@@ -9,10 +9,10 @@ import (
 	"io"
 	"strings"
 
-	"pure.example/pure/internal/input"
 	"pure.example/pure/internal/store"
 	"pure.example/pure/internal/term"
 	"pure.example/pure/pkg/fault"
+	"pure.example/pure/pkg/input"
 	"pure.example/pure/pkg/record"
 	"pure.example/pure/pkg/sources"
 	"pure.example/pure/pkg/sources/api"
@@ -35,7 +35,7 @@ func readTopFile(name string) readFunc {
 }
 
 func readTop(r io.Reader) ([]byte, error) {
-	return io.ReadAll(input.NewRation(r, lists.MaxTop, "a top list", "Give its first rows alone"))
+	return io.ReadAll(input.NewItemLimitReader(r, lists.MaxTop, "a top list", "Give its first rows alone"))
 }
 
 // readCurated reads the newest copy of a list that is at hand, after a download if one is asked for.
@@ -123,8 +123,8 @@ func (d *discovery) atHand(name string) (top lists.Top, err error) {
 		}
 	}
 	if err == nil && top.Name == "" {
-		err = fmt.Errorf("there is no copy of the list %s at hand\nDownload it with --refresh, or name a file of it with --format %s",
-			strings.TrimSpace(name+" "+d.ListID), name)
+		err = fault.Errorf("there is no copy of the list %s at hand", strings.TrimSpace(name+" "+d.ListID)).
+			WithHint("Download it with --refresh, or name a file of it with --format %s", name)
 	}
 	if err != nil || best == nil {
 		return top, err

@@ -7,7 +7,8 @@ import (
 	"io"
 	"time"
 
-	"pure.example/pure/internal/input"
+	"pure.example/pure/pkg/fault"
+	"pure.example/pure/pkg/input"
 	"pure.example/pure/pkg/record"
 	"pure.example/pure/pkg/sources"
 	"pure.example/pure/pkg/sources/api"
@@ -64,7 +65,8 @@ func (d *discovery) readAPI(ctx context.Context, name string) (err error) {
 	span := fmt.Sprintf("from %s to %s", d.window.From.Format(time.RFC3339), d.window.To.Format(time.RFC3339))
 	d.run.AddInput(record.Input{Name: "api " + name + " " + span})
 	if d.Events() == before {
-		return fmt.Errorf("--api %s gave no event with a URL %s\nAsk for a longer time with --for, and check that the firewall logs URLs", name, span)
+		return fault.Errorf("--api %s gave no event with a URL %s", name, span).
+			WithHint("Ask for a longer time with --for, and check that the firewall logs URLs")
 	}
 	return nil
 }

@@ -97,17 +97,19 @@ func (c *Config) LabelMap() map[string]string {
 // complete checks the top-level keys, and fills in those that depend on the machine.
 func (c *Config) complete() error {
 	if c.Mode = strings.ToLower(c.Mode); c.Mode != ModeProduction && c.Mode != ModeLab {
-		return fault.Usagef("mode is %q\nUse production or lab", c.Mode)
+		return fault.Usagef("mode is %q", c.Mode).WithHint("Use production or lab")
 	}
 	if c.Scope == "" || strings.ContainsFunc(c.Scope, unicode.IsControl) {
-		return fault.Usagef("scope is %q\nName the customer or site that the data belongs to", c.Scope)
+		return fault.Usagef("scope is %q", c.Scope).
+			WithHint("Name the customer or site that the data belongs to")
 	}
 	if !(c.MinCoverage >= 0 && c.MinCoverage <= 1) {
-		return fault.Usagef("min_coverage is %v\nGive a share from 0 to 1, such as 0.8", c.MinCoverage)
+		return fault.Usagef("min_coverage is %v", c.MinCoverage).
+			WithHint("Give a share from 0 to 1, such as 0.8")
 	}
 	for _, label := range c.Labels {
 		if strings.Index(label, "=") < 1 {
-			return fault.Usagef("label %q has no name\nWrite it as NAME=VALUE", label)
+			return fault.Usagef("label %q has no name", label).WithHint("Write it as NAME=VALUE")
 		}
 	}
 	if c.State == "" {

@@ -38,8 +38,8 @@ func Load(file string, flags map[string]any) (*Config, error) {
 		d.WeaklyTypedInput, d.DecodeHook = false, decodeHook()
 	})
 	if err != nil {
-		return nil, fault.Usagef("bad setting: %s\nCorrect the flag, the PURE_ variable or the key in %s",
-			strings.TrimPrefix(err.Error(), "decoding failed due to the following error(s):\n\n"), cmp.Or(file, FileName))
+		return nil, fault.Usagef("bad setting: %s", strings.TrimPrefix(err.Error(), "decoding failed due to the following error(s):\n\n")).
+			WithHint("Correct the flag, the PURE_ variable or the key in %s", cmp.Or(file, FileName))
 	}
 	c.Probe.IntervalGiven = v.IsSet("probe.poll_interval_seconds")
 	return &c, c.complete()
@@ -63,12 +63,14 @@ func readFile(v *viper.Viper, file string) error {
 	parsed.SetConfigType("yaml")
 	parsed.SetConfigFile(file)
 	if err := parsed.ReadInConfig(); err != nil {
-		return fault.Usagef("config %s: %w\nCorrect the file, or name another with --config", file, err)
+		return fault.Usagef("config %s: %w", file, err).
+			WithHint("Correct the file, or name another with --config")
 	}
 	// UnmarshalExact alone would let a misspelt key pass if its value is empty.
 	if unknown := slices.DeleteFunc(parsed.AllKeys(), known); len(unknown) > 0 {
 		slices.Sort(unknown)
-		return fault.Usagef("config %s: unknown key %s\nCheck its spelling and its indentation", file, strings.Join(unknown, ", "))
+		return fault.Usagef("config %s: unknown key %s", file, strings.Join(unknown, ", ")).
+			WithHint("Check its spelling and its indentation")
 	}
 	dir, err := filepath.Abs(filepath.Dir(file))
 	if err != nil {

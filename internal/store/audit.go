@@ -2,7 +2,6 @@ package store
 
 import (
 	"bytes"
-	"fmt"
 	"iter"
 	"strings"
 	"time"
@@ -10,6 +9,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	bolt "go.etcd.io/bbolt"
 
+	"pure.example/pure/pkg/fault"
 	"pure.example/pure/pkg/record"
 )
 
@@ -142,7 +142,8 @@ func (s *Store) VerifyAudit(quoted string) (Head, error) {
 		last, found = Head{e.Seq, e.Hash}, found || e.Hash == quoted
 	}
 	if !found {
-		return last, fmt.Errorf("the audit trail has %d entries and none is %s\nIts tail was cut off or rewritten, or the head comes from another store", last.Seq, quoted)
+		return last, fault.Errorf("the audit trail has %d entries and none is %s", last.Seq, quoted).
+			WithHint("Its tail was cut off or rewritten, or the head comes from another store")
 	}
 	return last, nil
 }

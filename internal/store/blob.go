@@ -4,13 +4,12 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"encoding/binary"
-	"errors"
-	"fmt"
 	"io"
 	"time"
 
 	bolt "go.etcd.io/bbolt"
 
+	"pure.example/pure/pkg/fault"
 	"pure.example/pure/pkg/record"
 )
 
@@ -66,7 +65,7 @@ func (u *upload) write(tx *bolt.Tx) (err error) {
 			return err
 		}
 	} else if pending.Get(number(u.blob.ID)) == nil {
-		return errors.New("a snapshot was pruned while it was being written\nRun the command again")
+		return fault.Errorf("a snapshot was pruned while it was being written").WithHint("Run the command again")
 	}
 	for i := 0; i < chunksPerTx && u.left() > 0; i++ {
 		chunk := make([]byte, min(chunkSize, u.left()))
@@ -147,7 +146,8 @@ func (r *chunkReader) Read(p []byte) (int, error) {
 
 func (r *chunkReader) fill(tx *bolt.Tx) error {
 	if tx.Bucket(r.snap.Kind.bucket()).Get(r.snap.key()) == nil {
-		return fmt.Errorf("%s was pruned while it was being read\nRun the command again", r.snap.Snapshot)
+		return fault.Errorf("%s was pruned while it was being read", r.snap.Snapshot).
+			WithHint("Run the command again")
 	}
 	for end := min(r.next+chunksPerTx, r.snap.Blob.Chunks); r.next < end; r.next++ {
 		chunk := tx.Bucket(bucketChunks).Get(chunkKey(r.snap.Blob.ID, r.next))

@@ -10,6 +10,7 @@ import (
 
 	bolt "go.etcd.io/bbolt"
 
+	"pure.example/pure/pkg/fault"
 	"pure.example/pure/pkg/record"
 )
 
@@ -143,5 +144,5 @@ func (s *Store) Find(scope, id string, kinds ...Kind) (Snapshot, error) {
 	case 1:
 		return list[0], nil
 	}
-	return Snapshot{}, fmt.Errorf("%d ids start with %q\nGive more of the id", len(list), id)
+	return Snapshot{}, fault.Errorf("%d ids start with %q", len(list), id).WithHint("Give more of the id")
 }

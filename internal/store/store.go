@@ -17,6 +17,8 @@ import (
 
 	bolt "go.etcd.io/bbolt"
 	bolterr "go.etcd.io/bbolt/errors"
+
+	"pure.example/pure/pkg/fault"
 )
 
 // Format is the version of the file's layout.
@@ -101,7 +103,8 @@ func inspect(tx *bolt.Tx) error {
 	if format, err := strconv.Atoi(string(meta.Get(keyFormat))); err != nil || format < 1 {
 		return damage("it has no format version")
 	} else if format > Format {
-		return fmt.Errorf("it has format %d, and this pure reads up to %d\nUpgrade pure, or give another --state", format, Format)
+		return fault.Errorf("it has format %d, and this pure reads up to %d", format, Format).
+			WithHint("Upgrade pure, or give another --state")
 	}
 	for _, name := range buckets {
 		if tx.Bucket(name) == nil {
@@ -171,7 +174,8 @@ func (s *Store) explain(err error) error {
 // kill in between would leave a stub that no later run could open.
 func (s *Store) create() (err error) {
 	if s.Dir == "" {
-		return errors.New("there is no home folder to keep the store in\nGive a folder with --state")
+		return fault.Errorf("there is no home folder to keep the store in").
+			WithHint("Give a folder with --state")
 	}
 	if _, err := os.Lstat(s.Path()); err == nil {
 		return nil

@@ -3,7 +3,6 @@ package term
 import (
 	"strconv"
 	"strings"
-	"time"
 
 	"pure.example/pure/pkg/record"
 )
@@ -27,7 +26,7 @@ var Columns = []Column{
 	{"clients", func(r *record.Record) string { return count(r.Clients) }, true},
 	{"sources", sources, false},
 	{"evidence", func(r *record.Record) string { return string(r.Evidence) }, false},
-	{"as_of", func(r *record.Record) string { return Date(r.AsOf) }, false},
+	{"as_of", func(r *record.Record) string { return record.Date(r.AsOf) }, false},
 	{"change", change, true},
 	{"pvi", func(r *record.Record) string { return string(orZero(r.PVI).Verdict) }, true},
 	{"pvi_status", func(r *record.Record) string { return count(orZero(r.PVI).Status) }, false},
@@ -44,14 +43,6 @@ var Columns = []Column{
 	{"skip", func(r *record.Record) string { return orZero(r.Skip).Reason }, true},
 	{"skip_by", func(r *record.Record) string { return orZero(r.Skip).By }, false},
 	{"detail", func(r *record.Record) string { return orZero(r.Skip).Detail }, true},
-}
-
-// Date returns t as RFC 3339 in UTC, and nothing for the zero time.
-func Date(t time.Time) string {
-	if t.IsZero() {
-		return ""
-	}
-	return t.UTC().Format(time.RFC3339)
 }
 
 func orZero[T any](section *T) (v T) {

@@ -4,6 +4,8 @@ import (
 	"io"
 	"sync"
 	"time"
+
+	"pure.example/pure/pkg/record"
 )
 
 const clearLine = "\r\x1b[K"
@@ -21,7 +23,7 @@ func Progress(w io.Writer, status func() string) (stop func()) {
 		for drawn := false; ; {
 			select {
 			case <-tick:
-				if line := []rune(Escape(status())); len(line) > 0 {
+				if line := []rune(record.Escape(status())); len(line) > 0 {
 					_, _ = io.WriteString(w, clearLine+string(line[:min(len(line), cellWidth)]))
 					drawn = true
 				}

@@ -9,6 +9,8 @@ import (
 
 	"github.com/olekukonko/tablewriter"
 	"github.com/olekukonko/tablewriter/tw"
+
+	"pure.example/pure/pkg/record"
 )
 
 // Rows takes the rows of a table or a CSV file.
@@ -34,7 +36,7 @@ func NewTable(w io.Writer, header ...string) Rows { return &table{w: w, header: 
 
 func (t *table) Add(cells ...string) error {
 	for i, cell := range cells {
-		cells[i] = Escape(cell)
+		cells[i] = record.Escape(cell)
 		if runes := []rune(cells[i]); len(runes) > cellWidth {
 			cells[i] = string(runes[:cellWidth-1]) + "…"
 		}
@@ -95,7 +97,7 @@ func NewCSV(w io.Writer, header ...string) Rows {
 
 func (c csvRows) Add(cells ...string) error {
 	for i, cell := range cells {
-		cells[i] = Escape(cell)
+		cells[i] = record.Escape(cell)
 		if start := strings.TrimSpace(cells[i]); start != "" && strings.Contains("=+-@", start[:1]) {
 			if _, err := strconv.ParseFloat(cell, 64); err != nil {
 				cells[i] = "'" + cells[i]

@@ -1,14 +1,12 @@
 package term
 
 import (
-	"cmp"
 	"fmt"
 	"io"
-	"maps"
-	"slices"
 	"strings"
 
 	"pure.example/pure/pkg/record"
+	"pure.example/pure/pkg/result"
 )
 
 // Summary is a stage's closing account.
@@ -32,26 +30,14 @@ func (s Summary) Print(w io.Writer) {
 		skipped += n
 	}
 	if line += fmt.Sprintf(", skipped %d", skipped); skipped > 0 {
-		line += " (" + Figures(s.Skipped) + ")"
+		line += " (" + result.Figures(s.Skipped) + ")"
 	}
 	lines := append([]string{line + "; snapshot " + ShortID(s.Snapshot)}, s.Notes...)
-	if figures := Figures(s.Counts); figures != "" {
+	if figures := result.Figures(s.Counts); figures != "" {
 		lines = append(lines, figures)
 	}
 	if len(s.Flags) > 0 {
 		lines = append(lines, "flags: "+strings.Join(s.Flags, ", "))
 	}
 	Say(w, "%s", strings.Join(lines, "\n"))
-}
-
-// Figures lists the counts that are not zero, the largest first.
-func Figures(counts map[string]int64) string {
-	var parts []string
-	byCount := func(a, b string) int { return cmp.Or(cmp.Compare(counts[b], counts[a]), cmp.Compare(a, b)) }
-	for _, name := range slices.SortedFunc(maps.Keys(counts), byCount) {
-		if counts[name] != 0 {
-			parts = append(parts, fmt.Sprintf("%s %d", name, counts[name]))
-		}
-	}
-	return strings.Join(parts, ", ")
 }

@@ -13,6 +13,7 @@ import (
 	"pure.example/pure/pkg/netpath"
 	"pure.example/pure/pkg/normalize"
 	"pure.example/pure/pkg/record"
+	"pure.example/pure/pkg/result"
 )
 
 // ErrUnavailable is wrapped by the error of a visit for which there was no working Chromium.
@@ -30,8 +31,8 @@ var programs = []string{
 // maxLaunches allows for a page that brings Chromium down.
 const maxLaunches = 4
 
-// Escort judges and records a visit's requests. *fetch.Escort is one.
-type Escort interface {
+// BrowserGuard judges and records a visit's requests. *fetch.BrowserGuard is one.
+type BrowserGuard interface {
 	Admit(ctx context.Context, method string, u normalize.URL, page bool) (instead string, ok bool)
 	Document(u normalize.URL, status int, header http.Header, body []byte) record.Page
 	Fail(kind string)
@@ -64,7 +65,7 @@ func Find(o Options) (string, error) {
 
 // NoteUntried tells the operator of the URLs whose visit failed with ErrUnavailable.
 func NoteUntried(run *record.Run, urls int, why error) {
-	run.Notef("%s went untried in a browser, as %v; %s", record.Counted(urls, "URL"), why, Remedy)
+	run.Notef("%s went untried in a browser, as %v; %s", result.Counted(urls, "URL"), why, Remedy)
 }
 
 // Version starts Chromium, which contacts nothing, and returns its version.
@@ -83,7 +84,8 @@ func New(o Options, path *netpath.Path) (*Browser, error) {
 	}
 	if o.Path != "" {
 		if _, err := Find(o); err != nil {
-			return nil, fault.Usagef("browser.path: %w\nName Chromium's program, or leave it empty to look on PATH", err)
+			return nil, fault.Usagef("browser.path: %w", err).
+				WithHint("Name Chromium's program, or leave it empty to look on PATH")
 		}
 	}
 	return &Browser{options: o, path: path, tabs: make(chan struct{}, o.Tabs)}, nil
@@ -120,8 +122,8 @@ func (b *Browser) process(ctx context.Context) (*process, error) {
 }
 
 // Visit loads url in a new, empty profile, as record.VerdictBrowser or record.VerdictStealth
-// sets it up, and waits for a challenge to pass. What came of it is with the escort.
-func (b *Browser) Visit(ctx context.Context, engine record.Verdict, url string, escort Escort) (record.Browser, error) {
+// sets it up, and waits for a challenge to pass. What came of it is with the guard.
+func (b *Browser) Visit(ctx context.Context, engine record.Verdict, url string, guard BrowserGuard) (record.Browser, error) {
 	select {
 	case b.tabs <- struct{}{}:
 		defer func() { <-b.tabs }()
@@ -130,7 +132,7 @@ func (b *Browser) Visit(ctx context.Context, engine record.Verdict, url string, 
 	}
 	p, err := b.process(ctx)
 	if err == nil {
-		err = b.visit(ctx, p, SetupFor(engine, p.version), url, escort)
+		err = b.visit(ctx, p, SetupFor(engine, p.version), url, guard)
 	}
 	if ctx.Err() != nil {
 		return record.Browser{}, context.Cause(ctx)

@@ -23,8 +23,8 @@ const (
 	maxDocument = 1 << 20 // after decompression; one byte more shows that it goes on
 )
 
-// guard makes every request of a page, frame or worker wait for the escort.
-func (t *tab) guard(ctx context.Context, s *chromedp.Target) error {
+// intercept makes every request of a page, frame or worker wait for the guard.
+func (t *tab) intercept(ctx context.Context, s *chromedp.Target) error {
 	paused := cdp.Events(ctx, s, fetch.RequestPaused)
 	go func() {
 		requests := 0
@@ -64,7 +64,7 @@ func (t *tab) asked(ctx context.Context, s *chromedp.Target, e *fetch.EventReque
 	if page {
 		t.tell(ctx, step{what: stepAsked})
 	}
-	switch instead, ok := t.escort.Admit(ctx, e.Request.Method, u, page); {
+	switch instead, ok := t.guard.Admit(ctx, e.Request.Method, u, page); {
 	case ok:
 		t.relay.open.Store(u.HostPort(), true)
 		resume(ctx, s, e)
@@ -79,7 +79,7 @@ func (t *tab) asked(ctx context.Context, s *chromedp.Target, e *fetch.EventReque
 	}
 }
 
-// answered shows the page's answer to the escort before any of its scripts can run.
+// answered shows the page's answer to the guard before any of its scripts can run.
 func (t *tab) answered(ctx context.Context, s *chromedp.Target, e *fetch.EventRequestPaused, u normalize.URL, page bool) {
 	if !page {
 		resume(ctx, s, e)
@@ -96,11 +96,11 @@ func (t *tab) answered(ctx context.Context, s *chromedp.Target, e *fetch.EventRe
 		body, failure = t.read(ctx, s, e)
 	}
 	if failure != "" {
-		t.escort.Fail(failure)
+		t.guard.Fail(failure)
 		t.tell(ctx, step{what: stepEnded})
 		return
 	}
-	is := t.escort.Document(u, status, header, body)
+	is := t.guard.Document(u, status, header, body)
 	shown := !redirect && len(body) > 0 && strings.Contains(strings.ToLower(header.Get("Content-Type")+http.DetectContentType(body)), "html")
 	switch {
 	case redirect && is == record.Page{}:

@@ -56,7 +56,7 @@ func launch(ctx context.Context, program string) (*process, error) {
 		chromedp.NoInheritEnv, chromedp.Env("HOME="+dir, "TMPDIR="+dir, "PATH="+os.Getenv("PATH")),
 		// It can resolve nothing, so a visit's relay is its only way out.
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"), chromedp.Flag("no-proxy-server", true),
-		// The escort verifies each origin first, by the stage's own roots.
+		// The guard verifies each origin first, by the stage's own roots.
 		chromedp.IgnoreCertErrors,
 		chromedp.ModifyCmdFunc(func(c *exec.Cmd) {
 			cmd = c

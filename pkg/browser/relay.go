@@ -19,7 +19,7 @@ import (
 const maxVisit = 32 << 20
 
 // relay is the proxy of one visit. It takes Chromium's connections onto the stage's path, and
-// only to the origins that the escort has admitted.
+// only to the origins that the guard has admitted.
 type relay struct {
 	url    string
 	path   *netpath.Path

@@ -40,7 +40,7 @@ const (
 
 // tab is one visit.
 type tab struct {
-	escort  Escort
+	guard   BrowserGuard
 	relay   *relay
 	setup   Setup
 	timeout time.Duration
@@ -49,7 +49,7 @@ type tab struct {
 	arrived atomic.Bool // at the site's own page, which may lead nowhere else
 }
 
-func (b *Browser) visit(ctx context.Context, p *process, setup Setup, url string, escort Escort) error {
+func (b *Browser) visit(ctx context.Context, p *process, setup Setup, url string, guard BrowserGuard) error {
 	scope, cancel := context.WithCancel(p.ctx)
 	defer cancel()
 	defer context.AfterFunc(ctx, cancel)()
@@ -58,7 +58,7 @@ func (b *Browser) visit(ctx context.Context, p *process, setup Setup, url string
 		return err
 	}
 	defer relay.server.Close()
-	t := &tab{escort: escort, relay: relay, setup: setup, timeout: b.path.Timeout(), steps: make(chan step, 64)}
+	t := &tab{guard: guard, relay: relay, setup: setup, timeout: b.path.Timeout(), steps: make(chan step, 64)}
 	tabCtx, closeTab := chromedp.NewContext(scope,
 		chromedp.WithNewBrowserContext(func(c *target.CreateBrowserContextParams) {
 			c.ProxyServer, c.ProxyBypassList = relay.url, "<-loopback>"
@@ -68,7 +68,7 @@ func (b *Browser) visit(ctx context.Context, p *process, setup Setup, url string
 			if info.Type == "iframe" {
 				_ = t.present(ctx, child)
 			}
-			return t.guard(ctx, child)
+			return t.intercept(ctx, child)
 		}))
 	defer closeTab()
 	stuck := time.AfterFunc(patience, cancel)
@@ -118,7 +118,7 @@ func (t *tab) prepare(ctx context.Context, s *chromedp.Target) error {
 	if err != nil {
 		return err
 	}
-	return t.guard(ctx, s)
+	return t.intercept(ctx, s)
 }
 
 // present applies the setup to a page or a frame.
@@ -149,7 +149,7 @@ func (t *tab) tell(ctx context.Context, s step) {
 
 // wait returns when the page has arrived, or will not.
 func (t *tab) wait(ctx context.Context, forChallenge time.Duration) {
-	// The escort's handshake and the browser's own come before an answer.
+	// The guard's handshake and the browser's own come before an answer.
 	forAnswer := 2*t.timeout + maxLoad
 	timer, limit := time.NewTimer(forAnswer), time.After(2*(forAnswer+forChallenge))
 	defer timer.Stop()
@@ -185,12 +185,12 @@ func (t *tab) wait(ctx context.Context, forChallenge time.Duration) {
 			}
 		case stepEnded:
 			if !answered && last.what == stepAsked && s.status == 0 {
-				t.escort.Fail(netpath.KindProtocol)
+				t.guard.Fail(netpath.KindProtocol)
 			}
 			return
 		default:
 			if last.what == stepAsked {
-				t.escort.Fail(netpath.KindTimeout)
+				t.guard.Fail(netpath.KindTimeout)
 			}
 			return
 		}

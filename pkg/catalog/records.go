@@ -146,17 +146,17 @@ func (c *Catalog) report(run *record.Run, all *outcome) error {
 		Gate: "anonymity",
 		Figures: fmt.Sprintf("it withheld all the traffic (%d events): a URL needs %d distinct clients within one day, and the most for any host was %d",
 			all.withheld, c.opts.MinClients, all.mostClients),
-		Remedy: fmt.Sprintf("If this is your own traffic, or its clients are hidden behind NAT or a proxy, pass --min-clients %d, which leaves an audit flag. "+
+		Hint: fmt.Sprintf("If this is your own traffic, or its clients are hidden behind NAT or a proxy, pass --min-clients %d, which leaves an audit flag. "+
 			"Otherwise use logs that name the clients and cover more of them", all.mostClients),
 	}
 	if all.mostClients >= c.opts.MinClients {
 		refusal.Figures = "it withheld all the traffic: each host with enough clients holds the name or address of one"
-		refusal.Remedy = "To test such a host, put it in a list of your own"
+		refusal.Hint = "To test such a host, put it in a list of your own"
 	}
 	if len(all.entries) == 0 {
 		return refusal
 	}
-	run.Notef("the anonymity rule: %s\n%s", refusal.Figures, refusal.Remedy)
+	run.Notef("the anonymity rule: %s\n%s", refusal.Figures, refusal.Hint)
 	return nil
 }
 

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"sync"
 
-	"pure.example/pure/internal/input"
 	"pure.example/pure/pkg/fault"
+	"pure.example/pure/pkg/input"
 	"pure.example/pure/pkg/normalize"
 	"pure.example/pure/pkg/record"
 )

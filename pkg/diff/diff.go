@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"pure.example/pure/pkg/expect"
+	"pure.example/pure/pkg/fault"
 	"pure.example/pure/pkg/probe"
 	"pure.example/pure/pkg/record"
 	"pure.example/pure/pkg/result"
@@ -132,7 +133,8 @@ func (d *Differ) Add(r *record.Record) error {
 // Finish returns the comparison, once the new run is whole.
 func (d *Differ) Finish() (*Comparison, error) {
 	if d.Compared == 0 {
-		return nil, errors.New("no URL was tested through the firewall in both, so nothing can be compared\nGive two outputs of `pure pvp` on the same URLs")
+		return nil, fault.Errorf("no URL was tested through the firewall in both, so nothing can be compared").
+			WithHint("Give two outputs of `pure pvp` on the same URLs")
 	}
 	d.Share = float64(d.comparedWeight) / float64(d.weight)
 	d.measureNoise(d.shifts)

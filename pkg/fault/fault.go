@@ -1,9 +1,11 @@
-// Package fault holds the errors that decide the exit code.
+// Package fault holds the errors that carry an exit code, and a hint for the user.
 package fault
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"strings"
 )
 
 // The exit codes.
@@ -16,53 +18,95 @@ const (
 	ExitUnexpected = 5
 )
 
-// Refusal is a gate's refusal. The command changed nothing on the bench.
-type Refusal struct{ Gate, Figures, Remedy string }
-
-func (r *Refusal) Error() string {
-	return fmt.Sprintf("refused by the %s gate: %s\n%s", r.Gate, r.Figures, r.Remedy)
+// Error is a failure with its exit code.
+type Error struct {
+	Code int
+	Err  error
+	Hint string // what the user can do, as a sentence; may be empty
 }
 
-type coded struct {
-	error
-	code int
+// Error gives the hint on a line of its own.
+func (e *Error) Error() string {
+	if e.Hint == "" {
+		return e.Err.Error()
+	}
+	return e.Err.Error() + "\n" + e.Hint
 }
 
-func (c coded) Unwrap() error { return c.error }
+func (e *Error) Unwrap() error { return e.Err }
+
+// WithHint returns e with a hint.
+func (e *Error) WithHint(format string, args ...any) error {
+	return &Error{e.Code, e.Err, fmt.Sprintf(format, args...)}
+}
+
+// Errorf reports a plain failure, to which a hint can be added.
+func Errorf(format string, args ...any) *Error {
+	return &Error{Code: ExitFailed, Err: fmt.Errorf(format, args...)}
+}
 
 // Usagef reports wrong usage or a wrong config.
-func Usagef(format string, args ...any) error { return coded{fmt.Errorf(format, args...), ExitUsage} }
+func Usagef(format string, args ...any) *Error {
+	return &Error{Code: ExitUsage, Err: fmt.Errorf(format, args...)}
+}
 
 // Unrestoredf reports a bench that is not fully restored.
-func Unrestoredf(format string, args ...any) error {
-	return coded{fmt.Errorf(format, args...), ExitUnrestored}
+func Unrestoredf(format string, args ...any) *Error {
+	return &Error{Code: ExitUnrestored, Err: fmt.Errorf(format, args...)}
 }
 
 // Unexpectedf reports a firewall or bench that did not behave as expected.
-func Unexpectedf(format string, args ...any) error {
-	return coded{fmt.Errorf(format, args...), ExitUnexpected}
+func Unexpectedf(format string, args ...any) *Error {
+	return &Error{Code: ExitUnexpected, Err: fmt.Errorf(format, args...)}
 }
 
-// ExitCode returns the exit code for err. An unrestored bench outranks all else, wherever it
-// stands among joined errors.
+// Refusal is a gate's refusal. The command changed nothing on the bench.
+type Refusal struct{ Gate, Figures, Hint string }
+
+func (r *Refusal) Error() string {
+	return fmt.Sprintf("refused by the %s gate: %s\n%s", r.Gate, r.Figures, r.Hint)
+}
+
+// ExitCode returns the exit code for err. Of joined errors the gravest decides, and an unrestored
+// bench outranks all else.
 func ExitCode(err error) int {
 	if err == nil {
 		return ExitDone
 	}
+	codes := map[int]bool{}
+	walk(err, func(code int, _ string) { codes[code] = true })
 	for _, code := range []int{ExitUnrestored, ExitUnexpected, ExitRefused, ExitUsage} {
-		if errors.Is(err, exit(code)) {
+		if codes[code] {
 			return code
 		}
 	}
 	return ExitFailed
 }
 
-// exit lets errors.Is search a whole tree of errors for one code.
-type exit int
+// Split returns the text of err without its hints, and the first hint or "".
+func Split(err error) (message, hint string) {
+	message = err.Error()
+	walk(err, func(_ int, own string) {
+		if own != "" {
+			message, hint = strings.Replace(message, "\n"+own, "", 1), cmp.Or(hint, own)
+		}
+	})
+	return message, hint
+}
 
-func (e exit) Error() string { return fmt.Sprintf("exit %d", int(e)) }
-
-func (c coded) Is(target error) bool { return target == exit(c.code) }
-
-// Is lets ExitCode find a refusal among joined errors.
-func (r *Refusal) Is(target error) bool { return target == exit(ExitRefused) }
+// walk calls see for each Error and Refusal in the tree of err.
+func walk(err error, see func(code int, hint string)) {
+	switch e := err.(type) { //nolint:errorlint // this is the walk that errors.As makes, for every match
+	case *Error:
+		see(e.Code, e.Hint)
+	case *Refusal:
+		see(ExitRefused, e.Hint)
+	case interface{ Unwrap() []error }:
+		for _, joined := range e.Unwrap() {
+			walk(joined, see)
+		}
+	}
+	if inner := errors.Unwrap(err); inner != nil {
+		walk(inner, see)
+	}
+}

@@ -53,7 +53,7 @@ func (c *Client) issuerOf(ctx context.Context, cert *x509.Certificate) *x509.Cer
 	d := entry.(*download)
 	d.once.Do(func() {
 		// It has hosts of its own, as the caller holds a slot, and it mends no chain in turn.
-		helper := c.On(c.Path, c.Classifier)
+		helper := c.WithPath(c.Path, c.Classifier)
 		helper.issuers = nil
 		defer helper.Close()
 		if res, err := helper.Visit(ctx, Request{URL: url, Depth: DepthFetch}); err == nil {

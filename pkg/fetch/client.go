@@ -53,15 +53,15 @@ func New(path *netpath.Path, classifier *probe.Classifier, rules *redact.Rules, 
 	}
 }
 
-// Hasty returns the same client with a quarter of the timeout, and at least a second of it.
-func (c *Client) Hasty() *Client {
+// WithShortTimeout returns the same client with a quarter of the timeout, and at least a second of it.
+func (c *Client) WithShortTimeout() *Client {
 	hasty, timeout := *c, c.Path.Timeout()
 	hasty.Path = c.Path.WithTimeout(min(timeout, max(timeout/4, time.Second)))
 	return &hasty
 }
 
-// On returns a client for another path, which keeps to what this one has learnt of harmful URLs.
-func (c *Client) On(path *netpath.Path, classifier *probe.Classifier) *Client {
+// WithPath returns a client for another path, which keeps to what this one has learnt of harmful URLs.
+func (c *Client) WithPath(path *netpath.Path, classifier *probe.Classifier) *Client {
 	other := New(path, classifier, c.rules, c.pages)
 	other.Harm = c.Harm
 	return other
@@ -111,8 +111,8 @@ func (res *Result) stamp(run *record.Run) {
 	}
 }
 
-// Pause readies a second try after the visit v: it waits a moment, and has a failed name looked up again.
-func (c *Client) Pause(ctx context.Context, v *record.Visit) {
+// PrepareRetry readies a second try after the visit v: it waits a moment, and has a failed name looked up again.
+func (c *Client) PrepareRetry(ctx context.Context, v *record.Visit) {
 	select {
 	case <-time.After(c.hosts.untilSecondTry(v.LastHop().Host)):
 		c.Path.Retry(ctx, v.LastHop().Host)

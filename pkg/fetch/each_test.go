@@ -105,7 +105,7 @@ func hostsNamed(n int) []*record.Record {
 func TestPaceSpreadsSlowVisitsAndDoesNotDelayQuickOnes(t *testing.T) {
 	for takes, want := range map[time.Duration]time.Duration{time.Millisecond: 50 * time.Millisecond, time.Second: 1490 * time.Millisecond} {
 		synctest.Test(t, func(t *testing.T) {
-			start, pace := time.Now(), Pace{Workers: 100, Young: 2, Hold: 10 * time.Millisecond}
+			start, pace := time.Now(), Pace{Workers: 100, MaxStarting: 2, Hold: 10 * time.Millisecond}
 			out, err := lab.Collect(Each(t.Context(), record.Of(hostsNamed(100)...), pace, all, func(context.Context, *record.Record) error {
 				time.Sleep(takes)
 				return nil

@@ -27,9 +27,9 @@ func TestBrowserLeavesNoTraceOfAForbiddenPage(t *testing.T) {
 	c := client(t, n, netpath.Options{}, long)
 	worst, _ := normalize.Parse(n.Origin.URL("worst.test", "/x"))
 	c.Harm.Add(worst.Root(), harm.ChildAbuse)
-	escort := c.Escort(&record.Record{URL: n.Origin.URL("a.test", "/")}, Request{})
-	_, admitted := escort.Admit(t.Context(), "GET", worst, true)
-	res, err := escort.Result(t.Context(), record.Browser{}, new(record.Run))
+	guard := c.NewBrowserGuard(&record.Record{URL: n.Origin.URL("a.test", "/")}, Request{})
+	_, admitted := guard.Admit(t.Context(), "GET", worst, true)
+	res, err := guard.Result(t.Context(), record.Browser{}, new(record.Run))
 	if admitted || err != nil || len(res.Hops)+len(res.Browser.Hosts) > 0 || res.Failure.Kind != KindUnsafe {
 		t.Errorf("admitted %v: %+v, %v", admitted, res, err)
 	}

@@ -9,10 +9,10 @@ import (
 // measured as latency. Only a few visits may be young. Where answers come at once, those few are
 // all that run; a visit that outlives Hold is waiting for the network, and lets the next begin.
 type Pace struct {
-	Workers int // visits in flight
-	Young   int // 0: no limit
-	Hold    time.Duration
-	Client  *Client // if set, a visit that finds a kept connection ages sooner
+	Workers     int // visits in flight
+	MaxStarting int // 0: no limit
+	Hold        time.Duration
+	Client      *Client // if set, a visit that finds a kept connection ages sooner
 }
 
 const (
@@ -38,10 +38,10 @@ func newPacer(p Pace) *pacer { return &pacer{Pace: p, timer: time.NewTimer(time.
 
 // admit counts j as young, if there is room.
 func (p *pacer) admit(j *job) bool {
-	if p.Young == 0 {
+	if p.MaxStarting == 0 {
 		return true
 	}
-	if len(p.young) == p.Young {
+	if len(p.young) == p.MaxStarting {
 		return false
 	}
 	now, hold := time.Now(), p.Hold

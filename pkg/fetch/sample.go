@@ -18,18 +18,18 @@ const KindErrorPage = "error-page"
 // maxErrorPage bounds the wait for such a page, which the firewall has ready.
 const maxErrorPage = 2 * time.Second
 
-// Afresh returns the same client with no name resolved yet.
-func (c *Client) Afresh() *Client {
+// WithEmptyDNSCache returns the same client with no name resolved yet.
+func (c *Client) WithEmptyDNSCache() *Client {
 	fresh := *c
-	fresh.Path = c.Path.Afresh()
+	fresh.Path = c.Path.WithEmptyDNSCache()
 	return &fresh
 }
 
-// Own returns the client for targets that the operator named, as netpath.Path.Own describes it.
+// Unguarded returns the client for targets that the operator named, as netpath.Path.Unguarded describes it.
 // It is for Knock, Front and HTTP3 alone, and downloads no intermediates: a certificate could point anywhere.
-func (c *Client) Own(resolver string) *Client {
+func (c *Client) Unguarded(resolver string) *Client {
 	own := *c
-	own.Path, own.issuers = c.Path.Own(resolver), nil
+	own.Path, own.issuers = c.Path.Unguarded(resolver), nil
 	return &own
 }
 

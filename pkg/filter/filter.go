@@ -51,7 +51,7 @@ func (f Filter) Parse() (*Picker, error) {
 func among[T ~string](what string, words []string, known []T) error {
 	for _, word := range words {
 		if !slices.Contains(known, T(strings.ToLower(word))) {
-			return fault.Usagef("no %s is called %q\nUse one of %v", what, word, known)
+			return fault.Usagef("no %s is called %q", what, word).WithHint("Use one of %v", known)
 		}
 	}
 	return nil

@@ -16,7 +16,8 @@ func parsePlaces(typed []string) (places, error) {
 	for _, place := range typed {
 		u, err := normalize.Parse(strings.TrimLeft(place, "*."))
 		if err != nil {
-			return nil, fault.Usagef("%q is no site, host or URL\nWrite it as example.com or example.com/path", place)
+			return nil, fault.Usagef("%q is no site, host or URL", place).
+				WithHint("Write it as example.com or example.com/path")
 		}
 		host := strings.TrimSuffix(u.Host, ".")
 		all[host] = append(all[host], u.RequestURI())

@@ -48,6 +48,6 @@ func (g *Gate) hasEvidence() *fault.Refusal {
 	return &fault.Refusal{
 		Gate:    "evidence",
 		Figures: strings.Join(figures, "; "),
-		Remedy:  "Put the records through `pure pvi | pure pvp` first. Away from production, --mode lab needs neither",
+		Hint:    "Put the records through `pure pvi | pure pvp` first. Away from production, --mode lab needs neither",
 	}
 }

@@ -99,7 +99,7 @@ func (g *Gate) collision() *fault.Refusal {
 	return &fault.Refusal{
 		Gate:    "collision",
 		Figures: fmt.Sprintf("%d of the URLs led to a persona's address or certificate, the first on %s", g.personas, g.firstPersona),
-		Remedy:  `Move the personas, or remove the URLs whose skip reason is "persona"`,
+		Hint:    `Move the personas, or remove the URLs whose skip reason is "persona"`,
 	}
 }
 
@@ -110,6 +110,6 @@ func (g *Gate) issueRatio() *fault.Refusal {
 	return &fault.Refusal{
 		Gate:    "issue-ratio",
 		Figures: fmt.Sprintf("%d records come from a pvp run in which too many URLs failed", g.ratio),
-		Remedy:  "Mend the firewall's path or policy and run pvp again, or give pvp a higher --issue-ratio",
+		Hint:    "Mend the firewall's path or policy and run pvp again, or give pvp a higher --issue-ratio",
 	}
 }

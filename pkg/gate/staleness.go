@@ -50,7 +50,7 @@ func (g *Gate) fresh() *fault.Refusal {
 	if figures != "" && !g.AcknowledgeStale {
 		return &fault.Refusal{
 			Gate: "staleness", Figures: figures,
-			Remedy: "Discover from newer logs or a newer list, or accept the age with --acknowledge-stale",
+			Hint: "Discover from newer logs or a newer list, or accept the age with --acknowledge-stale",
 		}
 	}
 	if g.AcknowledgeStale {

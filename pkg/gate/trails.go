@@ -48,7 +48,7 @@ func (g *Gate) finished() *fault.Refusal {
 			return &fault.Refusal{
 				Gate:    "evidence",
 				Figures: fmt.Sprintf("the records come from a %s run that ended with exit %d", step.Stage, step.Exit),
-				Remedy:  fmt.Sprintf("Mend what it reported, and run %s again", step.Stage),
+				Hint:    fmt.Sprintf("Mend what it reported, and run %s again", step.Stage),
 			}
 		}
 	}
@@ -70,7 +70,7 @@ func (g *Gate) allShards() *fault.Refusal {
 				return &fault.Refusal{
 					Gate:    "shard",
 					Figures: fmt.Sprintf("the %d records of `%s` are missing", size, name(step, index)),
-					Remedy:  "Give the output of every shard, running that one again if it failed",
+					Hint:    "Give the output of every shard, running that one again if it failed",
 				}
 			}
 		}

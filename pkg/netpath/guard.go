@@ -8,12 +8,12 @@ import (
 	"code.dny.dev/ssrf"
 )
 
-// Standing is what the address guard makes of an address.
-type Standing int
+// AddressClass is what the address guard makes of an address.
+type AddressClass int
 
 // The standings. Only Public and Allowed may be dialled.
 const (
-	NotPublic Standing = iota
+	NotPublic AddressClass = iota
 	Public
 	Allowed // not public, but inside AllowNets
 	Persona // inside a persona prefix, which nothing allows
@@ -37,7 +37,7 @@ func NotPublicNets() []netip.Prefix {
 }
 
 // Judge applies the address guard to addr, in whichever IPv6 form it wraps an IPv4 address.
-func (p Policy) Judge(addr netip.Addr) Standing {
+func (p Policy) Judge(addr netip.Addr) AddressClass {
 	addr = addr.Unmap().WithZone("")
 	if !addr.IsValid() {
 		return NotPublic

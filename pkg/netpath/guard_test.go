@@ -21,7 +21,7 @@ func prefixes(texts ...string) (all []netip.Prefix) {
 func TestJudge(t *testing.T) {
 	policy := DefaultPolicy()
 	policy.AllowNets = prefixes("10.1.0.0/16", "200.130.0.0/16", "::ffff:172.16.0.0/120")
-	for want, addrs := range map[Standing][]string{
+	for want, addrs := range map[AddressClass][]string{
 		Public:  {"93.184.216.34", "200.131.0.1", "2606:4700::1", "::ffff:93.184.216.34", "64:ff9b::5db8:d822"},
 		Allowed: {"10.1.2.3", "::ffff:10.1.2.3", "64:ff9b::a01:203", "172.16.0.9"},
 		NotPublic: {

@@ -101,7 +101,7 @@ func (p *Path) WithTimeout(timeout time.Duration) *Path {
 }
 
 // Judge applies the path's address guard to addr.
-func (p *Path) Judge(addr netip.Addr) Standing { return p.policy.Judge(addr) }
+func (p *Path) Judge(addr netip.Addr) AddressClass { return p.policy.Judge(addr) }
 
 // Retry makes the next dial to host rest on a new lookup, if the last one failed.
 func (p *Path) Retry(ctx context.Context, host string) {

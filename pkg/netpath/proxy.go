@@ -17,7 +17,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"pure.example/pure/internal/secret"
+	"pure.example/pure/pkg/secret"
 )
 
 const maxConnectReply = 64 << 10

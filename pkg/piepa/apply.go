@@ -3,7 +3,6 @@ package piepa
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"slices"
 
@@ -19,7 +18,7 @@ type Survey struct {
 }
 
 // DryRun makes every check of an apply, and changes nothing.
-func (s *Site) DryRun(ctx context.Context, b *Bench, hosts []Target) (*Survey, error) {
+func (s *Controller) DryRun(ctx context.Context, b *Bench, hosts []Target) (*Survey, error) {
 	if err := s.vacant(ctx, b); err != nil {
 		return nil, err
 	}
@@ -56,7 +55,7 @@ func (s *Site) DryRun(ctx context.Context, b *Bench, hosts []Target) (*Survey, e
 }
 
 // vacant refuses a bench that has a journal, here or in the cluster.
-func (s *Site) vacant(ctx context.Context, b *Bench) error {
+func (s *Controller) vacant(ctx context.Context, b *Bench) error {
 	j, err := ReadJournal(s.Path())
 	if err != nil {
 		return taken(err.Error())
@@ -76,13 +75,13 @@ func (s *Site) vacant(ctx context.Context, b *Bench) error {
 func taken(figures string) error {
 	return &fault.Refusal{
 		Gate: "isolation", Figures: figures,
-		Remedy: "See `pure piepa status`. Wait for that test to end, or run `pure piepa restore`",
+		Hint: "See `pure piepa status`. Wait for that test to end, or run `pure piepa restore`",
 	}
 }
 
 // Apply isolates the bench. The journal says who asks for it, and command what for. Apply returns
 // an isolation whenever it has written a journal; with an error, the caller must restore it.
-func (s *Site) Apply(ctx context.Context, b *Bench, j Journal, command string, hosts []Target) (*Isolation, Verdicts, error) {
+func (s *Controller) Apply(ctx context.Context, b *Bench, j Journal, command string, hosts []Target) (*Isolation, Verdicts, error) {
 	lock, err := s.lock()
 	if errors.Is(err, errBusy) {
 		return nil, Verdicts{}, taken(err.Error())
@@ -143,7 +142,8 @@ func (i *Isolation) isolate(ctx context.Context, hosts []Target) (Verdicts, erro
 	}
 	findings, err := i.bench.verify(ctx, i.Journal)
 	if err == nil && len(findings) > 0 {
-		err = fmt.Errorf("the personas came back at once:%s\nFind what revives them, and suspend it", Lines(findings))
+		err = fault.Errorf("the personas came back at once:%s", Lines(findings)).
+			WithHint("Find what revives them, and suspend it")
 	}
 	if err != nil {
 		return verdicts, err
@@ -170,7 +170,8 @@ func (i *Isolation) take(ctx context.Context, st step, changes []Change) error {
 	}
 	findings, err := Settle(ctx, i.bench.Wait, func() ([]Finding, error) { return st.layer.Verify(ctx, changes) })
 	if err == nil && len(findings) > 0 {
-		err = fmt.Errorf("the %s are not gone after %v:%s\nFind what holds them, or raise piepa.wait", st.name, i.bench.Wait, Lines(findings))
+		err = fault.Errorf("the %s are not gone after %v:%s", st.name, i.bench.Wait, Lines(findings)).
+			WithHint("Find what holds them, or raise piepa.wait")
 	}
 	if err != nil {
 		return err
@@ -197,7 +198,7 @@ func (i *Isolation) Leave(ctx context.Context) error {
 }
 
 // Resume takes up the isolation that this state directory made, after checking that it still holds.
-func (s *Site) Resume(ctx context.Context) (*Isolation, error) {
+func (s *Controller) Resume(ctx context.Context) (*Isolation, error) {
 	var lock *os.File
 	// The apply before us in a pipeline may not quite have ended.
 	busy, err := Settle(ctx, s.Options.silence(), func() (_ []Finding, err error) {
@@ -229,7 +230,7 @@ func (s *Site) Resume(ctx context.Context) (*Isolation, error) {
 }
 
 // openFor returns the bench that a journal means: by the endpoints in it, or else by the config's.
-func (s *Site) openFor(j *Journal, own bool) (*Bench, error) {
+func (s *Controller) openFor(j *Journal, own bool) (*Bench, error) {
 	o := s.Options
 	if own {
 		o = j.Local.Bench

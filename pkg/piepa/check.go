@@ -157,7 +157,7 @@ type Status struct {
 }
 
 // Status compares the journal with the live bench. It changes nothing.
-func (s *Site) Status(ctx context.Context, file string) (*Status, error) {
+func (s *Controller) Status(ctx context.Context, file string) (*Status, error) {
 	f, err := s.find(ctx, file)
 	if err != nil || f.Journal == nil {
 		return &Status{}, err
@@ -173,9 +173,10 @@ func (s *Status) Verdict() error {
 	case s.Journal == nil:
 		return nil
 	case s.Phase == PhaseRestoring:
-		return fault.Unrestoredf("a restore has begun and not finished\nRun `pure piepa restore`")
+		return fault.Unrestoredf("a restore has begun and not finished").WithHint("Run `pure piepa restore`")
 	case s.Phase != PhaseIsolated:
-		return fault.Unexpectedf("an apply has begun and not finished\nIf it has ended, run `pure piepa restore`")
+		return fault.Unexpectedf("an apply has begun and not finished").
+			WithHint("If it has ended, run `pure piepa restore`")
 	}
 	return verdict(s.Findings, s.Unread)
 }

@@ -26,14 +26,15 @@ type found struct {
 func (f *found) superseded() bool { return f.held != nil && f.held.ID != f.ID }
 
 // find looks for the journal in the named file, else in the state directory, else in the cluster.
-func (s *Site) find(ctx context.Context, file string) (*found, error) {
+func (s *Controller) find(ctx context.Context, file string) (*found, error) {
 	f := &found{path: file}
 	if file == "" {
 		f.path = s.Path()
 	}
 	var damage, err error
 	if f.Journal, damage = ReadJournal(f.path); file != "" && f.Journal == nil {
-		return nil, errors.Join(damage, fmt.Errorf("%s holds no journal\nName a copy of %s from the state directory of the apply", file, FileName))
+		return nil, errors.Join(damage, fault.Errorf("%s holds no journal", file).
+			WithHint("Name a copy of %s from the state directory of the apply", FileName))
 	}
 	if f.Journal == nil {
 		return s.findShared(ctx, f, damage)
@@ -57,7 +58,7 @@ func (s *Site) find(ctx context.Context, file string) (*found, error) {
 	return f, nil
 }
 
-func (s *Site) findShared(ctx context.Context, f *found, damage error) (_ *found, err error) {
+func (s *Controller) findShared(ctx context.Context, f *found, damage error) (_ *found, err error) {
 	if f.bench, err = s.Open(s.Options, s.Prefixes, false); err != nil {
 		return nil, errors.Join(damage, err)
 	}
@@ -74,7 +75,8 @@ func (s *Site) findShared(ctx context.Context, f *found, damage error) (_ *found
 	// Whoever can write a lease must not get other networks announced.
 	for _, p := range f.Prefixes {
 		if len(f.Routes) > 0 && !(Query{Prefixes: f.bench.Prefixes}).Inside(p) {
-			return nil, fmt.Errorf("the cluster's copy of the journal covers %v, which is not in persona_prefixes here\nUse the config of the apply", p)
+			return nil, fault.Errorf("the cluster's copy of the journal covers %v, which is not in persona_prefixes here", p).
+				WithHint("Use the config of the apply")
 		}
 	}
 	f.bench, err = s.openFor(f.Journal, false)
@@ -111,7 +113,7 @@ const stopTime = 15 * time.Second
 
 // seize returns the isolation once no other process is at work on it, or nil if there is none.
 // Only one who knows its id may take it from a live apply or run.
-func (s *Site) seize(ctx context.Context, r Request) (*Isolation, *found, error) {
+func (s *Controller) seize(ctx context.Context, r Request) (*Isolation, *found, error) {
 	var deadline time.Time
 	for id := r.ID; ; time.Sleep(100 * time.Millisecond) {
 		lock, lockErr := s.lock() // a state directory that cannot be used must not stop a restore
@@ -120,7 +122,7 @@ func (s *Site) seize(ctx context.Context, r Request) (*Isolation, *found, error)
 		if err != nil || f.Journal == nil || id != "" && f.ID != id {
 			i.Close()
 			if err == nil && f.Journal != nil && deadline.IsZero() {
-				err = &fault.Refusal{Gate: "isolation", Figures: fmt.Sprintf("the bench is held by %v, not by %s", f.Journal, id), Remedy: "See `pure piepa status`"}
+				err = &fault.Refusal{Gate: "isolation", Figures: fmt.Sprintf("the bench is held by %v, not by %s", f.Journal, id), Hint: "See `pure piepa status`"}
 			} else if err == nil && errors.Is(lockErr, errBusy) && deadline.IsZero() {
 				err = taken(errBusy.Error())
 			}
@@ -156,7 +158,7 @@ func (i *Isolation) recall(ctx context.Context, w Worker, byID bool) error {
 		if !byID {
 			return &fault.Refusal{
 				Gate: "isolation", Figures: fmt.Sprintf("%v is using the bench", w),
-				Remedy: "Wait for it to end. To stop its test and restore now: pure piepa restore " + i.ID,
+				Hint: "Wait for it to end. To stop its test and restore now: pure piepa restore " + i.ID,
 			}
 		}
 		if i.Phase = PhaseRestoring; i.path != "" && i.lock == nil {

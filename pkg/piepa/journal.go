@@ -13,6 +13,8 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/renameio/v2"
+
+	"pure.example/pure/pkg/fault"
 )
 
 // Format is the version of the journal.
@@ -129,7 +131,8 @@ func (j *Journal) write(path string) error {
 		err = syncDir(path)
 	}
 	if err != nil {
-		return fmt.Errorf("cannot write the journal: %w\nFree some space in the state directory, or give another --state", err)
+		return fault.Errorf("cannot write the journal: %w", err).
+			WithHint("Free some space in the state directory, or give another --state")
 	}
 	return nil
 }

@@ -54,13 +54,15 @@ func NewNames(o Options, prefixes []netip.Prefix, internal func(host string) boo
 	n := &Names{policy: netpath.Policy{PersonaPrefixes: prefixes}, nat64: o.DNS.NAT64, hostsFiles: o.DNS.HostsFiles}
 	for _, p := range n.nat64 {
 		if !p.Addr().Is6() || !slices.Contains([]int{32, 40, 48, 56, 64, 96}, p.Bits()) {
-			return nil, fault.Usagef("piepa.dns.nat64 has %v\nA NAT64 prefix is an IPv6 /32, /40, /48, /56, /64 or /96", p)
+			return nil, fault.Usagef("piepa.dns.nat64 has %v", p).
+				WithHint("A NAT64 prefix is an IPv6 /32, /40, /48, /56, /64 or /96")
 		}
 	}
 	for i, server := range slices.Concat(o.DNS.External, o.DNS.Internal) {
 		r, err := newResolver(server, o.DNS.Rate, min(o.Timeout, dnsTimeout))
 		if err != nil {
-			return nil, fault.Usagef("piepa.dns has the resolver %q\nWrite it as HOST:PORT, such as 10.0.0.53:53", server)
+			return nil, fault.Usagef("piepa.dns has the resolver %q", server).
+				WithHint("Write it as HOST:PORT, such as 10.0.0.53:53")
 		}
 		if i < len(o.DNS.External) {
 			r.private = internal
@@ -135,10 +137,10 @@ func (n *Names) Check(ctx context.Context, targets []Target) (Verdicts, error) {
 		err = &fault.Refusal{
 			Gate:    "collision",
 			Figures: fmt.Sprintf("%d of %d hosts lead to a persona's address:%s", len(v.Collisions), len(targets), Lines(v.Collisions)),
-			Remedy:  "Remove the URLs that lead to these hosts, or move the personas",
+			Hint:    "Remove the URLs that lead to these hosts, or move the personas",
 		}
 	} else if err == nil && len(v.Clear) == 0 && len(targets) > 0 {
-		err = &fault.Refusal{Gate: "dns", Figures: "no host has a usable answer:" + Lines(v.Unusable), Remedy: "Check the resolvers in piepa.dns"}
+		err = &fault.Refusal{Gate: "dns", Figures: "no host has a usable answer:" + Lines(v.Unusable), Hint: "Check the resolvers in piepa.dns"}
 	}
 	return v, err
 }
@@ -190,7 +192,7 @@ func (n *Names) sweep(ctx context.Context, r *resolver, names []Target, answers 
 	return &fault.Refusal{
 		Gate:    "dns",
 		Figures: fmt.Sprintf("the resolver %s has no usable answer for %d of the %d hosts that it was asked for:%s", r.server, len(failed), asked, Lines(failed[:min(len(failed), 3)])),
-		Remedy:  "Mend it, or name another in piepa.dns. If it limits its clients, set piepa.dns.rate",
+		Hint:    "Mend it, or name another in piepa.dns. If it limits its clients, set piepa.dns.rate",
 	}
 }
 

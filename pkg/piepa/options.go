@@ -115,13 +115,15 @@ func (o Options) Parts() []Part {
 // described nor declared absent. It returns the audit flags.
 func (o Options) Check(production bool) (flags []string, err error) {
 	if o.Timeout <= 0 || o.Wait <= 0 || o.Recheck <= 0 {
-		return nil, fault.Usagef("piepa.timeout, piepa.wait and piepa.recheck must be above zero\nGive each a length of time, such as 30s")
+		return nil, fault.Usagef("piepa.timeout, piepa.wait and piepa.recheck must be above zero").
+			WithHint("Give each a length of time, such as 30s")
 	}
 	var unset, remedies []string
 	for _, p := range o.Parts() {
 		switch {
 		case p.Set && p.Absent != "":
-			return nil, fault.Usagef("piepa.%s is set, and that part is declared absent too\nKeep only the one that is true", p.key)
+			return nil, fault.Usagef("piepa.%s is set, and that part is declared absent too", p.key).
+				WithHint("Keep only the one that is true")
 		case p.Set:
 		case p.Absent != "" || !production:
 			flags = append(flags, FlagAbsent+p.Name)
@@ -133,11 +135,12 @@ func (o Options) Check(production bool) (flags []string, err error) {
 	if len(unset) > 0 {
 		return nil, &fault.Refusal{
 			Gate: "isolation", Figures: "the config says nothing of the bench's " + strings.Join(unset, ", "),
-			Remedy: strings.Join(remedies, "\n") + "\nWith no bench at all, set piepa.absent",
+			Hint: strings.Join(remedies, "\n") + "\nWith no bench at all, set piepa.absent",
 		}
 	}
 	if o.BGP.Witness.Kind != "" && len(o.BGP.Routers) == 0 {
-		return nil, fault.Usagef("piepa.bgp has a witness and no routers\nList the routers that announce the personas")
+		return nil, fault.Usagef("piepa.bgp has a witness and no routers").
+			WithHint("List the routers that announce the personas")
 	}
 	if len(o.Pods.Unmanaged) > 0 {
 		flags = append(flags, FlagUnmanaged)

@@ -23,11 +23,12 @@ type Request struct {
 }
 
 // Restore puts the bench back, and returns the journal that it found, if any. Nothing cancels it.
-func (s *Site) Restore(ctx context.Context, r Request) (*Journal, error) {
+func (s *Controller) Restore(ctx context.Context, r Request) (*Journal, error) {
 	ctx = context.WithoutCancel(ctx)
 	i, f, err := s.seize(ctx, r)
 	if code := fault.ExitCode(err); code == fault.ExitFailed || code == fault.ExitUsage {
-		return nil, fault.Unrestoredf("cannot tell what there is to restore: %w\nMend that, and run `pure piepa restore` again", err)
+		return nil, fault.Unrestoredf("cannot tell what there is to restore: %w", err).
+			WithHint("Mend that, and run `pure piepa restore` again")
 	} else if i == nil {
 		return nil, err
 	}
@@ -43,7 +44,7 @@ func (s *Site) Restore(ctx context.Context, r Request) (*Journal, error) {
 	if stuck := i.disarm(); len(stuck) > 0 && r.ID == "" {
 		return i.Journal, &fault.Refusal{
 			Gate: "isolation", Figures: "the plan cannot be disarmed from here, so a test could start on a live bench:" + Lines(stuck),
-			Remedy: "Restore where it was armed. Or see that no test runs or will start, and: pure piepa restore " + i.ID,
+			Hint: "Restore where it was armed. Or see that no test runs or will start, and: pure piepa restore " + i.ID,
 		}
 	}
 	return i.Journal, i.restore(ctx, r.Abandon)
@@ -144,8 +145,8 @@ func (i *Isolation) restore(ctx context.Context, abandon []string) error {
 	}
 	i.Worker = Worker{}
 	i.keep(ctx)
-	err = fault.Unrestoredf("the bench is not fully restored; this is left:%s\n"+
-		"Mend that and run `pure piepa restore` again. For what can never come back, add --abandon ITEM", Lines(left))
+	err = fault.Unrestoredf("the bench is not fully restored; this is left:%s", Lines(left)).
+		WithHint("Mend that and run `pure piepa restore` again. For what can never come back, add --abandon ITEM")
 	i.note(Event{Name: EventRestored, Items: items(slices.Concat(i.Pods, i.Routes)), Err: err})
 	return err
 }

@@ -51,7 +51,8 @@ func NewRoutes(o Options, prefixes []netip.Prefix, known bool, open func(RouterO
 	for i, ro := range all {
 		name, witness := cmp.Or(ro.Name, fmt.Sprintf("%s-%d", ro.Kind, i+1)), i == len(o.BGP.Routers)
 		if !witness && name == witnessName || slices.ContainsFunc(r.routers, func(other *router) bool { return other.name == name }) {
-			return nil, fault.Usagef("the router name %q is taken\nGive each router a name of its own", name)
+			return nil, fault.Usagef("the router name %q is taken", name).
+				WithHint("Give each router a name of its own")
 		}
 		backEnd, err := open(ro)
 		if err != nil {
@@ -151,18 +152,18 @@ func (r *Routes) Survey(ctx context.Context) ([]Change, error) {
 		findings = slices.Concat(findings, r.peerings(rd), foreign(rd, ours))
 	}
 	if len(findings) > 0 {
-		return nil, &fault.Refusal{Gate: "bgp", Figures: "the routes cannot be withdrawn with certainty:" + Lines(findings), Remedy: "Mend that, and apply again"}
+		return nil, &fault.Refusal{Gate: "bgp", Figures: "the routes cannot be withdrawn with certainty:" + Lines(findings), Hint: "Mend that, and apply again"}
 	}
 	if len(ours) == 0 {
 		return nil, &fault.Refusal{
 			Gate: "bgp", Figures: fmt.Sprintf("no router announces anything inside %v", r.prefixes),
-			Remedy: "Check persona_prefixes and piepa.bgp.routers. If the personas need no BGP, set piepa.bgp.absent",
+			Hint: "Check persona_prefixes and piepa.bgp.routers. If the personas need no BGP, set piepa.bgp.absent",
 		}
 	}
 	if last := readings[len(readings)-1]; last.query.Witness && len(last.Held) == 0 {
 		return nil, &fault.Refusal{
 			Gate: "bgp", Figures: "the witness holds no persona route now, so it cannot show that they go",
-			Remedy: "Make piepa.bgp.witness a router that learns them from the bench",
+			Hint: "Make piepa.bgp.witness a router that learns them from the bench",
 		}
 	}
 	return changes, nil

@@ -3,7 +3,6 @@ package plan
 import (
 	"crypto/sha256"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"maps"
@@ -14,6 +13,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/google/renameio/v2"
 
+	"pure.example/pure/pkg/fault"
 	"pure.example/pure/pkg/record"
 )
 
@@ -48,7 +48,8 @@ func Arm(dir string, a Armed) error {
 		err = renameio.WriteFile(filepath.Join(dir, FileArmed), text, 0o600, renameio.WithTempDir(dir))
 	}
 	if err != nil {
-		return fmt.Errorf("cannot arm the plan: %w\nSee that its folder can be written to and has room", err)
+		return fault.Errorf("cannot arm the plan: %w", err).
+			WithHint("See that its folder can be written to and has room")
 	}
 	return nil
 }

@@ -3,7 +3,6 @@ package plan
 import (
 	"context"
 	"crypto/sha256"
-	"fmt"
 	"io"
 	"maps"
 	"math"
@@ -13,10 +12,12 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"pure.example/pure/pkg/browser"
+	"pure.example/pure/pkg/fault"
 	"pure.example/pure/pkg/gate"
 	"pure.example/pure/pkg/netpath"
 	"pure.example/pure/pkg/record"
 	"pure.example/pure/pkg/redact"
+	"pure.example/pure/pkg/result"
 )
 
 // Builder makes one plan.
@@ -86,7 +87,8 @@ func (b *Builder) choose(in record.Stream, run *record.Run) ([]*record.Record, e
 		return nil, err
 	}
 	if len(records) == 0 {
-		return nil, fmt.Errorf("no URL is left to plan; they were left out as %v\nThe records' skip.detail says why", slices.Sorted(maps.Keys(best.left)))
+		return nil, fault.Errorf("no URL is left to plan; they were left out as %v", slices.Sorted(maps.Keys(best.left))).
+			WithHint("The records' skip.detail says why")
 	}
 	b.Manifest.AsOf = g.Oldest()
 	return records, nil
@@ -192,7 +194,7 @@ func (b *Builder) describe(records []*record.Record, files []File, run *record.R
 func (b *Builder) note(run *record.Run, targets []Target, busiest string) {
 	m := &b.Manifest
 	run.Notef("%v", m.Coverage)
-	run.Notef("%s to %s in %d s", record.Counted(m.Load.Visits, "visit"), record.Counted(m.Sites, "site"), m.Load.Seconds)
+	run.Notef("%s to %s in %d s", result.Counted(m.Load.Visits, "visit"), result.Counted(m.Sites, "site"), m.Load.Seconds)
 	if float64(m.Load.Visits) < 0.99*b.Rate*float64(m.Load.Seconds) {
 		way := "--site-rate, --flatten"
 		if b.Flatten {
@@ -202,9 +204,9 @@ func (b *Builder) note(run *record.Run, targets []Target, busiest string) {
 			m.Load.Rate, b.Rate, busiest, b.SiteRate, way)
 	}
 	if idle := m.URLs - int64(len(targets)); idle > 0 {
-		run.Notef("too light to get a visit: %s; a higher --rate or a longer --duration reaches more", record.Counted(idle, "URL"))
+		run.Notef("too light to get a visit: %s; a higher --rate or a longer --duration reaches more", result.Counted(idle, "URL"))
 	}
 	if n := len(slices.DeleteFunc(slices.Clone(targets), func(t Target) bool { return t.Browser == "" })); n > 0 {
-		run.Notef("in need of a browser, so visited by Playwright alone: %s", record.Counted(n, "URL"))
+		run.Notef("in need of a browser, so visited by Playwright alone: %s", result.Counted(n, "URL"))
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"pure.example/pure/pkg/record"
+	"pure.example/pure/pkg/result"
 )
 
 // Coverage says how much of the observed traffic in its input a plan stands for. A bare origin
@@ -59,5 +60,5 @@ func (c Coverage) String() string {
 		return fmt.Sprintf("%s %s from no observed traffic", these, come)
 	}
 	return fmt.Sprintf("%s %s for %s of observed requests (%s: %s; %s: %s)", these, stand, all.percent(),
-		record.Counted(c.Pages.URLs, "page"), c.Pages.percent(), record.Counted(c.Origins.URLs, "bare origin"), c.Origins.percent())
+		result.Counted(c.Pages.URLs, "page"), c.Pages.percent(), result.Counted(c.Origins.URLs, "bare origin"), c.Origins.percent())
 }

@@ -2,13 +2,14 @@ package plan
 
 import (
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"pure.example/pure/pkg/fault"
 )
 
 // The files of a plan's folder, beside the engines' scripts.
@@ -51,10 +52,12 @@ func Open(dir string) (*Folder, error) {
 		err = errors.New(FileManifest + " is not one that pure wrote")
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%s holds no whole plan: %w\nMake one with `pure plan --out`", dir, err)
+		return nil, fault.Errorf("%s holds no whole plan: %w", dir, err).
+			WithHint("Make one with `pure plan --out`")
 	}
 	if f.Format > Format {
-		return nil, fmt.Errorf("the plan in %s has format %d, and this pure reads up to %d\nUpgrade pure", dir, f.Format, Format)
+		return nil, fault.Errorf("the plan in %s has format %d, and this pure reads up to %d", dir, f.Format, Format).
+			WithHint("Upgrade pure")
 	}
 	for line := range strings.Lines(string(sums)) {
 		sum, name, _ := strings.Cut(strings.TrimSpace(line), "  ")

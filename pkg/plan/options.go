@@ -41,13 +41,15 @@ func Defaults() Options {
 // Check reports options that no plan can meet.
 func (o Options) Check() error {
 	if o.Rate <= 0 || o.SiteRate <= 0 || o.Duration <= 0 || o.Runners <= 0 {
-		return fault.Usagef("a plan's rate, site rate, duration and runners must be above zero\nRaise the one that is zero, or leave it out")
+		return fault.Usagef("a plan's rate, site rate, duration and runners must be above zero").
+			WithHint("Raise the one that is zero, or leave it out")
 	}
 	if o.Rate*o.Duration.Seconds() > maxVisits {
-		return fault.Usagef("a plan has at most %d visits\nLower --rate or --duration", maxVisits)
+		return fault.Usagef("a plan has at most %d visits", maxVisits).WithHint("Lower --rate or --duration")
 	}
 	if o.MaxFailed >= 1 {
-		return fault.Usagef("plan.max_failed is %v\nGive a share below 1, such as 0.01 for 1%%", o.MaxFailed)
+		return fault.Usagef("plan.max_failed is %v", o.MaxFailed).
+			WithHint("Give a share below 1, such as 0.01 for 1%%")
 	}
 	_, err := o.Filter.Parse()
 	return err

@@ -3,7 +3,6 @@ package plan
 import (
 	"bytes"
 	"crypto/sha256"
-	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -12,6 +11,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"pure.example/pure/pkg/fault"
 	"pure.example/pure/pkg/record"
 )
 
@@ -37,8 +37,8 @@ func (f *Folder) Verify() error {
 		wrong = append(wrong, FileRecords)
 	}
 	if len(wrong) > 0 {
-		return fmt.Errorf("in %s, these files are missing or not as plan wrote them: %s\nOn the machine that made it, `pure plan export` writes it again",
-			f.Dir, strings.Join(wrong, ", "))
+		return fault.Errorf("in %s, these files are missing or not as plan wrote them: %s", f.Dir, strings.Join(wrong, ", ")).
+			WithHint("On the machine that made it, `pure plan export` writes it again")
 	}
 	return nil
 }

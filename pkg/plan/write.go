@@ -23,13 +23,13 @@ const pending = ".pending"
 // CanWrite reports why a plan with these scripts may not go into dir. It changes nothing.
 func CanWrite(dir string, scripts []File) error {
 	if info, err := os.Stat(dir); err == nil && !info.IsDir() {
-		return fault.Usagef("%s is not a folder\nGive --out a folder, or a name that is free", dir)
+		return fault.Usagef("%s is not a folder", dir).WithHint("Give --out a folder, or a name that is free")
 	}
 	if exists(filepath.Join(dir, FileArmed)) {
 		return &fault.Refusal{
 			Gate:    "isolation",
 			Figures: fmt.Sprintf("the plan in %s is armed, so a test may be running from it", dir),
-			Remedy:  "Run `pure piepa restore` first, or give another --out",
+			Hint:    "Run `pure piepa restore` first, or give another --out",
 		}
 	}
 	if _, err := Open(dir); err == nil || exists(filepath.Join(dir, pending)) {
@@ -41,7 +41,8 @@ func CanWrite(dir string, scripts []File) error {
 	}
 	for _, name := range names {
 		if exists(filepath.Join(dir, name)) {
-			return fault.Usagef("%s holds a %s that is not part of a plan\nMove it away, or give another --out", dir, name)
+			return fault.Usagef("%s holds a %s that is not part of a plan", dir, name).
+				WithHint("Move it away, or give another --out")
 		}
 	}
 	return nil
@@ -68,7 +69,8 @@ func Write(dir string, archive io.Reader, receipt Receipt) error {
 		if fresh {
 			_ = os.Remove(dir)
 		}
-		return fmt.Errorf("cannot write the plan: %w\nGive --out a folder that you can write to and that has room", err)
+		return fault.Errorf("cannot write the plan: %w", err).
+			WithHint("Give --out a folder that you can write to and that has room")
 	}
 	return nil
 }

@@ -37,9 +37,10 @@ func (o Options) Check() error {
 	const day = 24 * 60 * 60
 	switch {
 	case !(o.Interval >= 0.001 && o.Interval <= day):
-		return fault.Usagef("the interval is %v seconds\nGive one from 1ms to 24h", o.Interval)
+		return fault.Usagef("the interval is %v seconds", o.Interval).WithHint("Give one from 1ms to 24h")
 	case o.Samples < 1 || o.MaxHosts < 1 || o.Concurrency < 1:
-		return fault.Usagef("probe.samples is %d, probe.max_hosts %d and probe.concurrency %d\nGive 1 or more for each", o.Samples, o.MaxHosts, o.Concurrency)
+		return fault.Usagef("probe.samples is %d, probe.max_hosts %d and probe.concurrency %d", o.Samples, o.MaxHosts, o.Concurrency).
+			WithHint("Give 1 or more for each")
 	}
 	return nil
 }

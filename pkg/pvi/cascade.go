@@ -39,15 +39,15 @@ func (s *stage) escalate(ctx context.Context, r *record.Record, plain *fetch.Res
 		return plain, append(refused, fmt.Sprintf("browser: not tried, as the host turned it away %d times", giveUp)), nil
 	}
 	for _, engine := range []record.Verdict{record.VerdictBrowser, record.VerdictStealth} {
-		escort := s.Client.Escort(r, s.request)
-		used, err := s.Browser.Visit(ctx, engine, r.URL, escort)
+		guard := s.Client.NewBrowserGuard(r, s.request)
+		used, err := s.Browser.Visit(ctx, engine, r.URL, guard)
 		if errors.Is(err, browser.ErrUnavailable) {
 			s.cascade.miss(err)
 			return plain, nil, nil
 		} else if err != nil {
 			return nil, nil, err
 		}
-		res, err := escort.Result(ctx, used, s.run)
+		res, err := guard.Result(ctx, used, s.run)
 		if err == nil {
 			err = firewallSeen(&res.Visit, s.Client.Classifier.OwnPattern())
 		}

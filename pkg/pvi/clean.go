@@ -15,7 +15,7 @@ func unclean(figures string) error {
 	return &fault.Refusal{
 		Gate:    "clean-baseline",
 		Figures: figures,
-		Remedy: "A baseline must not pass through the firewall. Give pvi another way out with --interface, --proxy or the " +
+		Hint: "A baseline must not pass through the firewall. Give pvi another way out with --interface, --proxy or the " +
 			"config's egress section. Where the firewall is the only way out, leave pvi out and run pvp --no-baseline.",
 	}
 }

@@ -47,7 +47,7 @@ func New(o Options, t Tools) (record.Stage, error) {
 	return func(ctx context.Context, in record.Stream, run *record.Run) record.Stream {
 		s := &stage{Options: o, Tools: t, run: run, request: request}
 		t.Client.Begin(run)
-		pace := fetch.Pace{Workers: o.Concurrency, Young: runtime.GOMAXPROCS(0) + 1, Hold: hold, Client: t.Client}
+		pace := fetch.Pace{Workers: o.Concurrency, MaxStarting: runtime.GOMAXPROCS(0) + 1, Hold: hold, Client: t.Client}
 		out := s.account(fetch.Each(ctx, t.Client.Survey(in), pace, s.begin, s.visit))
 		return func(yield func(*record.Record, error) bool) {
 			defer t.Client.Close() // kept connections may hold the files that storing the run needs
@@ -97,9 +97,9 @@ func (s *stage) visit(ctx context.Context, r *record.Record) error {
 func (s *stage) again(ctx context.Context, r *record.Record, first *fetch.Result) (*fetch.Result, error) {
 	client := s.Client
 	if first.Failure != nil && first.Failure.Kind == netpath.KindTimeout {
-		client = client.Hasty()
+		client = client.WithShortTimeout()
 	}
-	client.Pause(ctx, &first.Visit)
+	client.PrepareRetry(ctx, &first.Visit)
 	res, err := client.VisitRecord(ctx, r, s.request, s.run)
 	if err == nil {
 		res.Tries = 2

@@ -110,7 +110,7 @@ func (s *stage) confirmHidden(ctx context.Context, r *record.Record, p *record.P
 	if err != nil || !s.canControl(r) {
 		return
 	}
-	hop, err := s.Control.Hasty().Handshake(ctx, fetch.Request{}, u)
+	hop, err := s.Control.WithShortTimeout().Handshake(ctx, fetch.Request{}, u)
 	if err == nil && hop.TLS != nil && hop.TLS.Decrypt == record.ModeBypass {
 		p.Findings = nil
 	}

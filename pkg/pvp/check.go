@@ -55,7 +55,7 @@ func (s *stage) confirm(ctx context.Context, r *record.Record) (*record.PVP, str
 	if err != nil || !first.Failed() && (first.Failure == nil || !fetch.OwnPathFailed(first.Failure)) {
 		return first, reason, err
 	}
-	s.Client.Pause(ctx, &first.Visit)
+	s.Client.PrepareRetry(ctx, &first.Visit)
 	p, reason, err := s.try(ctx, r)
 	if err != nil {
 		return nil, "", err
@@ -100,12 +100,12 @@ func (s *stage) try(ctx context.Context, r *record.Record) (*record.PVP, string,
 
 // browse follows a plain visit, which gives the timing, with one in Chromium.
 func (s *stage) browse(ctx context.Context, r *record.Record, plain *fetch.Result) (*fetch.Result, error) {
-	escort := s.Client.Escort(r, request(r))
-	used, err := s.Browser.Visit(ctx, r.PVI.Browser.Engine, r.URL, escort)
+	guard := s.Client.NewBrowserGuard(r, request(r))
+	used, err := s.Browser.Visit(ctx, r.PVI.Browser.Engine, r.URL, guard)
 	if err != nil {
 		return nil, err
 	}
-	res, err := escort.Result(ctx, used, s.run)
+	res, err := guard.Result(ctx, used, s.run)
 	if err == nil {
 		res.BorrowTiming(&plain.Visit)
 	}
@@ -170,7 +170,7 @@ func (s *stage) explain(ctx context.Context, r *record.Record, p *record.PVP, re
 	if !s.canControl(r) || r.PVI.Failure != nil || p.Page.Kind == record.PageFilterBlock || p.Cause == record.CauseUnknownCA {
 		return reason, nil
 	}
-	control, err := s.Control.Hasty().VisitRecord(ctx, r, request(r), s.run)
+	control, err := s.Control.WithShortTimeout().VisitRecord(ctx, r, request(r), s.run)
 	if err == nil {
 		compareControl(r, p, &control.Visit)
 	}
@@ -189,7 +189,7 @@ func (s *stage) smallHelloPasses(ctx context.Context, url string) (bool, error) 
 		return false, err
 	}
 	once, _ := s.hellos.LoadOrStore(u.Origin(), sync.OnceValues(func() (bool, error) {
-		hop, err := s.Client.Hasty().Handshake(ctx, fetch.Request{SmallHello: true}, u)
+		hop, err := s.Client.WithShortTimeout().Handshake(ctx, fetch.Request{SmallHello: true}, u)
 		if _, ofHost := errors.AsType[*netpath.Error](err); ofHost {
 			err = nil
 		}

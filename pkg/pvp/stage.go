@@ -67,7 +67,7 @@ func New(o Options, t Tools) (record.Stage, error) {
 			run.Flag(FlagIssueRatioRaised)
 		}
 		s := &stage{Options: o, Tools: t, run: run}
-		pace := fetch.Pace{Workers: o.Concurrency, Young: max(1, o.Concurrency/perYoung), Hold: hold}
+		pace := fetch.Pace{Workers: o.Concurrency, MaxStarting: max(1, o.Concurrency/perYoung), Hold: hold}
 		return s.conclude(ctx, fetch.Each(ctx, t.Client.Survey(in), pace, s.begin, s.check))
 	}, nil
 }
@@ -81,13 +81,13 @@ func (s *stage) begin(r *record.Record) (visit bool, err error) {
 		return false, &fault.Refusal{
 			Gate:    "evidence",
 			Figures: "a record of " + r.Host + " has no baseline to compare with",
-			Remedy:  "Pipe the records through pure pvi first. Where the firewall is the only way out, pass --no-baseline.",
+			Hint:    "Pipe the records through pure pvi first. Where the firewall is the only way out, pass --no-baseline.",
 		}
 	case r.PVI != nil && r.PVI.Scope != s.run.Scope:
 		return false, &fault.Refusal{
 			Gate:    "scope",
 			Figures: fmt.Sprintf("the baseline of %s belongs to the scope %q, and this run to %q", r.Host, r.PVI.Scope, s.run.Scope),
-			Remedy:  "Run pvi and pvp with the same --scope.",
+			Hint:    "Run pvi and pvp with the same --scope.",
 		}
 	}
 	return true, nil

@@ -74,15 +74,14 @@ func (t *tally) report(run *record.Run) {
 // ruleFailure returns the error for expect rules that failed, or that had to be tested and were not.
 func (t *tally) ruleFailure(mustTest bool) error {
 	if mustTest && t.tested == 0 {
-		return fault.Unexpectedf("the expect rules are unproven, as no URL could be tested\n" +
-			"Each record's skip.detail says why; mend that, and run pvi and pvp again")
+		return fault.Unexpectedf("the expect rules are unproven, as no URL could be tested").
+			WithHint("Each record's skip.detail says why; mend that, and run pvi and pvp again")
 	}
 	if t.violated == 0 {
 		return nil
 	}
-	return fault.Unexpectedf("the expect rules failed for %s:\n  %s\n"+
-		"Each record's pvp.violation says how. Mend the firewall's policy, or the rules",
-		result.Counted(t.violated, "URL"), strings.Join(t.violations, "\n  "))
+	return fault.Unexpectedf("the expect rules failed for %s:\n  %s", result.Counted(t.violated, "URL"), strings.Join(t.violations, "\n  ")).
+		WithHint("Each record's pvp.violation says how. Mend the firewall's policy, or the rules")
 }
 
 // overRatio applies the issue-ratio rule.
@@ -100,6 +99,6 @@ func (t *tally) overRatio(ratio float64, knowsCA bool) *fault.Refusal {
 		Gate: "issue-ratio",
 		Figures: fmt.Sprintf("%d of %s tested had issues (%.1f%%), over the limit of %.4g%%",
 			t.issues, result.Counted(t.replayable, "URL"), 100*float64(t.issues)/float64(t.replayable), 100*ratio),
-		Remedy: remedy,
+		Hint: remedy,
 	}
 }

@@ -3,14 +3,14 @@ package record
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/tidwall/gjson"
 
-	"pure.example/pure/internal/input"
+	"pure.example/pure/pkg/fault"
+	"pure.example/pure/pkg/input"
 	"pure.example/pure/pkg/normalize"
 )
 
@@ -36,10 +36,11 @@ func decode(line []byte) (*Record, error) {
 			return nil, errLogLine
 		}
 		if wrong, ok := errors.AsType[*json.SemanticError](err); ok {
-			return nil, fmt.Errorf("not a record: %s has the wrong type or form\nCorrect that field: docs/records.md lists them all", wrong.JSONPointer)
+			return nil, fault.Errorf("not a record: %s has the wrong type or form", wrong.JSONPointer).
+				WithHint("Correct that field: docs/records.md lists them all")
 		}
-		return nil, fmt.Errorf("not one whole JSON record: it %s\nWas the stage before this one cut off? After jq, use `jq -c`. "+
-			"Logs, captures and HAR files go to `pure discover`", cmp.Or(input.JSONFlaw(err), "is not valid JSON"))
+		return nil, fault.Errorf("not one whole JSON record: it %s", cmp.Or(input.JSONFlaw(err), "is not valid JSON")).
+			WithHint("Was the stage before this one cut off? After jq, use `jq -c`. Logs, captures and HAR files go to `pure discover`")
 	}
 	return r, nil
 }
@@ -47,14 +48,16 @@ func decode(line []byte) (*Record, error) {
 // complete fills in what follows from the URL.
 func (r *Record) complete(now time.Time) error {
 	if r.URL == "" {
-		return errors.New("not a record: it has no \"url\"\nLogs, captures and HAR files go to `pure discover`")
+		return fault.Errorf("not a record: it has no \"url\"").
+			WithHint("Logs, captures and HAR files go to `pure discover`")
 	}
 	if len(r.Unknown) > 0 && !strings.HasPrefix(r.Key, "http") && isLogLine(r.Unknown) {
 		return errLogLine
 	}
 	u, err := normalize.Parse(r.URL)
 	if err != nil {
-		return fmt.Errorf("neither a record nor a web URL: %w\nLogs, captures, HAR files and spreadsheets go to `pure discover`", err)
+		return fault.Errorf("neither a record nor a web URL: %w", err).
+			WithHint("Logs, captures, HAR files and spreadsheets go to `pure discover`")
 	}
 	if r.Key == "" && len(r.Sources) == 0 { // typed by hand
 		r.Sources, r.Evidence = []Source{SourceManual}, EvidenceList

@@ -10,7 +10,8 @@ import (
 	"runtime"
 	"time"
 
-	"pure.example/pure/internal/input"
+	"pure.example/pure/pkg/fault"
+	"pure.example/pure/pkg/input"
 )
 
 // MaxLine is the length of the longest record, in bytes.
@@ -18,8 +19,8 @@ const MaxLine = 4 << 20
 
 const batchBytes = 128 << 10
 
-var errTraffic = errors.New("its lines repeat like a log's, so this is traffic and not a typed list\n" +
-	"Traffic goes to `pure discover`, which applies the privacy rules. If the list is your own, pass it through `sort -u`")
+var errTraffic = fault.Errorf("its lines repeat like a log's, so this is traffic and not a typed list").
+	WithHint("Traffic goes to `pure discover`, which applies the privacy rules. If the list is your own, pass it through `sort -u`")
 
 // Reader decodes lines of records, bare URLs and host names.
 type Reader struct {
@@ -114,7 +115,8 @@ func (rd *Reader) split(ctx context.Context, r io.Reader, batches chan<- *batch)
 			number++
 		}
 		if b.err = lines.Err(); errors.Is(b.err, bufio.ErrTooLong) {
-			b.err = fmt.Errorf("line %d: longer than the %d MiB that a record may have\nLogs, captures and HAR files go to `pure discover`", number, MaxLine>>20)
+			b.err = fault.Errorf("line %d: longer than the %d MiB that a record may have", number, MaxLine>>20).
+				WithHint("Logs, captures and HAR files go to `pure discover`")
 		}
 		go rd.decode(b)
 		select {

@@ -10,6 +10,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"pure.example/pure/pkg/fault"
 )
 
 // Flags for input that is not what the stage before it wrote.
@@ -55,7 +57,8 @@ func (s *seals) add(r *Record, line []byte) error {
 	if !ok {
 		var err error
 		if t, err = s.open(r.Trail); err != nil {
-			return errors.New("not a record: /trail has the wrong type or form\nLeave the trail as the stage before wrote it")
+			return fault.Errorf("not a record: /trail has the wrong type or form").
+				WithHint("Leave the trail as the stage before wrote it")
 		}
 	}
 	r.Trail = t.compact

@@ -3,12 +3,13 @@ package record
 import (
 	"bytes"
 	"crypto/sha256"
-	"fmt"
 	"hash"
 	"io"
 	"os"
 
 	"github.com/klauspost/compress/zstd"
+
+	"pure.example/pure/pkg/fault"
 )
 
 // Spool holds any number of records, or any bytes, compressed in a temporary file that has no
@@ -45,7 +46,8 @@ func spoolError(err error) error {
 	if err == nil {
 		return nil
 	}
-	return fmt.Errorf("cannot use a temporary file: %w\nFree some space, or point TMPDIR at a writable folder", err)
+	return fault.Errorf("cannot use a temporary file: %w", err).
+		WithHint("Free some space, or point TMPDIR at a writable folder")
 }
 
 // Add appends a record.

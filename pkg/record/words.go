@@ -2,16 +2,12 @@ package record
 
 import (
 	"fmt"
+	"strconv"
 	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
 )
-
-// Counted returns "1 URL" or "2 URLs", for a noun that takes an s.
-func Counted[N int | int64](n N, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprint(n, " ", noun)
-}
 
 // mostListed is how many lines a list in a message has. The records or the journal hold everything.
 const mostListed = 20
@@ -22,4 +18,30 @@ func Listed(lines []string) string {
 		lines = append(lines[:mostListed:mostListed], fmt.Sprintf("… and %d more", more))
 	}
 	return strings.Join(lines, "\n")
+}
+
+// Escape spells out what a terminal would obey or hide: control characters, newlines among them,
+// direction overrides and bytes that are not UTF-8.
+func Escape(s string) string {
+	unsafe := func(r rune) bool { return !unicode.IsGraphic(r) || r == utf8.RuneError }
+	if !strings.ContainsFunc(s, unsafe) {
+		return s
+	}
+	var b strings.Builder
+	for _, r := range s {
+		if unsafe(r) {
+			b.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+		} else {
+			b.WriteRune(r)
+		}
+	}
+	return b.String()
+}
+
+// Date returns t as RFC 3339 in UTC, and nothing for the zero time.
+func Date(t time.Time) string {
+	if t.IsZero() {
+		return ""
+	}
+	return t.UTC().Format(time.RFC3339)
 }

@@ -5,7 +5,7 @@ import (
 	"io"
 	"strings"
 
-	"pure.example/pure/internal/term"
+	"pure.example/pure/pkg/record"
 	"pure.example/pure/pkg/result"
 )
 
@@ -49,11 +49,11 @@ func JUnit(w io.Writer, res *result.Result) error {
 }
 
 func (s *junitSuite) add(name string, severity result.Severity, title string, facts []Fact) {
-	lines := []string{term.Escape(title)}
+	lines := []string{record.Escape(title)}
 	for _, fact := range facts {
-		lines = append(lines, fact.Name+": "+term.Escape(fact.Text))
+		lines = append(lines, fact.Name+": "+record.Escape(fact.Text))
 	}
-	c := junitCase{Class: "pure", Name: term.Escape(name)}
+	c := junitCase{Class: "pure", Name: record.Escape(name)}
 	problem := &junitProblem{lines[0], string(severity), strings.Join(lines, "\n")}
 	switch severity {
 	case result.SeverityFail:

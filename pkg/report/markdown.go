@@ -5,7 +5,7 @@ import (
 	"io"
 	"strings"
 
-	"pure.example/pure/internal/term"
+	"pure.example/pure/pkg/record"
 	"pure.example/pure/pkg/result"
 )
 
@@ -30,7 +30,7 @@ func Markdown(w io.Writer, res *result.Result) error {
 // prose returns text that Markdown shows as it is. Text that could hold markup, a link or a mention
 // becomes a code span.
 func prose(text string) string {
-	text = term.Escape(text)
+	text = record.Escape(text)
 	linked := strings.Contains(text, "://") || strings.Contains(strings.ToLower(text), "www.")
 	if !linked && !strings.ContainsAny(text, "\\`*_[]<>&|#~@$") {
 		return text

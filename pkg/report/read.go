@@ -2,14 +2,14 @@ package report
 
 import (
 	"bytes"
-	"errors"
 	"io"
 	"slices"
 
 	"github.com/go-json-experiment/json"
 	"github.com/tidwall/gjson"
 
-	"pure.example/pure/internal/input"
+	"pure.example/pure/pkg/fault"
+	"pure.example/pure/pkg/input"
 	"pure.example/pure/pkg/record"
 	"pure.example/pure/pkg/result"
 )
@@ -25,7 +25,7 @@ func IsResult(head []byte) bool {
 
 // ReadResult reads a result, or a run's result.json, which it then returns too.
 func ReadResult(r io.Reader) (*result.Result, *record.TestResult, error) {
-	text, err := io.ReadAll(input.NewRation(r, maxResultFile, "a result", "Give the file as pure wrote it"))
+	text, err := io.ReadAll(input.NewItemLimitReader(r, maxResultFile, "a result", "Give the file as pure wrote it"))
 	if err != nil {
 		return nil, nil, err
 	}
@@ -46,7 +46,8 @@ func ReadResult(r io.Reader) (*result.Result, *record.TestResult, error) {
 	res.Conclude()
 	ungraded := func(f result.Finding) bool { return !f.Severity.Valid() }
 	if err != nil || res.Verdict != claimed || slices.ContainsFunc(res.Findings, ungraded) {
-		return nil, nil, errors.New("not one whole result as pure writes it\nGive the file unedited, or the records behind it")
+		return nil, nil, fault.Errorf("not one whole result as pure writes it").
+			WithHint("Give the file unedited, or the records behind it")
 	}
 	return res, test, nil
 }

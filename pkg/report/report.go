@@ -12,7 +12,6 @@ import (
 	"strings"
 	"time"
 
-	"pure.example/pure/internal/term"
 	"pure.example/pure/pkg/diff"
 	"pure.example/pure/pkg/plan"
 	"pure.example/pure/pkg/record"
@@ -97,9 +96,9 @@ func (p *Page) Write(w io.Writer) error {
 		"policy": func() string {
 			return "default-src 'none'; style-src 'unsafe-inline'; img-src data:; script-src 'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
 		},
-		"text": func(v any) string { return term.Escape(fmt.Sprint(v)) },
+		"text": func(v any) string { return record.Escape(fmt.Sprint(v)) },
 		"date": func(t time.Time) string {
-			return strings.Replace(strings.Replace(term.Date(t), "T", " ", 1), "Z", " UTC", 1)
+			return strings.Replace(strings.Replace(record.Date(t), "T", " ", 1), "Z", " UTC", 1)
 		},
 		"join":  func(words []string) string { return strings.Join(words, ", ") },
 		"urls":  func(n int) string { return result.Counted(n, "URL") },

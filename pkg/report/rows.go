@@ -10,7 +10,6 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"pure.example/pure/internal/term"
 	"pure.example/pure/pkg/record"
 )
 
@@ -57,7 +56,7 @@ func (p *Page) Rows() (template.JS, error) {
 	err := out.WriteToken(jsontext.BeginArray)
 	for i, w := range slices.SortedFunc(maps.Values(p.rows), byRank) {
 		err = cmp.Or(err, json.MarshalEncode(out, []any{
-			i + 1, w.URL, term.Escape(w.category), w.hits, w.Clients, term.Escape(w.result), term.Escape(w.decrypt), w.delta, w.weight, term.Escape(w.title),
+			i + 1, w.URL, record.Escape(w.category), w.hits, w.Clients, record.Escape(w.result), record.Escape(w.decrypt), w.delta, w.weight, record.Escape(w.title),
 		}))
 	}
 	err = cmp.Or(err, out.WriteToken(jsontext.EndArray))

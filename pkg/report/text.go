@@ -5,7 +5,7 @@ import (
 	"io"
 	"strings"
 
-	"pure.example/pure/internal/term"
+	"pure.example/pure/pkg/record"
 	"pure.example/pure/pkg/result"
 )
 
@@ -20,7 +20,7 @@ func Brief(res *result.Result) string { return strings.TrimSuffix(text(res, fals
 
 func text(res *result.Result, whole bool) string {
 	var b strings.Builder
-	line := func(format string, args ...any) { b.WriteString(term.Escape(fmt.Sprintf(format, args...)) + "\n") }
+	line := func(format string, args ...any) { b.WriteString(record.Escape(fmt.Sprintf(format, args...)) + "\n") }
 	line("%s: %s", strings.ToUpper(string(res.Verdict)), res.Headline)
 	for _, fact := range Facts(res) {
 		line("%s: %s", fact.Name, fact.Text)

@@ -6,14 +6,14 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"runtime"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/sourcegraph/conc/stream"
 
-	"pure.example/pure/internal/input"
+	"pure.example/pure/pkg/fault"
+	"pure.example/pure/pkg/input"
 )
 
 const (
@@ -24,7 +24,8 @@ const (
 	hugeEntry  = 2 << 20
 )
 
-var errNotHAR = errors.New("not a HAR file: it has no \"log\" with a list of \"entries\"\nExport one from the network panel of a browser's developer tools")
+var errNotHAR = fault.Errorf("not a HAR file: it has no \"log\" with a list of \"entries\"").
+	WithHint("Export one from the network panel of a browser's developer tools")
 
 // Sniff reports whether the first bytes of a file are a HAR's.
 func Sniff(head []byte) bool {
@@ -52,7 +53,7 @@ type pass struct {
 	// begin is written at the start of the log.
 	begin []node
 
-	in      *input.Ration
+	in      *input.ItemLimitReader
 	d       *jsontext.Decoder
 	out     *bufio.Writer
 	entries int64
@@ -67,7 +68,7 @@ func (p *pass) run(ctx context.Context, r io.Reader, w io.Writer) error {
 	if wrapped {
 		_, _ = text.Discard(len(jsonp))
 	}
-	p.in = input.NewRation(text, MaxEntry, "an entry", "Export the HAR without its content")
+	p.in = input.NewItemLimitReader(text, MaxEntry, "an entry", "Export the HAR without its content")
 	p.out = bufio.NewWriterSize(w, 64<<10)
 	p.d = jsontext.NewDecoder(p.in, lenient)
 	err := p.members(ctx, false)
@@ -75,13 +76,14 @@ func (p *pass) run(ctx context.Context, r io.Reader, w io.Writer) error {
 		var rest []byte
 		rest, err = io.ReadAll(io.LimitReader(io.MultiReader(bytes.NewReader(p.d.UnreadBuffer()), text), 1<<20))
 		if rest = bytes.Trim(rest, " \t\r\n\x00\x1a"); err == nil && len(rest) > 0 && (!wrapped || len(bytes.Trim(rest, ");")) > 0) {
-			err = fmt.Errorf("more follows the end of the HAR at byte %d\nGive one HAR at a time", p.d.InputOffset())
+			err = fault.Errorf("more follows the end of the HAR at byte %d", p.d.InputOffset()).
+				WithHint("Give one HAR at a time")
 		}
 	}
 	if p.in.Err() != nil {
 		return p.in.Err()
 	} else if flaw := input.JSONFlaw(err); flaw != "" {
-		return fmt.Errorf("the HAR %s, after %d whole entries\nExport it again", flaw, p.entries)
+		return fault.Errorf("the HAR %s, after %d whole entries", flaw, p.entries).WithHint("Export it again")
 	} else if errors.Is(err, io.EOF) || err == nil && !p.listed {
 		return errNotHAR
 	} else if err != nil {
@@ -204,7 +206,8 @@ func (p *pass) clean(entries [][]byte, first int64) (out []byte, err error) {
 	for i, text := range entries {
 		n := parse(text)
 		if n.get("request").get("url").kind != '"' {
-			return nil, fmt.Errorf("entry %d has no request with a url\nExport the HAR again", first+int64(i)+1)
+			return nil, fault.Errorf("entry %d has no request with a url", first+int64(i)+1).
+				WithHint("Export the HAR again")
 		}
 		if cleaned := p.entry(&n); cleaned != nil {
 			if first+int64(i) > 0 {

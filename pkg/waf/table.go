@@ -13,7 +13,8 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"pure.example/pure/internal/input"
+	"pure.example/pure/pkg/fault"
+	"pure.example/pure/pkg/input"
 	"pure.example/pure/pkg/record"
 )
 
@@ -77,7 +78,8 @@ func Load(o Options) (*Table, error) {
 			err = t.add(input.Text(bytes.NewReader(data)))
 		}
 		if err != nil {
-			return nil, fmt.Errorf("the signature file %s: %w\nWrite it as a YAML list, such as: - {name: acme, kind: filter-block, title: Blocked by Acme}", file, err)
+			return nil, fault.Errorf("the signature file %s: %w", file, err).
+				WithHint("Write it as a YAML list, such as: - {name: acme, kind: filter-block, title: Blocked by Acme}")
 		}
 	}
 	return t, t.add(bytes.NewReader(builtIn))

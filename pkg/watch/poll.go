@@ -2,7 +2,6 @@ package watch
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -43,12 +42,13 @@ func (p *Prober) NewPoller(in record.Stream) (*Poller, error) {
 			continue
 		}
 		if seen[targets[0].HostPort()] = true; len(seen) > p.MaxHosts {
-			return nil, fault.Usagef("more than %d origins to watch\nGive fewer, or raise probe.max_hosts", p.MaxHosts)
+			return nil, fault.Usagef("more than %d origins to watch", p.MaxHosts).
+				WithHint("Give fewer, or raise probe.max_hosts")
 		}
 		w.origins = append(w.origins, &polled{target: targets[0], record: *r})
 	}
 	if len(w.origins) == 0 {
-		return nil, errors.New("nothing to watch\nGive https URLs that are not skipped")
+		return nil, fault.Errorf("nothing to watch").WithHint("Give https URLs that are not skipped")
 	}
 	return w, nil
 }
@@ -70,7 +70,7 @@ func (w *Poller) Run(ctx context.Context, emit func(*record.Record) error) error
 	defer ticker.Stop()
 	for {
 		round, answers := *w.Prober, new(pages)
-		round.Client, round.Guarded = w.Client.Afresh(), w.Guarded.Afresh()
+		round.Client, round.Guarded = w.Client.WithEmptyDNSCache(), w.Guarded.WithEmptyDNSCache()
 		var group errgroup.Group
 		group.SetLimit(w.Concurrency)
 		for _, o := range w.origins {
@@ -114,5 +114,6 @@ func (w *Poller) report(o *polled, emit func(*record.Record) error) error {
 	if err := emit(&r); err != nil || w.Expect == "" || r.Decrypt.Violation == "" {
 		return err
 	}
-	return fault.Unexpectedf("not as expected: %s\nMend the firewall's policy, or allow an exception under expect in the config", r.Decrypt.Violation)
+	return fault.Unexpectedf("not as expected: %s", r.Decrypt.Violation).
+		WithHint("Mend the firewall's policy, or allow an exception under expect in the config")
 }

@@ -18,7 +18,7 @@ import (
 func (t *Test) CheckRoutes(ctx context.Context, name string, records record.Stream) error {
 	iface, err := net.InterfaceByName(name)
 	if err != nil {
-		return fault.Usagef("there is no network interface %q\nName one that this machine has", name)
+		return fault.Usagef("there is no network interface %q", name).WithHint("Name one that this machine has")
 	}
 	own, err := iface.Addrs()
 	if err != nil {
@@ -40,7 +40,7 @@ func (t *Test) CheckRoutes(ctx context.Context, name string, records record.Stre
 					Gate: "route",
 					Figures: fmt.Sprintf("the route to %s (%s) does not leave by %s, so the load would miss the firewall",
 						r.Host, addr, name),
-					Remedy: "Route the plan's hosts through that interface, or start pure run in a network namespace that does",
+					Hint: "Route the plan's hosts through that interface, or start pure run in a network namespace that does",
 				}
 			}
 			checked[addr] = true

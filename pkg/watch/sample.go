@@ -39,7 +39,7 @@ type Prober struct {
 // New checks p and returns it ready for use.
 func New(p Prober) (*Prober, error) {
 	if p.Expect = record.Mode(strings.ToLower(string(p.Expect))); p.Expect != "" && p.Expect != record.ModeActive && p.Expect != record.ModeBypass {
-		return nil, fault.Usagef("cannot expect the mode %q\nUse active or bypass", p.Expect)
+		return nil, fault.Usagef("cannot expect the mode %q", p.Expect).WithHint("Use active or bypass")
 	}
 	var err error
 	p.Rules, err = p.Rules.Parse()

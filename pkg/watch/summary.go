@@ -96,9 +96,11 @@ func (s *summary) conclude() error {
 	}
 	switch {
 	case len(s.violations) > 0:
-		return fault.Unexpectedf("not as expected:\n%s\nMend the firewall's policy, or allow an exception under expect in the config", record.Listed(s.violations))
+		return fault.Unexpectedf("not as expected:\n%s", record.Listed(s.violations)).
+			WithHint("Mend the firewall's policy, or allow an exception under expect in the config")
 	case s.Expect != "" && len(s.modes) == 0:
-		return fault.Unexpectedf("unproven: no record could be sampled\nGive https URLs that are not skipped")
+		return fault.Unexpectedf("unproven: no record could be sampled").
+			WithHint("Give https URLs that are not skipped")
 	}
 	return nil
 }

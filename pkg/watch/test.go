@@ -127,7 +127,8 @@ func (t *Test) err() error {
 	case t.invalid != "":
 		return fault.Unexpectedf("the test is invalid: %s%s", t.invalid, advice)
 	case t.gap != "":
-		return fault.Unexpectedf("the test is unproven: %s\nCheck the path through the firewall with pure probe-decrypt, then run pure pvp again", t.gap)
+		return fault.Unexpectedf("the test is unproven: %s", t.gap).
+			WithHint("Check the path through the firewall with pure probe-decrypt, then run pure pvp again")
 	}
 	return nil
 }
@@ -147,7 +148,7 @@ func (t *Test) round(ctx context.Context, phase string) {
 
 // check takes n samples of an origin, and returns an error for a breach.
 func (t *Test) check(ctx context.Context, m *member, phase string, n int) error {
-	client, answered := t.Client.Afresh(), 0
+	client, answered := t.Client.WithEmptyDNSCache(), 0
 	for failed := 0; answered < n && failed < tries; {
 		d, _ := t.sample(ctx, client, m.target)
 		if d.Mode == record.ModeOffline && ctx.Err() != nil {
@@ -159,7 +160,7 @@ func (t *Test) check(ctx context.Context, m *member, phase string, n int) error 
 		if d.Mode != record.ModeOffline {
 			answered++
 		} else if failed++; failed < tries {
-			client = client.Afresh()
+			client = client.WithEmptyDNSCache()
 			time.Sleep(retryPause)
 		}
 	}

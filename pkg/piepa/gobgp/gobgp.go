@@ -18,6 +18,7 @@ import (
 	"google.golang.org/grpc/credentials"
 	"google.golang.org/grpc/credentials/insecure"
 
+	"pure.example/pure/pkg/fault"
 	"pure.example/pure/pkg/netpath"
 	"pure.example/pure/pkg/piepa"
 )
@@ -31,7 +32,7 @@ type Router struct {
 // New checks the options. It connects on the first call.
 func New(o piepa.RouterOptions, timeout time.Duration) (piepa.Router, error) {
 	if o.Address == "" {
-		return nil, errors.New("it has no address\nSet address to the HOST:PORT of its API")
+		return nil, fault.Errorf("it has no address").WithHint("Set address to the HOST:PORT of its API")
 	}
 	security, err := transport(o)
 	if err != nil {
@@ -46,7 +47,7 @@ func New(o piepa.RouterOptions, timeout time.Duration) (piepa.Router, error) {
 func transport(o piepa.RouterOptions) (credentials.TransportCredentials, error) {
 	if o.CA == "" {
 		if o.CertFile != "" || o.KeyFile != "" {
-			return nil, errors.New("a client certificate needs TLS\nSet ca too")
+			return nil, fault.Errorf("a client certificate needs TLS").WithHint("Set ca too")
 		}
 		return insecure.NewCredentials(), nil
 	}

@@ -46,15 +46,17 @@ type Cluster struct {
 func New(o piepa.Options) (*Cluster, error) {
 	selector, err := labels.Parse(o.Pods.Selector)
 	if err != nil {
-		return nil, fault.Usagef("piepa.pods.selector: %w\nWrite it as for kubectl, such as role=persona", err)
+		return nil, fault.Usagef("piepa.pods.selector: %w", err).
+			WithHint("Write it as for kubectl, such as role=persona")
 	}
 	for _, pattern := range o.Pods.Unmanaged {
 		if _, err := path.Match(pattern, ""); err != nil {
-			return nil, fault.Usagef("piepa.pods.unmanaged has %q\nWrite it as deployment/NAMESPACE/NAME, with * for any word", pattern)
+			return nil, fault.Usagef("piepa.pods.unmanaged has %q", pattern).
+				WithHint("Write it as deployment/NAMESPACE/NAME, with * for any word")
 		}
 	}
 	if slices.Contains(o.Pods.Namespaces, "") { // which would be all of them
-		return nil, fault.Usagef("piepa.pods.namespaces has an empty name\nName each namespace")
+		return nil, fault.Usagef("piepa.pods.namespaces has an empty name").WithHint("Name each namespace")
 	}
 	o.Pods.Namespaces = slices.Compact(slices.Sorted(slices.Values(o.Pods.Namespaces)))
 	c := &Cluster{Options: o, selector: selector}
@@ -135,7 +137,7 @@ func call[T any](c *Cluster, kind, namespace string, do func(dynamic.ResourceInt
 		return result, c.broken
 	}
 	if result, err = do(c.client.Resource(resourceOf(kind)).Namespace(namespace)); apierrors.IsForbidden(err) {
-		err = &fault.Refusal{Gate: "permission", Figures: err.Error(), Remedy: remedyRole}
+		err = &fault.Refusal{Gate: "permission", Figures: err.Error(), Hint: remedyRole}
 	}
 	return result, err
 }

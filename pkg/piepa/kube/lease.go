@@ -51,7 +51,7 @@ func (l Leases) Permit(ctx context.Context) error {
 				return err
 			}
 			if !field[bool](review, "status", "allowed") {
-				return &fault.Refusal{Gate: "permission", Figures: fmt.Sprintf("this user may not %s the lease %s in %s", verb, LeaseName, namespace), Remedy: remedyRole}
+				return &fault.Refusal{Gate: "permission", Figures: fmt.Sprintf("this user may not %s the lease %s in %s", verb, LeaseName, namespace), Hint: remedyRole}
 			}
 		}
 	}
@@ -79,7 +79,8 @@ func fill(lease object, c piepa.Copy) error {
 	_ = w.Close()
 	annotations := map[string]string{keyJournal: base64.StdEncoding.EncodeToString(packed.Bytes())}
 	if size := len(annotations[keyJournal]); size > mostPacked {
-		return fmt.Errorf("the journal takes %d KiB, and the cluster's copy holds %d\nAnnounce fewer, wider prefixes", size>>10, mostPacked>>10)
+		return fault.Errorf("the journal takes %d KiB, and the cluster's copy holds %d", size>>10, mostPacked>>10).
+			WithHint("Announce fewer, wider prefixes")
 	}
 	if c.Recalled {
 		annotations[keyRecalled] = "true"

@@ -100,7 +100,7 @@ func (c *Cluster) Survey(ctx context.Context) ([]piepa.Change, error) {
 		}
 	}
 	if len(findings) > 0 {
-		return nil, &fault.Refusal{Gate: "pods", Figures: "the personas cannot be paused and restored exactly:" + piepa.Lines(findings), Remedy: "Mend that, and apply again"}
+		return nil, &fault.Refusal{Gate: "pods", Figures: "the personas cannot be paused and restored exactly:" + piepa.Lines(findings), Hint: "Mend that, and apply again"}
 	}
 	return changes, nil
 }

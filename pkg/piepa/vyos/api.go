@@ -15,9 +15,10 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"pure.example/pure/internal/secret"
+	"pure.example/pure/pkg/fault"
 	"pure.example/pure/pkg/netpath"
 	"pure.example/pure/pkg/piepa"
+	"pure.example/pure/pkg/secret"
 )
 
 // commitTime is how long VyOS's own web server waits for a commit.
@@ -36,10 +37,11 @@ type Router struct {
 // New checks the options. It sends nothing.
 func New(o piepa.RouterOptions, timeout time.Duration) (piepa.Router, error) {
 	if u, err := url.Parse(o.URL); err != nil || u.Scheme != "https" || u.Host == "" || u.User != nil {
-		return nil, errors.New("its url is not https://HOST\nThe API's key is never sent in the clear")
+		return nil, fault.Errorf("its url is not https://HOST").
+			WithHint("The API's key is never sent in the clear")
 	}
 	if (o.KeyEnv == "") == (o.KeyFile == "") {
-		return nil, errors.New("it needs one API key\nSet either key_env or key_file")
+		return nil, fault.Errorf("it needs one API key").WithHint("Set either key_env or key_file")
 	}
 	config := &tls.Config{}
 	if o.CA != "" {

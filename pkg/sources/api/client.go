@@ -15,8 +15,8 @@ import (
 	"github.com/hashicorp/go-retryablehttp"
 	"golang.org/x/time/rate"
 
-	"pure.example/pure/internal/input"
 	"pure.example/pure/pkg/fault"
+	"pure.example/pure/pkg/input"
 	"pure.example/pure/pkg/netpath"
 	"pure.example/pure/pkg/record"
 )
@@ -49,7 +49,8 @@ type Client struct {
 // New returns a client that counts its requests on run. It sends nothing.
 func New(o Options, run *record.Run) (*Client, error) {
 	if o.Rate <= 0 {
-		return nil, fault.Usagef("api.rate is %v\nGive the most requests a second, above zero", o.Rate)
+		return nil, fault.Usagef("api.rate is %v", o.Rate).
+			WithHint("Give the most requests a second, above zero")
 	}
 	certs, err := netpath.ReadCerts(o.CAFile)
 	if err != nil {
@@ -112,10 +113,11 @@ func (c *Client) open(ctx context.Context, r request) (*http.Response, error) {
 	for range maxRedirects {
 		req, err := retryablehttp.NewRequestWithContext(ctx, r.method, r.url, r.body)
 		if err != nil || req.URL.Host == "" {
-			return nil, fault.Usagef("a url in the config's api section is missing or is no URL\nWrite it as https://HOST")
+			return nil, fault.Usagef("a url in the config's api section is missing or is no URL").
+				WithHint("Write it as https://HOST")
 		}
 		if addr, _ := netip.ParseAddr(req.URL.Hostname()); req.URL.Scheme != "https" && !addr.IsLoopback() && req.URL.Hostname() != "localhost" {
-			return nil, fault.Usagef("%s would be asked without TLS\nUse an https:// URL", req.URL.Host)
+			return nil, fault.Usagef("%s would be asked without TLS", req.URL.Host).WithHint("Use an https:// URL")
 		}
 		if r.header != nil {
 			req.Header = r.header
@@ -126,9 +128,11 @@ func (c *Client) open(ctx context.Context, r request) (*http.Response, error) {
 		c.run.Count("API requests", 1)
 		resp, err := c.http.Do(req)
 		if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
-			return nil, fmt.Errorf("%s: %w\nFor a private CA, set api.ca_file", req.URL.Host, errors.Unwrap(err))
+			return nil, fault.Errorf("%s: %w", req.URL.Host, errors.Unwrap(err)).
+				WithHint("For a private CA, set api.ca_file")
 		} else if wrapped, ok := errors.AsType[*url.Error](err); ok {
-			return nil, fmt.Errorf("cannot reach %s: %w\nCheck the url in the config's api section, and HTTPS_PROXY", req.URL.Host, wrapped.Err)
+			return nil, fault.Errorf("cannot reach %s: %w", req.URL.Host, wrapped.Err).
+				WithHint("Check the url in the config's api section, and HTTPS_PROXY")
 		} else if err != nil || resp.StatusCode/100 == 2 {
 			return resp, err
 		}
@@ -147,7 +151,8 @@ func (c *Client) open(ctx context.Context, r request) (*http.Response, error) {
 
 func (r request) redirected(from, to *url.URL) (request, error) {
 	if r.header != nil && (to.Host != from.Host || to.Scheme != from.Scheme) && (r.follows == nil || !r.follows(to)) {
-		return r, fmt.Errorf("%s redirects to %s, which was not given the credentials\nIf that host is right, put it in the config's url", from.Host, to.Host)
+		return r, fault.Errorf("%s redirects to %s, which was not given the credentials", from.Host, to.Host).
+			WithHint("If that host is right, put it in the config's url")
 	}
 	r.url = to.String()
 	return r, nil
@@ -160,7 +165,7 @@ func (c *Client) fetch(ctx context.Context, r request) ([]byte, http.Header, err
 		return nil, nil, err
 	}
 	defer resp.Body.Close()
-	body, err := io.ReadAll(input.NewRation(resp.Body, maxReply, "it", "Ask for a shorter time with --for"))
+	body, err := io.ReadAll(input.NewItemLimitReader(resp.Body, maxReply, "it", "Ask for a shorter time with --for"))
 	if err != nil {
 		return nil, nil, fmt.Errorf("cannot read the reply of %s: %w", resp.Request.URL.Host, err)
 	}
@@ -169,7 +174,8 @@ func (c *Client) fetch(ctx context.Context, r request) ([]byte, http.Header, err
 
 // poll calls done until it reports true. The rate limit and a growing pause pace it.
 func poll(ctx context.Context, done func(context.Context) (bool, error)) error {
-	ctx, cancel := context.WithTimeoutCause(ctx, maxJob, fmt.Errorf("the server did not finish the query in %v\nAsk for a shorter time with --for", maxJob))
+	ctx, cancel := context.WithTimeoutCause(ctx, maxJob, fault.Errorf("the server did not finish the query in %v", maxJob).
+		WithHint("Ask for a shorter time with --for"))
 	defer cancel()
 	for pause := 50 * time.Millisecond; ; pause = min(2*pause, time.Second) {
 		if ok, err := done(ctx); ok || err != nil {

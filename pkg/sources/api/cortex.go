@@ -33,7 +33,7 @@ type Cortex struct {
 func (c *Client) CortexEvents(ctx context.Context, window Window, w io.Writer) error {
 	o := c.Cortex
 	if strings.ContainsAny(o.Instance, "`\\") {
-		return fault.Usagef("api.cortex.instance is %q\nGive the instance's id", o.Instance)
+		return fault.Usagef("api.cortex.instance is %q", o.Instance).WithHint("Give the instance's id")
 	}
 	session, err := c.cortexSession()
 	if err != nil {

@@ -10,15 +10,15 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"pure.example/pure/internal/secret"
 	"pure.example/pure/pkg/fault"
+	"pure.example/pure/pkg/secret"
 )
 
 // json returns a reply that must be JSON.
 func (c *Client) json(ctx context.Context, r request) (gjson.Result, error) {
 	body, _, err := c.fetch(ctx, r)
 	if err == nil && !gjson.ValidBytes(body) {
-		err = errors.New("the reply is not JSON\nCheck the url in the config's api section")
+		err = fault.Errorf("the reply is not JSON").WithHint("Check the url in the config's api section")
 	}
 	return gjson.ParseBytes(body), err
 }

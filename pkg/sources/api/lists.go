@@ -3,12 +3,12 @@ package api
 import (
 	"context"
 	"crypto/rand"
-	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
 	"time"
 
+	"pure.example/pure/pkg/fault"
 	"pure.example/pure/pkg/record"
 )
 
@@ -41,7 +41,8 @@ func (c *Client) TrancoList(ctx context.Context, id string) ([]byte, record.List
 	if err != nil {
 		return nil, list, err
 	} else if list.ID == "" || !about.Get("available").Bool() {
-		return nil, list, errors.New("that list is not available from Tranco\nCheck --list-id, or leave it out for the newest")
+		return nil, list, fault.Errorf("that list is not available from Tranco").
+			WithHint("Check --list-id, or leave it out for the newest")
 	}
 	if list.Date == "" {
 		list.Date = fmt.Sprintf("%.10s", about.Get("created_on").Str)
@@ -63,7 +64,8 @@ func (c *Client) MajesticList(ctx context.Context, id string) ([]byte, record.Li
 // daily downloads a list that has no id, and is dated by its server or not at all.
 func (c *Client) daily(ctx context.Context, url, id string) (data []byte, list record.List, err error) {
 	if id != "" {
-		return nil, list, errors.New("only Tranco's lists can be downloaded by id\nLeave out --list-id")
+		return nil, list, fault.Errorf("only Tranco's lists can be downloaded by id").
+			WithHint("Leave out --list-id")
 	}
 	data, header, err := c.fetch(ctx, request{method: http.MethodGet, url: url})
 	if modified, err := http.ParseTime(header.Get("Last-Modified")); err == nil {

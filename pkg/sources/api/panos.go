@@ -88,14 +88,16 @@ func (c *Client) PANOSEvents(ctx context.Context, window Window, w io.Writer) er
 	}
 	zone, err := time.LoadLocation(c.PANOS.Timezone)
 	if err != nil {
-		return fault.Usagef("api.panos.timezone: %w\nName the device's zone, such as America/Sao_Paulo", err)
+		return fault.Usagef("api.panos.timezone: %w", err).
+			WithHint("Name the device's zone, such as America/Sao_Paulo")
 	}
 	// Both ends are fixed and the oldest come first, so that new entries shift no page.
 	query := fmt.Sprintf("(receive_time geq '%s') and (receive_time leq '%s')",
 		window.From.In(zone).Format(panTimeLayout), window.To.Add(-time.Second).In(zone).Format(panTimeLayout))
 	for _, logType := range c.PANOS.LogTypes {
 		if logType = strings.ToLower(logType); logType != "url" && logType != "decryption" {
-			return fault.Usagef("api.panos.log_types holds %q\nOnly url and decryption name sites", logType)
+			return fault.Usagef("api.panos.log_types holds %q", logType).
+				WithHint("Only url and decryption name sites")
 		}
 		var previous string
 		for skip := 0; ; {
@@ -152,7 +154,7 @@ func (c *Client) panCall(ctx context.Context, key string, query url.Values) (rep
 		return reply, err
 	}
 	if xml.Unmarshal(body, &reply) != nil || reply.Status == "" {
-		return reply, errors.New("the reply is not the XML API's\nCheck api.panos.url")
+		return reply, fault.Errorf("the reply is not the XML API's").WithHint("Check api.panos.url")
 	}
 	if m := reply.Result.Message; reply.Status != "success" { // errors can come with 200
 		said := strings.Join(strings.Fields(strings.Join(append(append(reply.Messages, m.Lines...), m.Text), " ")), " ")

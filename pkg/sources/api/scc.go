@@ -11,6 +11,8 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
+
+	"pure.example/pure/pkg/fault"
 )
 
 // SCC is Cisco Security Cloud Control. It has no known query for events, only the reports that
@@ -41,7 +43,8 @@ func (c *Client) SCCEvents(ctx context.Context, _ Window, w io.Writer) error {
 	})
 	switch {
 	case len(reports) == 0:
-		return errors.New("there is no report\nRun a search on the console's Event Logging page, and save it as a report")
+		return fault.Errorf("there is no report").
+			WithHint("Run a search on the console's Event Logging page, and save it as a report")
 	case len(wanted) != 1:
 		list := fmt.Sprintf("%d of the %d reports match. Name one of these with --report:", len(wanted), len(reports))
 		for _, r := range reports {
@@ -49,7 +52,8 @@ func (c *Client) SCCEvents(ctx context.Context, _ Window, w io.Writer) error {
 		}
 		return errors.New(list)
 	case wanted[0].download == "":
-		return errors.New("the report has no download link\nIt may still be running; else download it from the console and give pure the file")
+		return fault.Errorf("the report has no download link").
+			WithHint("It may still be running; else download it from the console and give pure the file")
 	}
 	// The link is presigned, so it gets no token.
 	resp, err := c.open(ctx, request{method: http.MethodGet, url: wanted[0].download})

@@ -60,7 +60,7 @@ func (c *Client) UmbrellaEvents(ctx context.Context, window Window, w io.Writer)
 	}}
 	for _, kind := range o.Activity {
 		if kind = strings.ToLower(kind); kind != "proxy" && kind != "dns" {
-			return fault.Usagef("api.umbrella.activity holds %q\nOnly proxy and dns name sites", kind)
+			return fault.Usagef("api.umbrella.activity holds %q", kind).WithHint("Only proxy and dns name sites")
 		}
 		if err := (umbrellaReport{session, kind, w}).read(ctx, window); err != nil {
 			return err
@@ -115,7 +115,7 @@ func (r umbrellaReport) page(ctx context.Context, window Window, offset int) ([]
 		}
 	}
 	if err == nil && !reply.Get("data").IsArray() {
-		err = errors.New("the reply holds no list of events\nCheck api.umbrella.url")
+		err = fault.Errorf("the reply holds no list of events").WithHint("Check api.umbrella.url")
 	}
 	return reply.Get("data").Array(), err
 }

@@ -11,8 +11,8 @@ import (
 	"strings"
 	"testing"
 
-	"pure.example/pure/internal/input"
 	"pure.example/pure/internal/lab"
+	"pure.example/pure/pkg/input"
 	"pure.example/pure/pkg/record"
 )
 

@@ -7,6 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+
+	"pure.example/pure/pkg/fault"
 )
 
 // maxRecord is the largest packet record: twice libpcap's largest snap length.
@@ -22,7 +24,8 @@ const (
 // SniffSize is how many bytes Sniff needs. No record of either format is shorter.
 const SniffSize = 12
 
-var errNotCapture = errors.New("this is no pcap or pcapng capture\nConvert other captures with editcap -F pcapng")
+var errNotCapture = fault.Errorf("this is no pcap or pcapng capture").
+	WithHint("Convert other captures with editcap -F pcapng")
 
 // Sniff reports whether head begins a pcap or pcapng capture.
 func Sniff(head []byte) bool {

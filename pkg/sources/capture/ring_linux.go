@@ -70,7 +70,8 @@ func interfaceIndex(name string) (int, error) {
 			return in.Index, nil
 		}
 	}
-	return 0, fault.Usagef("no interface is called %q\nUse one of %s", name, strings.Join(append(names, "any"), ", "))
+	return 0, fault.Usagef("no interface is called %q", name).
+		WithHint("Use one of %s", strings.Join(append(names, "any"), ", "))
 }
 
 func (r *ring) start(index int) (err error) {

@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"pure.example/pure/pkg/fault"
 	"pure.example/pure/pkg/record"
 	"pure.example/pure/pkg/sources"
 )
@@ -36,7 +37,8 @@ func (r *Reader) Span(ctx context.Context, interfaces []string, run *record.Run,
 		return err
 	}
 	if s.d.counts[packets] == 0 {
-		return fmt.Errorf("no packet came in %v\nCheck the mirror session and the cable", time.Since(s.began).Round(time.Second))
+		return fault.Errorf("no packet came in %v", time.Since(s.began).Round(time.Second)).
+			WithHint("Check the mirror session and the cable")
 	}
 	if run.Count("packets lost in the kernel", s.drops); s.drops > 0 {
 		run.Flag(FlagLost)

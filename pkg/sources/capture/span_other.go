@@ -12,5 +12,5 @@ import (
 
 // Span needs Linux.
 func (*Reader) Span(context.Context, []string, *record.Run, sources.Emit, func(string)) error {
-	return fault.Usagef("--span works only on Linux\nUse: tcpdump -i IFACE -w - | pure discover")
+	return fault.Usagef("--span works only on Linux").WithHint("Use: tcpdump -i IFACE -w - | pure discover")
 }

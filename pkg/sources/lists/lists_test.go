@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"pure.example/pure/internal/input"
+	"pure.example/pure/pkg/input"
 	"pure.example/pure/pkg/normalize"
 	"pure.example/pure/pkg/record"
 	"pure.example/pure/pkg/sources"

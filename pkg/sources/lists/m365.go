@@ -2,11 +2,12 @@ package lists
 
 import (
 	"bytes"
-	"errors"
 	"strconv"
 	"strings"
 
 	"github.com/go-json-experiment/json"
+
+	"pure.example/pure/pkg/fault"
 )
 
 func isM365(text []byte) bool {
@@ -22,7 +23,8 @@ func m365Rows(text []byte, found func(rank int, name []byte)) (junk int64, err e
 		Ports string   `json:"tcpPorts"`
 	}
 	if json.Unmarshal(text, &sets) != nil {
-		return 0, errors.New("this is not the whole of Microsoft 365's list of endpoints\nDownload it again, or use --api m365")
+		return 0, fault.Errorf("this is not the whole of Microsoft 365's list of endpoints").
+			WithHint("Download it again, or use --api m365")
 	}
 	for _, set := range sets {
 		for _, host := range set.Hosts {

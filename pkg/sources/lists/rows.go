@@ -3,12 +3,12 @@ package lists
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"math"
 	"slices"
 	"strings"
 
-	"pure.example/pure/internal/input"
+	"pure.example/pure/pkg/fault"
+	"pure.example/pure/pkg/input"
 	"pure.example/pure/pkg/normalize"
 )
 
@@ -39,7 +39,8 @@ func topRows(text []byte, found func(rank int, name []byte)) (junk int64, err er
 		return junk, errNoRows
 	}
 	if junk > maxTitle+int64(rows) {
-		return junk, fmt.Errorf("%d lines are not a rank and a domain, and only %d are\nIf it is no top list, name its format with --format", junk, rows)
+		return junk, fault.Errorf("%d lines are not a rank and a domain, and only %d are", junk, rows).
+			WithHint("If it is no top list, name its format with --format")
 	}
 	return junk, nil
 }

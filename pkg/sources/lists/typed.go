@@ -10,7 +10,7 @@ import (
 	"io"
 	"strings"
 
-	"pure.example/pure/internal/input"
+	"pure.example/pure/pkg/input"
 	"pure.example/pure/pkg/record"
 	"pure.example/pure/pkg/sources"
 )

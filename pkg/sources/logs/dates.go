@@ -27,7 +27,7 @@ var (
 func orderOf(text string) (dateOrder, error) {
 	order, ok := map[string]dateOrder{"": orderUnknown, "dmy": dayFirst, "mdy": monthFirst}[strings.ToLower(text)]
 	if !ok {
-		return 0, fault.Usagef("--date-order is %q\nUse dmy or mdy", text)
+		return 0, fault.Usagef("--date-order is %q", text).WithHint("Use dmy or mdy")
 	}
 	return order, nil
 }

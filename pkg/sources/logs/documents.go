@@ -3,14 +3,14 @@ package logs
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"io"
 	"regexp"
 	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"pure.example/pure/internal/input"
+	"pure.example/pure/pkg/fault"
+	"pure.example/pure/pkg/input"
 )
 
 // documentStart matches JSON that is not a record a line: an array, an object over several lines,
@@ -26,7 +26,7 @@ func isDocument(head []byte) bool {
 
 // documentLines writes the records of JSON documents to w, one a line.
 func documentLines(w io.Writer, r io.Reader) error {
-	budget := input.NewRation(r, 4*input.MaxLine, "a JSON record", remedyLong) // pretty JSON is mostly spaces
+	budget := input.NewItemLimitReader(r, 4*input.MaxLine, "a JSON record", remedyLong) // pretty JSON is mostly spaces
 	d := jsontext.NewDecoder(budget, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
 	var line []byte
 	// value appends the next value to the line.
@@ -88,7 +88,7 @@ func documentLines(w io.Writer, r io.Reader) error {
 		if budget.Err() != nil {
 			return budget.Err()
 		} else if flaw := input.JSONFlaw(err); flaw != "" {
-			return fmt.Errorf("the log %s\nExport it again", flaw)
+			return fault.Errorf("the log %s", flaw).WithHint("Export it again")
 		} else if errors.Is(err, io.EOF) {
 			return nil
 		} else if err != nil {

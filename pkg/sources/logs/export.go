@@ -6,7 +6,6 @@ import (
 	"context"
 	"encoding/csv"
 	"errors"
-	"fmt"
 	"io"
 	"slices"
 	"strings"
@@ -14,8 +13,10 @@ import (
 	"golang.org/x/text/runes"
 	"golang.org/x/text/transform"
 
-	"pure.example/pure/internal/input"
+	"pure.example/pure/pkg/fault"
+	"pure.example/pure/pkg/input"
 	"pure.example/pure/pkg/record"
+	"pure.example/pure/pkg/result"
 	"pure.example/pure/pkg/sources"
 )
 
@@ -73,7 +74,7 @@ func readExport(ctx context.Context, r *bufio.Reader, h header, o Options, run *
 			return r
 		}))
 	}
-	budget := input.NewRation(text, input.MaxLine, "a row", "Look for a quote that is not closed")
+	budget := input.NewItemLimitReader(text, input.MaxLine, "a row", "Look for a quote that is not closed")
 	rows := csv.NewReader(budget)
 	rows.Comma, rows.FieldsPerRecord, rows.LazyQuotes, rows.TrimLeadingSpace = h.separator, -1, true, h.separator != '\t'
 	for ctx.Err() == nil {
@@ -97,10 +98,11 @@ func readExport(ctx context.Context, r *bufio.Reader, h header, o Options, run *
 	}
 	x.flush(emit)
 	if x.lines[sighted]+x.lines[hostOnly] == 0 {
-		return fmt.Errorf("no row has a URL or host in the column %q\nName the right one with --url-column", h.urlName)
+		return fault.Errorf("no row has a URL or host in the column %q", h.urlName).
+			WithHint("Name the right one with --url-column")
 	}
 	if x.uncounted > 0 {
-		run.Notef("the hits of %s of an export are no whole number, and count as 1", record.Counted(x.uncounted, "row"))
+		run.Notef("the hits of %s of an export are no whole number, and count as 1", result.Counted(x.uncounted, "row"))
 	}
 	if !x.has(colUser, colAddress, colRaw) {
 		run.Notef("an export has no column of clients, so all its rows count as one client: name one with --client-column")
@@ -134,7 +136,8 @@ func (x *export) take(r row) error {
 }
 
 func (x *export) undecided() error {
-	return fmt.Errorf("line %d: the date %.30q %w\nSay which with --date-order dmy or --date-order mdy", x.held[0].line, x.date(x.held[0]), errAmbiguous)
+	return fault.Errorf("line %d: the date %.30q %w", x.held[0].line, x.date(x.held[0]), errAmbiguous).
+		WithHint("Say which with --date-order dmy or --date-order mdy")
 }
 
 // cell returns the first value in the columns of a kind that is no placeholder.
@@ -190,7 +193,8 @@ func (x *export) read(r row) error {
 	if date := x.date(r); date != "" && len(x.url)+len(x.host) > 0 {
 		var err error
 		if x.at, _, err = x.readDate(date); err != nil {
-			return fmt.Errorf("line %d: its time %w\nSave the times as 2026-03-04 10:15:00, or name another column with --time-column", r.line, err)
+			return fault.Errorf("line %d: its time %w", r.line, err).
+				WithHint("Save the times as 2026-03-04 10:15:00, or name another column with --time-column")
 		}
 	}
 	x.lines[x.sight()]++

@@ -4,8 +4,8 @@ import (
 	"bytes"
 	"time"
 
-	"pure.example/pure/internal/input"
 	"pure.example/pure/pkg/harm"
+	"pure.example/pure/pkg/input"
 	"pure.example/pure/pkg/sources"
 )
 

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"sync"
 
-	"pure.example/pure/internal/input"
+	"pure.example/pure/pkg/input"
 )
 
 // blockSize keeps a block in the cache of the core that read it.

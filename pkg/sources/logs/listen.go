@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
-	"fmt"
 	"net"
 	"os"
 	"strings"
@@ -73,8 +72,8 @@ func Listen(ctx context.Context, addresses []string, o Options, run *record.Run,
 		run.Notef("the listener lost nothing that reached this machine")
 	}
 	if l.sum.lines == [outcomes]int64{} {
-		return fmt.Errorf("no message came in %v (%d connections failed the TLS handshake)\nPoint the firewall's syslog at this address, and check what lies between",
-			time.Since(l.began).Round(time.Second), counts[countNoTLS])
+		return fault.Errorf("no message came in %v (%d connections failed the TLS handshake)", time.Since(l.began).Round(time.Second), counts[countNoTLS]).
+			WithHint("Point the firewall's syslog at this address, and check what lies between")
 	}
 	return l.sum.report(run)
 }
@@ -82,11 +81,12 @@ func Listen(ctx context.Context, addresses []string, o Options, run *record.Run,
 func (l *listener) open(ctx context.Context, group *errgroup.Group, address string, o Options) (bound string, err error) {
 	scheme, hostport, _ := strings.Cut(strings.ToLower(address), "://")
 	if _, _, err := net.SplitHostPort(hostport); err != nil || scheme != "udp" && scheme != "tcp" && scheme != "tls" {
-		return "", fault.Usagef("cannot listen on %q\nWrite it as udp://:5514, tcp://:5514 or tls://:6514", address)
+		return "", fault.Usagef("cannot listen on %q", address).
+			WithHint("Write it as udp://:5514, tcp://:5514 or tls://:6514")
 	}
 	defer func() {
 		if errors.Is(err, os.ErrPermission) {
-			err = fmt.Errorf("%w\nUse a port from 1024 on, or give pure CAP_NET_BIND_SERVICE", err)
+			err = fault.Errorf("%w", err).WithHint("Use a port from 1024 on, or give pure CAP_NET_BIND_SERVICE")
 		}
 	}()
 	if scheme == "udp" {
@@ -113,11 +113,12 @@ func (l *listener) open(ctx context.Context, group *errgroup.Group, address stri
 
 func (o Options) serverTLS() (*tls.Config, error) {
 	if o.TLSCertFile == "" || o.TLSKeyFile == "" {
-		return nil, errors.New("a tls:// listener needs a certificate\nSet logs.tls_cert_file and logs.tls_key_file")
+		return nil, fault.Errorf("a tls:// listener needs a certificate").
+			WithHint("Set logs.tls_cert_file and logs.tls_key_file")
 	}
 	cert, err := tls.LoadX509KeyPair(o.TLSCertFile, o.TLSKeyFile)
 	if err != nil {
-		return nil, fmt.Errorf("%w\nGive the listener's certificate and its key as PEM", err)
+		return nil, fault.Errorf("%w", err).WithHint("Give the listener's certificate and its key as PEM")
 	}
 	// A sender that never reads would answer a session ticket with a reset, and lose its last messages.
 	config := &tls.Config{Certificates: []tls.Certificate{cert}, SessionTicketsDisabled: true}

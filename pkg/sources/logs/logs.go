@@ -16,7 +16,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"pure.example/pure/internal/input"
+	"pure.example/pure/pkg/fault"
+	"pure.example/pure/pkg/input"
 	"pure.example/pure/pkg/record"
 	"pure.example/pure/pkg/sources"
 )
@@ -75,7 +76,8 @@ func NewReader(o Options) sources.Reader {
 		if h, ok := findHeader(head, o); ok {
 			return readExport(ctx, text, h, o, run, emit)
 		} else if o.URLColumn+o.ClientColumn+o.TimeColumn != "" && !Sniff(head) {
-			return fmt.Errorf("none of the first %d lines is a header with a column of URLs and the columns that were named\nCheck the names against the file's header", maxTitle)
+			return fault.Errorf("none of the first %d lines is a header with a column of URLs and the columns that were named", maxTitle).
+				WithHint("Check the names against the file's header")
 		}
 		return readLines(ctx, text, o, run, emit)
 	}

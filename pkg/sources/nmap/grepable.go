@@ -5,10 +5,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"strings"
 	"time"
+
+	"pure.example/pure/pkg/fault"
 )
 
 // maxLine holds a host with all 65,535 ports.
@@ -42,7 +43,8 @@ func (s *scan) readGrepable(ctx context.Context, r io.Reader) (whole bool, err e
 		}
 	}
 	if errors.Is(lines.Err(), bufio.ErrTooLong) {
-		return false, fmt.Errorf("a line is past the limit of %d MiB\nSave the scan again with nmap -oG or -oX", maxLine>>20)
+		return false, fault.Errorf("a line is past the limit of %d MiB", maxLine>>20).
+			WithHint("Save the scan again with nmap -oG or -oX")
 	}
 	return whole, cmp.Or(lines.Err(), ctx.Err())
 }

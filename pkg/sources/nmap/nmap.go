@@ -12,7 +12,7 @@ import (
 	"slices"
 	"strings"
 
-	"pure.example/pure/internal/input"
+	"pure.example/pure/pkg/input"
 	"pure.example/pure/pkg/record"
 	"pure.example/pure/pkg/sources"
 )

@@ -5,12 +5,12 @@ import (
 	"context"
 	"encoding/xml"
 	"errors"
-	"fmt"
 	"io"
 	"strconv"
 	"strings"
 
-	"pure.example/pure/internal/input"
+	"pure.example/pure/pkg/fault"
+	"pure.example/pure/pkg/input"
 	"pure.example/pure/pkg/normalize"
 )
 
@@ -51,7 +51,7 @@ type xmlPort struct {
 }
 
 func (s *scan) readXML(ctx context.Context, r io.Reader) (whole bool, err error) {
-	budget := input.NewRation(r, maxHost, "a host or another element", "Save the scan again with nmap -oX, and with fewer scripts")
+	budget := input.NewItemLimitReader(r, maxHost, "a host or another element", "Save the scan again with nmap -oX, and with fewer scripts")
 	d := xml.NewDecoder(budget)
 	// The text has been decoded by its byte order mark, whatever the declaration still says.
 	d.CharsetReader = func(_ string, r io.Reader) (io.Reader, error) { return r, nil }
@@ -69,7 +69,8 @@ func (s *scan) readXML(ctx context.Context, r io.Reader) (whole bool, err error)
 			depth++
 		}
 		if depth > maxDepth {
-			return false, fmt.Errorf("its elements are nested more than %d deep\nSave the scan again with nmap -oX", maxDepth)
+			return false, fault.Errorf("its elements are nested more than %d deep", maxDepth).
+				WithHint("Save the scan again with nmap -oX")
 		}
 		switch start.Name.Local {
 		case "nmaprun":

@@ -10,8 +10,8 @@ import (
 	"syscall"
 )
 
-// Afresh returns the same path with no name resolved yet, for work that outlasts a DNS answer.
-func (p *Path) Afresh() *Path {
+// WithEmptyDNSCache returns the same path with no name resolved yet, for work that outlasts a DNS answer.
+func (p *Path) WithEmptyDNSCache() *Path {
 	q := *p
 	if p.names != nil {
 		q.names = newNames(p.names.ask)
@@ -19,10 +19,10 @@ func (p *Path) Afresh() *Path {
 	return &q
 }
 
-// Own returns the path without the address guard, for targets that the operator named and never
+// Unguarded returns the path without the address guard, for targets that the operator named and never
 // for a record. A proxy gets names unresolved. Without one, an internal name goes only to a resolver
 // whose address is not public: the path's, which is given, or else the machine's.
-func (p *Path) Own(resolver string) *Path {
+func (p *Path) Unguarded(resolver string) *Path {
 	q := *p
 	q.policy = Policy{AllowNets: []netip.Prefix{netip.MustParsePrefix("0.0.0.0/0"), netip.MustParsePrefix("::/0")}}
 	q.internal, q.names = func(string) bool { return false }, nil

@@ -20,10 +20,10 @@ const (
 	maxDocuments = 2 * maxHops
 )
 
-// Escort goes with a browser's visit. It puts each request under the safety rules, verifies each
+// BrowserGuard goes with a browser's visit. It puts each request under the safety rules, verifies each
 // origin with a handshake of its own, and records the pages as Visit would have.
 // It is safe for concurrent use.
-type Escort struct {
+type BrowserGuard struct {
 	c     *Client
 	req   Request
 	asked normalize.URL
@@ -37,9 +37,9 @@ type Escort struct {
 	over    bool
 }
 
-// Escort returns the escort for one visit to a record's URL.
-func (c *Client) Escort(r *record.Record, req Request) *Escort {
-	e := &Escort{c: c, req: req.For(r), origins: map[string]func() (record.Hop, error){}}
+// NewBrowserGuard returns the guard for one visit to a record's URL.
+func (c *Client) NewBrowserGuard(r *record.Record, req Request) *BrowserGuard {
+	e := &BrowserGuard{c: c, req: req.For(r), origins: map[string]func() (record.Hop, error){}}
 	e.asked, _ = normalize.Parse(r.URL)
 	e.res.Path, e.res.Depth = c.Path.String(), DepthFetch
 	return e
@@ -47,7 +47,7 @@ func (c *Client) Escort(r *record.Record, req Request) *Escort {
 
 // Admit reports whether the browser may request u; page says that it is the page itself. Where a
 // page's URL holds a secret, instead is the URL to go to. A page that is refused ends the visit.
-func (e *Escort) Admit(ctx context.Context, method string, u normalize.URL, page bool) (instead string, ok bool) {
+func (e *BrowserGuard) Admit(ctx context.Context, method string, u normalize.URL, page bool) (instead string, ok bool) {
 	clean, cleaned := e.c.rules.Clean(u, e.req.Opaque && page)
 	hop := record.Hop{Host: u.Host}
 	e.mu.Lock()
@@ -94,7 +94,7 @@ func (e *Escort) Admit(ctx context.Context, method string, u normalize.URL, page
 }
 
 // reach checks an origin once. A browser tells too little of a certificate to judge by.
-func (e *Escort) reach(ctx context.Context, u normalize.URL) (record.Hop, error) {
+func (e *BrowserGuard) reach(ctx context.Context, u normalize.URL) (record.Hop, error) {
 	e.mu.Lock()
 	check := e.origins[u.Origin()]
 	if check == nil && len(e.origins) < maxOrigins {
@@ -112,7 +112,7 @@ func (e *Escort) reach(ctx context.Context, u normalize.URL) (record.Hop, error)
 }
 
 // Document takes in the answer to the page's request, and returns what it is.
-func (e *Escort) Document(u normalize.URL, status int, header http.Header, body []byte) record.Page {
+func (e *BrowserGuard) Document(u normalize.URL, status int, header http.Header, body []byte) record.Page {
 	p, _ := readPage(header, bytes.NewReader(body))
 	if wait, paused := retryAfter(status, header, time.Now()); paused {
 		e.c.hosts.pause(u.Host, wait)
@@ -131,7 +131,7 @@ func (e *Escort) Document(u normalize.URL, status int, header http.Header, body 
 }
 
 // Fail says that the page's request got no answer.
-func (e *Escort) Fail(kind string) {
+func (e *BrowserGuard) Fail(kind string) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if e.pending == nil && len(e.res.Hops) == 0 {
@@ -140,8 +140,8 @@ func (e *Escort) Fail(kind string) {
 	e.err = cmp.Or(e.err, fail(kind, PhaseResponse, "in the browser"))
 }
 
-// Result ends the escort, and returns the visit as VisitRecord does. b names the browser.
-func (e *Escort) Result(ctx context.Context, b record.Browser, run *record.Run) (*Result, error) {
+// Result ends the guard, and returns the visit as VisitRecord does. b names the browser.
+func (e *BrowserGuard) Result(ctx context.Context, b record.Browser, run *record.Run) (*Result, error) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	e.over = true

@@ -12,6 +12,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"pure.example/pure/pkg/fault"
 )
 
 // The limits on input.
@@ -80,7 +82,8 @@ func Each(paths []string, stdin io.Reader, fn func(*File) error) error {
 			return err
 		}
 		if len(found) == 0 {
-			return fmt.Errorf("%s: the folder holds no files\nName a file, or a folder with some that are not hidden", path)
+			return fault.Errorf("%s: the folder holds no files", path).
+				WithHint("Name a file, or a folder with some that are not hidden")
 		}
 		files = append(files, found...)
 	}
@@ -154,7 +157,8 @@ func open(path string, stdin io.Reader, fn func(*File) error) error {
 
 func cannotRead(name string, err error) error {
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		return fmt.Errorf("cannot read %s: %w\nCheck its name, and your right to read it", name, pathErr.Err)
+		return fault.Errorf("cannot read %s: %w", name, pathErr.Err).
+			WithHint("Check its name, and your right to read it")
 	}
 	return fmt.Errorf("cannot read %s: %w", name, err)
 }

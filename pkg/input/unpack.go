@@ -17,6 +17,8 @@ import (
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zip"
 	"github.com/klauspost/compress/zstd"
+
+	"pure.example/pure/pkg/fault"
 )
 
 // ErrLimit marks input that is past one of the package's limits.
@@ -89,7 +91,7 @@ func (u *unpacker) unpack(name string, size int64, src io.Reader, depth int) err
 		if file, ok := src.(io.ReaderAt); ok {
 			return u.zip(name, file, size, depth+1)
 		}
-		held, err := io.ReadAll(NewRation(r, MaxHeldZip, "a zip from a pipe or an archive", "Save it as a file, and name that"))
+		held, err := io.ReadAll(NewItemLimitReader(r, MaxHeldZip, "a zip from a pipe or an archive", "Save it as a file, and name that"))
 		if err != nil {
 			return cannotRead(name, err)
 		}
@@ -161,7 +163,8 @@ func (u *unpacker) member(archive, name string, info fs.FileInfo, r io.Reader, d
 func hiddenMember(name string) bool { return slices.ContainsFunc(strings.Split(name, "/"), hidden) }
 
 func errNoMembers(name string) error {
-	return fmt.Errorf("%s: the archive holds no files\nPack it again, or name the files themselves", name)
+	return fault.Errorf("%s: the archive holds no files", name).
+		WithHint("Pack it again, or name the files themselves")
 }
 
 // damaged does not wrap err, so that no reader takes a cut archive for a cut last record.

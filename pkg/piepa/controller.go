@@ -15,8 +15,8 @@ import (
 	"time"
 )
 
-// Site is this machine's side of an isolation.
-type Site struct {
+// Controller is this machine's side of an isolation.
+type Controller struct {
 	Dir      string // the state directory
 	Options  Options
 	Prefixes []netip.Prefix
@@ -54,13 +54,13 @@ const (
 )
 
 // Path returns the name of the journal's file.
-func (s *Site) Path() string { return filepath.Join(s.Dir, FileName) }
+func (s *Controller) Path() string { return filepath.Join(s.Dir, FileName) }
 
 var errBusy = errors.New("another pure is at work on the bench")
 
 // lock takes the state directory. Locking the folder itself needs no room on the disk, and the
 // lock goes with the process.
-func (s *Site) lock() (*os.File, error) {
+func (s *Controller) lock() (*os.File, error) {
 	if err := os.MkdirAll(s.Dir, 0o700); err != nil {
 		return nil, err
 	}
@@ -85,7 +85,7 @@ func hostname() string {
 	return name
 }
 
-func (s *Site) worker(command string) Worker {
+func (s *Controller) worker(command string) Worker {
 	dir, _ := filepath.Abs(s.Dir)
 	return Worker{command, hostname(), os.Getpid(), dir}
 }
@@ -93,7 +93,7 @@ func (s *Site) worker(command string) Worker {
 // Isolation is a journal that this process works on. Close it after use.
 type Isolation struct {
 	*Journal
-	site  *Site
+	site  *Controller
 	bench *Bench
 	path  string   // of the journal's file; empty if only the cluster has it
 	lock  *os.File // nil if it could not be had
