@@ -3,17 +3,18 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"pure.example/pure/internal/app"
+	"pure.example/pure/internal/env"
+	"pure.example/pure/internal/stage"
 )
 
-func newAudit(a *app.App) *cobra.Command {
+func newAudit(e *env.Env) *cobra.Command {
 	var allScopes bool
 	list := &cobra.Command{
 		Use:     "list",
 		Short:   "List this scope's audit trail, oldest first",
 		Example: `  pure audit list | jq -c 'select(.flags)'`,
 		Args:    cobra.NoArgs,
-		RunE:    func(*cobra.Command, []string) error { return a.AuditList(allScopes) },
+		RunE:    func(*cobra.Command, []string) error { return stage.AuditList(e, allScopes) },
 	}
 	list.Flags().BoolVar(&allScopes, "all-scopes", false, "list the entries of every scope")
 
@@ -23,8 +24,8 @@ func newAudit(a *app.App) *cobra.Command {
 		Short:   "Check the audit trail's hash chain and this scope's snapshots",
 		Example: `  pure audit verify --head "$(jq -r .audit_head.hash run/receipt.json)"`,
 		Args:    cobra.NoArgs,
-		RunE:    func(*cobra.Command, []string) error { return a.AuditVerify(head) },
+		RunE:    func(*cobra.Command, []string) error { return stage.AuditVerify(e, head) },
 	}
 	verify.Flags().StringVar(&head, "head", "", "the `HASH` of an earlier head, which the trail must still hold")
-	return group("audit", "Read and check the audit trail", listFlags(list, a), verify)
+	return group("audit", "Read and check the audit trail", listFlags(list, e), verify)
 }

@@ -5,11 +5,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"pure.example/pure/internal/app"
+	"pure.example/pure/internal/discover"
+	"pure.example/pure/internal/env"
 	"pure.example/pure/pkg/filter"
 )
 
-func newCatalog(a *app.App) *cobra.Command {
+func newCatalog(e *env.Env) *cobra.Command {
 	var f filter.Filter
 	cmd := &cobra.Command{
 		Use:   "catalog",
@@ -19,7 +20,7 @@ each with its newest check. The anonymity rule is applied again.`,
 		Example: `  pure catalog --category finance --top 20
   pure catalog --checked-before 7d | pure pvi --save candidates.ndjson`,
 		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return a.Catalog(cmd.Context(), f) },
+		RunE: func(cmd *cobra.Command, _ []string) error { return discover.Catalog(cmd.Context(), e, f) },
 	}
 	flags := cmd.Flags()
 	flags.StringSliceVar(&f.Sources, "source", nil, "keep URLs from the source `NAME`")
@@ -27,15 +28,15 @@ each with its newest check. The anonymity rule is applied again.`,
 	flags.StringSliceVar(&f.Verdicts, "verdict", nil, "keep URLs whose baseline is `"+strings.Join(filter.Verdicts, "|")+"`")
 	flags.Var((*durationValue)(&f.SeenWithin), "seen-within", "keep URLs whose evidence is at most this old")
 	flags.Var((*durationValue)(&f.CheckedBefore), "checked-before", "keep URLs whose baseline is older than this, or missing")
-	rankingFlags(cmd, a, &f)
+	rankingFlags(cmd, e, &f)
 	return cmd
 }
 
 // rankingFlags adds the flags of a command that writes a catalog.
-func rankingFlags(cmd *cobra.Command, a *app.App, f *filter.Filter) {
+func rankingFlags(cmd *cobra.Command, e *env.Env, f *filter.Filter) {
 	flags := cmd.Flags()
 	flags.StringSliceVar(&f.Categories, "category", nil, "keep URLs of the category `NAME`")
 	setting(flags, "top", "discover.top", "keep only the `N` highest-ranked URLs")
 	setting(flags, "min-clients", "discover.min_clients", "release an observed URL once `K` distinct clients asked for it in a day")
-	outputFlags(cmd, a)
+	outputFlags(cmd, e)
 }

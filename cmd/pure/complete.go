@@ -6,7 +6,8 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"pure.example/pure/internal/app"
+	"pure.example/pure/internal/env"
+	"pure.example/pure/internal/stage"
 	"pure.example/pure/internal/store"
 )
 
@@ -25,12 +26,12 @@ func completeChoices(cmd *cobra.Command) {
 }
 
 // completeIDs completes the id of something stored. With no kind, it takes all.
-func completeIDs(a *app.App, kinds ...store.Kind) cobra.CompletionFunc {
+func completeIDs(e *env.Env, kinds ...store.Kind) cobra.CompletionFunc {
 	return func(cmd *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
 		// Not configure: required flags may still be missing.
-		if len(args) > 0 || a.Configure(cmd.Flag("config").Value.String(), givenSettings(cmd)) != nil {
+		if len(args) > 0 || e.Configure(cmd.Flag("config").Value.String(), givenSettings(cmd)) != nil {
 			return nil, cobra.ShellCompDirectiveNoFileComp
 		}
-		return a.StoredIDs(kinds...), cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveKeepOrder
+		return stage.StoredIDs(e, kinds...), cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveKeepOrder
 	}
 }

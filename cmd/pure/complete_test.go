@@ -8,13 +8,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"pure.example/pure/internal/app"
+	"pure.example/pure/internal/env"
 )
 
 func TestCompletionsAreCurrent(t *testing.T) {
 	for shell, file := range map[string]string{"bash": "pure.bash", "zsh": "_pure", "fish": "pure.fish"} {
 		var made bytes.Buffer
-		root := newRoot(&app.App{})
+		root := newRoot(&env.Env{})
 		root.SetOut(&made)
 		root.SetArgs([]string{"completion", shell})
 		if err := root.Execute(); err != nil {
@@ -36,5 +36,5 @@ func TestEveryCommandHasAnExample(t *testing.T) {
 			check(child)
 		}
 	}
-	check(newRoot(&app.App{}))
+	check(newRoot(&env.Env{}))
 }

@@ -3,10 +3,11 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"pure.example/pure/internal/app"
+	"pure.example/pure/internal/env"
+	"pure.example/pure/internal/results"
 )
 
-func newDiff(a *app.App) *cobra.Command {
+func newDiff(e *env.Env) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "diff OLD NEW",
 		Short: "Show what changed between two runs of pvp",
@@ -15,9 +16,9 @@ broken, unreachable, bypassed, downgraded or slower is a regression, and so is a
 unless an expect rule allows it. It exits 5 for a regression, or if too little could be compared.`,
 		Example: "  pure pvp candidates.ndjson --save after.ndjson; pure diff before.ndjson after.ndjson",
 		Args:    cobra.ExactArgs(2),
-		RunE:    func(cmd *cobra.Command, args []string) error { return a.Diff(cmd.Context(), args[0], args[1]) },
+		RunE:    func(cmd *cobra.Command, args []string) error { return results.Diff(cmd.Context(), e, args[0], args[1]) },
 	}
 	coverageFlag(cmd)
-	listFlags(cmd, a)
+	listFlags(cmd, e)
 	return cmd
 }

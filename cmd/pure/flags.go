@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"pure.example/pure/internal/app"
 	"pure.example/pure/internal/config"
+	"pure.example/pure/internal/env"
 )
 
 // settingValue is a flag that stands for a config key. The config does its parsing.
@@ -64,20 +64,20 @@ func setting(flags *pflag.FlagSet, name, key, usage string) {
 
 // configure loads the settings with the running command's flags. PURE_ and a flag's name is
 // that flag, unless the variable of its key is set too.
-func configure(a *app.App, cmd *cobra.Command, file string) error {
+func configure(e *env.Env, cmd *cobra.Command, file string) error {
 	if err := cmd.ValidateRequiredFlags(); err != nil {
 		return err
 	}
 	if err := cmd.ValidateFlagGroups(); err != nil {
 		return err
 	}
-	return a.Configure(file, givenSettings(cmd))
+	return e.Configure(file, givenSettings(cmd))
 }
 
 // withoutConfig begins a command that must work while the config is wrong.
-func withoutConfig(a *app.App) func(*cobra.Command, []string) error {
+func withoutConfig(e *env.Env) func(*cobra.Command, []string) error {
 	return func(*cobra.Command, []string) error {
-		a.Config = new(config.Default())
+		e.Config = new(config.Default())
 		return nil
 	}
 }
@@ -117,22 +117,22 @@ func (d *durationValue) String() string {
 func (*durationValue) Type() string { return "DURATION" }
 
 // listFlags adds the flags of a command that lists something other than records.
-func listFlags(cmd *cobra.Command, a *app.App) *cobra.Command {
-	cmd.Flags().StringVarP(&a.Output.Form, "output", "o", "", "`ndjson|table|csv` (default a table on a terminal, else ndjson)")
-	cmd.Flags().StringVar(&a.Output.Save, "save", "", "write to `FILE`, replacing it only when the output is whole")
+func listFlags(cmd *cobra.Command, e *env.Env) *cobra.Command {
+	cmd.Flags().StringVarP(&e.Output.Form, "output", "o", "", "`ndjson|table|csv` (default a table on a terminal, else ndjson)")
+	cmd.Flags().StringVar(&e.Output.Save, "save", "", "write to `FILE`, replacing it only when the output is whole")
 	return cmd
 }
 
 // outputFlags adds the flags of a command that writes records.
-func outputFlags(cmd *cobra.Command, a *app.App) {
-	flags := listFlags(cmd, a).Flags()
+func outputFlags(cmd *cobra.Command, e *env.Env) {
+	flags := listFlags(cmd, e).Flags()
 	flags.Lookup("output").Usage = "`ndjson|table|csv|urls` (default a table on a terminal, else ndjson)"
-	flags.BoolVar(&a.Output.DropSkipped, "drop-skipped", false, "leave skipped records out of the output")
+	flags.BoolVar(&e.Output.DropSkipped, "drop-skipped", false, "leave skipped records out of the output")
 }
 
 // networkFlags adds the flags of a command that dials. path is the config section of its network
 // path, egress or dut, and stage is the section that holds its concurrency and timeout.
-func networkFlags(cmd *cobra.Command, a *app.App, path, stage string) {
+func networkFlags(cmd *cobra.Command, e *env.Env, path, stage string) {
 	flags := cmd.Flags()
 	setting(flags, "proxy", path+".proxy", "go through the HTTP proxy at `URL`")
 	setting(flags, "interface", path+".interface", "send from the network interface `NAME`")
@@ -142,5 +142,5 @@ func networkFlags(cmd *cobra.Command, a *app.App, path, stage string) {
 	setting(flags, "allow-net", "allow_nets", "allow connections to `CIDR` though it is not public; may be repeated")
 	setting(flags, "concurrency", stage+".concurrency", "work on `N` URLs at once")
 	setting(flags, "timeout", stage+".timeout", "give up on a phase of a request after `DURATION`")
-	flags.Var(&a.Shard, "shard", "take only this part of the sites, counting from 0; N alone takes I from JOB_COMPLETION_INDEX")
+	flags.Var(&e.Shard, "shard", "take only this part of the sites, counting from 0; N alone takes I from JOB_COMPLETION_INDEX")
 }

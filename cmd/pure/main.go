@@ -9,14 +9,14 @@ import (
 	"syscall"
 	"time"
 
-	"pure.example/pure/internal/app"
+	"pure.example/pure/internal/env"
 	"pure.example/pure/internal/term"
 	"pure.example/pure/pkg/fault"
 )
 
 func main() { os.Exit(execute(time.Now)) }
 
-// execute runs the command line. It alone turns an error into words and an exit code.
+// Run runs the command line. It alone turns an error into words and an exit code.
 func execute(now func() time.Time) int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
@@ -24,12 +24,12 @@ func execute(now func() time.Time) int {
 	// A closed pipe becomes a write error instead of the end of the process.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 
-	a := &app.App{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Now: now}
-	cmd, err := newRoot(a).ExecuteContextC(ctx)
+	e := &env.Env{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Clock: now}
+	cmd, err := newRoot(e).ExecuteContextC(ctx)
 	if err == nil {
 		return fault.ExitDone
 	}
-	if a.Config == nil && fault.ExitCode(err) == fault.ExitFailed { // cobra's own: the command never began
+	if e.Config == nil && fault.ExitCode(err) == fault.ExitFailed { // cobra's own: the command never began
 		err = fault.Usagef("%s", strings.Join(strings.Fields(err.Error()), " ")).
 			WithHint("See `%s --help`", cmd.CommandPath())
 	} else if ctx.Err() == nil && !strings.ContainsAny(err.Error(), ";\n") { // a server's or a library's, with no remedy after it

@@ -8,15 +8,15 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/cobra/doc"
 
-	"pure.example/pure/internal/app"
+	"pure.example/pure/internal/env"
 )
 
 // The tag manual adds the command that writes the man pages, whose libraries no release carries.
 func init() { commands = append(commands, newManual) }
 
-func newManual(a *app.App) *cobra.Command {
+func newManual(e *env.Env) *cobra.Command {
 	return &cobra.Command{
-		Use: "manual DIR DATE", Hidden: true, Args: cobra.ExactArgs(2), PersistentPreRunE: withoutConfig(a),
+		Use: "manual DIR DATE", Hidden: true, Args: cobra.ExactArgs(2), PersistentPreRunE: withoutConfig(e),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			date, err := time.Parse(time.DateOnly, args[1])
 			if err != nil {

@@ -3,18 +3,19 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"pure.example/pure/internal/app"
+	"pure.example/pure/internal/bench"
+	"pure.example/pure/internal/env"
 	"pure.example/pure/pkg/piepa"
 )
 
-func newPiepa(a *app.App) *cobra.Command {
-	cmd := group("piepa", "Take the bench's personas off the air, and put them back", newApply(a), newRestore(a), newStatus(a))
+func newPiepa(e *env.Env) *cobra.Command {
+	cmd := group("piepa", "Take the bench's personas off the air, and put them back", newApply(e), newRestore(e), newStatus(e))
 	cmd.Example = "  pure piepa apply run && { k6 run run/k6.js; pure piepa restore; }"
 	return cmd
 }
 
 // isolateFlags adds the flags of a command that isolates the bench.
-func isolateFlags(cmd *cobra.Command, o *app.IsolateOptions) {
+func isolateFlags(cmd *cobra.Command, o *bench.IsolateOptions) {
 	flags := cmd.Flags()
 	flags.Var((*durationValue)(&o.For), "for", "keep the plan armed for this long (default its duration and 10m)")
 	setting(flags, "acknowledge-stale", "plan.acknowledge_stale", "accept evidence that is 90 days old or more, or has no date")
@@ -25,8 +26,8 @@ func waitFlag(cmd *cobra.Command) {
 	setting(cmd.Flags(), "wait", "piepa.wait", "give pods and routes `DURATION` to go, or to come back")
 }
 
-func newApply(a *app.App) *cobra.Command {
-	var o app.IsolateOptions
+func newApply(e *env.Env) *cobra.Command {
+	var o bench.IsolateOptions
 	cmd := &cobra.Command{
 		Use:   "apply [PLAN|FILE…]",
 		Short: "Isolate the bench, arm the plan, and pass the records on",
@@ -37,17 +38,17 @@ The bench stays isolated until you run pure piepa restore.`,
 		Example: `  pure piepa apply run >/dev/null && { k6 run run/k6.js; pure piepa restore; }
   pure pvp candidates.ndjson | pure piepa apply | pure plan --out run
   pure piepa apply run --dry-run`,
-		RunE: func(cmd *cobra.Command, files []string) error { return a.PiepaApply(cmd.Context(), files, o) },
+		RunE: func(cmd *cobra.Command, files []string) error { return bench.Apply(cmd.Context(), e, files, o) },
 	}
 	cmd.Flags().BoolVar(&o.DryRun, "dry-run", false, "make every check, and list the changes in place of the records")
 	isolateFlags(cmd, &o)
-	outputFlags(cmd, a)
+	outputFlags(cmd, e)
 	return cmd
 }
 
 const journalUsage = "read the journal from `FILE` (default the state directory's, else the cluster's copy)"
 
-func newRestore(a *app.App) *cobra.Command {
+func newRestore(e *env.Env) *cobra.Command {
 	var r piepa.Request
 	cmd := &cobra.Command{
 		Use:   "restore [ID]",
@@ -61,7 +62,7 @@ The isolation's ID is needed only to stop a live pure run, or where the plan can
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			r.ID = append(args, "")[0]
-			return a.PiepaRestore(cmd.Context(), r)
+			return bench.Restore(cmd.Context(), e, r)
 		},
 	}
 	cmd.Flags().StringVar(&r.File, "journal", "", journalUsage)
@@ -70,7 +71,7 @@ The isolation's ID is needed only to stop a live pure run, or where the plan can
 	return cmd
 }
 
-func newStatus(a *app.App) *cobra.Command {
+func newStatus(e *env.Env) *cobra.Command {
 	var file string
 	cmd := &cobra.Command{
 		Use:     "status",
@@ -78,8 +79,8 @@ func newStatus(a *app.App) *cobra.Command {
 		Long:    "List every item of the isolation. Exit 5 if it has decayed or cannot be proven, and 4 if a restore is unfinished.",
 		Example: `  pure piepa status | jq 'select(.state == "live")'`,
 		Args:    cobra.NoArgs,
-		RunE:    func(cmd *cobra.Command, _ []string) error { return a.PiepaStatus(cmd.Context(), file) },
+		RunE:    func(cmd *cobra.Command, _ []string) error { return bench.Status(cmd.Context(), e, file) },
 	}
 	cmd.Flags().StringVar(&file, "journal", "", journalUsage)
-	return listFlags(cmd, a)
+	return listFlags(cmd, e)
 }

@@ -3,11 +3,12 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"pure.example/pure/internal/app"
+	"pure.example/pure/internal/env"
+	"pure.example/pure/internal/stage"
 	"pure.example/pure/internal/store"
 )
 
-func newPlan(a *app.App) *cobra.Command {
+func newPlan(e *env.Env) *cobra.Command {
 	var dir string
 	cmd := &cobra.Command{
 		Use:   "plan [FILE…] --out DIR",
@@ -17,7 +18,7 @@ In production mode every URL needs a PVI baseline and a PVP result under 24 hour
 		Example: `  pure pvp candidates.ndjson | pure plan --out run
   pure discover --curated tranco | pure plan --mode lab --acknowledge-stale --out run && k6 run run/k6.js`,
 		Args: cobra.ArbitraryArgs,
-		RunE: func(cmd *cobra.Command, files []string) error { return a.Plan(cmd.Context(), files, dir) },
+		RunE: func(cmd *cobra.Command, files []string) error { return stage.Plan(cmd.Context(), e, files, dir) },
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&dir, "out", "", "write the plan into `DIR`, replacing an unarmed plan there")
@@ -40,34 +41,34 @@ In production mode every URL needs a PVI baseline and a PVP result under 24 hour
 	setting(flags, "acknowledge-stale", "plan.acknowledge_stale", "accept evidence that is 90 days old or more, or has no date")
 	setting(flags, "allow-category", "plan.allow_categories", "plan the `adult|threat` category too")
 	setting(flags, "allow-net", "allow_nets", "let the engines connect to `CIDR` though it is not public; may be repeated")
-	outputFlags(cmd, a)
-	cmd.AddCommand(newPlanVerify(a), newPlanExport(a))
+	outputFlags(cmd, e)
+	cmd.AddCommand(newPlanVerify(e), newPlanExport(e))
 	return cmd
 }
 
-func newPlanVerify(a *app.App) *cobra.Command {
+func newPlanVerify(e *env.Env) *cobra.Command {
 	return &cobra.Command{
 		Use:     "verify DIR",
 		Short:   "Check that a plan's folder is as plan wrote it; needs no store",
 		Example: "  pure plan verify run",
 		Args:    cobra.ExactArgs(1),
-		RunE:    func(_ *cobra.Command, args []string) error { return a.PlanVerify(args[0]) },
+		RunE:    func(_ *cobra.Command, args []string) error { return stage.PlanVerify(e, args[0]) },
 	}
 }
 
-func newPlanExport(a *app.App) *cobra.Command {
+func newPlanExport(e *env.Env) *cobra.Command {
 	var dir string
 	cmd := &cobra.Command{
 		Use:               "export ID --out DIR",
-		ValidArgsFunction: completeIDs(a, store.KindPlan),
+		ValidArgsFunction: completeIDs(e, store.KindPlan),
 		Short:             "Write a stored plan again, byte for byte",
 		Long:              "Write a stored plan again, byte for byte, and give its records. The start of an id is enough.",
 		Example:           "  pure plan export 3f9a1c --out last-year | pure pvi | pure pvp | pure plan --acknowledge-stale --out rerun",
 		Args:              cobra.ExactArgs(1),
-		RunE:              func(cmd *cobra.Command, args []string) error { return a.PlanExport(cmd.Context(), args[0], dir) },
+		RunE:              func(cmd *cobra.Command, args []string) error { return stage.PlanExport(cmd.Context(), e, args[0], dir) },
 	}
 	cmd.Flags().StringVar(&dir, "out", "", "write the plan into `DIR`, replacing an unarmed plan there")
 	cobra.CheckErr(cmd.MarkFlagRequired("out"))
-	outputFlags(cmd, a)
+	outputFlags(cmd, e)
 	return cmd
 }

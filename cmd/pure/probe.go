@@ -3,11 +3,12 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"pure.example/pure/internal/app"
+	"pure.example/pure/internal/env"
+	"pure.example/pure/internal/stage"
 )
 
-func newProbeDecrypt(a *app.App) *cobra.Command {
-	var o app.ProbeOptions
+func newProbeDecrypt(e *env.Env) *cobra.Command {
+	var o ProbeOptions
 	cmd := &cobra.Command{
 		Use:   "probe-decrypt [HOST:PORT… | FILE… | -]",
 		Short: "Tell whether the firewall is decrypting",
@@ -23,7 +24,7 @@ a portal or an error page under the firewall's certificate counts as offline.
 		Example: `  pure probe-decrypt shop.example.com:443 --proxy http://fw:8080 --dut-ca dut-ca.pem
   pure catalog | pure probe-decrypt - --expect active
   pure probe-decrypt --watch --interval 30s --metrics :9464`,
-		RunE: func(cmd *cobra.Command, args []string) error { return a.ProbeDecrypt(cmd.Context(), args, o) },
+		RunE: func(cmd *cobra.Command, args []string) error { return stage.ProbeDecrypt(cmd.Context(), e, args, o) },
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&o.Expect, "expect", "", "`active|bypass`: exit 5 on any other mode that no expect rule allows")
@@ -31,7 +32,7 @@ a portal or an error page under the firewall's certificate counts as offline.
 	flags.StringVar(&o.Metrics, "metrics", "", "with --watch, serve /metrics and /healthz on `ADDR`")
 	setting(flags, "interval", "probe.poll_interval_seconds", "with --watch, sample every `DURATION`; a bare number is seconds")
 	setting(flags, "samples", "probe.samples", "without --watch, make `N` handshakes with each origin")
-	networkFlags(cmd, a, "dut", "probe")
-	outputFlags(cmd, a)
+	networkFlags(cmd, e, "dut", "probe")
+	outputFlags(cmd, e)
 	return cmd
 }

@@ -3,10 +3,11 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"pure.example/pure/internal/app"
+	"pure.example/pure/internal/env"
+	"pure.example/pure/internal/stage"
 )
 
-func newPVI(a *app.App) *cobra.Command {
+func newPVI(e *env.Env) *cobra.Command {
 	var forceFile string
 	cmd := &cobra.Command{
 		Use:   "pvi [FILE…]",
@@ -20,13 +21,13 @@ which solves no captcha. pvi stops with exit 3 if it meets the firewall's CA.`,
 		Example: `  pure discover fw.log.gz | pure pvi --save candidates.ndjson
   pure pvi candidates.ndjson --max-age 7d --save candidates.ndjson
   echo example.com | pure pvi --interface eth0`,
-		RunE: func(cmd *cobra.Command, args []string) error { return a.PVI(cmd.Context(), args, forceFile) },
+		RunE: func(cmd *cobra.Command, args []string) error { return stage.PVI(cmd.Context(), e, args, forceFile) },
 	}
 	setting(cmd.Flags(), "depth", "pvi.depth", "how far to go: `tls|head|fetch|browser`")
 	setting(cmd.Flags(), "max-age", "pvi.max_age", "reuse a baseline of this scope that is no older than `DURATION`")
 	setting(cmd.Flags(), "browser", "browser.path", "use the Chromium at `PATH` (default the first on PATH)")
 	cmd.Flags().StringVar(&forceFile, "force-visible", "", "keep the URLs in `FILE` in spite of a bot defence or a login wall")
-	networkFlags(cmd, a, "egress", "pvi")
-	outputFlags(cmd, a)
+	networkFlags(cmd, e, "egress", "pvi")
+	outputFlags(cmd, e)
 	return cmd
 }

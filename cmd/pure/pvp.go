@@ -3,10 +3,11 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"pure.example/pure/internal/app"
+	"pure.example/pure/internal/env"
+	"pure.example/pure/internal/stage"
 )
 
-func newPVP(a *app.App) *cobra.Command {
+func newPVP(e *env.Env) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "pvp [FILE…]",
 		Short: "Check URLs through the firewall, and compare them with the baseline",
@@ -21,13 +22,13 @@ URLs that a plan must not replay, such as sign-in pages and sites with bad certi
 The closing summary gives the verdict; pure report --exit-code turns it into an exit code.`,
 		Example: `  pure pvp candidates.ndjson --proxy http://fw:8080 --dut-ca dut-ca.pem | pure plan --out run
   pure pvp urls.txt --no-baseline --dut-ca dut-ca.pem`,
-		RunE: func(cmd *cobra.Command, args []string) error { return a.PVP(cmd.Context(), args) },
+		RunE: func(cmd *cobra.Command, args []string) error { return stage.PVP(cmd.Context(), e, args) },
 	}
 	setting(cmd.Flags(), "issue-ratio", "pvp.issue_ratio", "refuse if more than this `SHARE` of the tested URLs have issues")
 	setting(cmd.Flags(), "no-baseline", "pvp.no_baseline", "accept records that pvi has not seen, where the firewall is the only way out")
 	setting(cmd.Flags(), "browser", "browser.path", "use the Chromium at `PATH` (default the first on PATH)")
 	coverageFlag(cmd)
-	networkFlags(cmd, a, "dut", "pvp")
-	outputFlags(cmd, a)
+	networkFlags(cmd, e, "dut", "pvp")
+	outputFlags(cmd, e)
 	return cmd
 }

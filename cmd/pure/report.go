@@ -3,11 +3,12 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"pure.example/pure/internal/app"
+	"pure.example/pure/internal/env"
+	"pure.example/pure/internal/results"
 )
 
-func newReport(a *app.App) *cobra.Command {
-	var o app.ReportOptions
+func newReport(e *env.Env) *cobra.Command {
+	var o results.ReportOptions
 	cmd := &cobra.Command{
 		Use:   "report [FILE…]",
 		Short: "Give the verdict as an HTML page, text, JSON, JUnit or Markdown",
@@ -16,7 +17,7 @@ finding with its evidence and remedy. The verdict is pass only if enough of what
 through your firewall, and nothing was wrong; else it is fail or unproven.`,
 		Example: `  pure pvp candidates.ndjson | pure report --format text --exit-code
   pure report after.ndjson --before before.ndjson --out upgrade.html`,
-		RunE: func(cmd *cobra.Command, files []string) error { return a.Report(cmd.Context(), files, o) },
+		RunE: func(cmd *cobra.Command, files []string) error { return results.Report(cmd.Context(), e, files, o) },
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&o.Format, "format", "", "`html|text|json|junit|markdown` (default html)")

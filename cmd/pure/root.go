@@ -3,11 +3,11 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"pure.example/pure/internal/app"
+	"pure.example/pure/internal/env"
 )
 
 // commands holds every command's constructor, in the order of the help.
-var commands = []func(*app.App) *cobra.Command{
+var commands = []func(*env.Env) *cobra.Command{
 	newDiscover,
 	newSanitizeHAR,
 	newPVI,
@@ -28,7 +28,7 @@ var commands = []func(*app.App) *cobra.Command{
 	newVersion,
 }
 
-func newRoot(a *app.App) *cobra.Command {
+func newRoot(e *env.Env) *cobra.Command {
 	var file string
 	root := &cobra.Command{
 		Use:   "pure",
@@ -42,7 +42,7 @@ func newRoot(a *app.App) *cobra.Command {
 			if cmd.Name() == cobra.ShellCompRequestCmd || cmd.HasParent() && cmd.Parent().Name() == "completion" {
 				return nil
 			}
-			return configure(a, cmd, file)
+			return configure(e, cmd, file)
 		},
 	}
 	flags := root.PersistentFlags()
@@ -57,7 +57,7 @@ func newRoot(a *app.App) *cobra.Command {
 
 	cobra.EnableCommandSorting = false
 	for _, newCommand := range commands {
-		root.AddCommand(newCommand(a))
+		root.AddCommand(newCommand(e))
 	}
 	completeChoices(root)
 	addExitHelp(root)

@@ -5,11 +5,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"pure.example/pure/internal/app"
+	"pure.example/pure/internal/bench"
+	"pure.example/pure/internal/env"
 )
 
-func newRun(a *app.App) *cobra.Command {
-	var o app.RunOptions
+func newRun(e *env.Env) *cobra.Command {
+	var o bench.RunOptions
 	cmd := &cobra.Command{
 		Use:   "run [PLAN|FILE…] -- CMD…",
 		Short: "Isolate the bench, run a command under watch, and restore the bench",
@@ -33,7 +34,7 @@ In lab mode the bench is left alone.`,
 		},
 		RunE: func(cmd *cobra.Command, args []string) error {
 			dash := cmd.ArgsLenAtDash()
-			return a.Run(cmd.Context(), args[:dash], args[dash:], o)
+			return bench.Run(cmd.Context(), e, args[:dash], args[dash:], o)
 		},
 	}
 	isolateFlags(cmd, &o.IsolateOptions)
@@ -54,10 +55,10 @@ In lab mode the bench is left alone.`,
 	return cmd
 }
 
-func newRunGuard(a *app.App) *cobra.Command {
+func newRunGuard(e *env.Env) *cobra.Command {
 	return &cobra.Command{
-		Use: app.GuardCommand, Hidden: true, Args: cobra.NoArgs,
+		Use: bench.GuardCommand, Hidden: true, Args: cobra.NoArgs,
 		PersistentPreRun: func(*cobra.Command, []string) {}, // it needs no config, so none can fail it
-		RunE:             func(*cobra.Command, []string) error { return app.Guard(a.Stdin, a.Stdout) },
+		RunE:             func(*cobra.Command, []string) error { return bench.Guard(e.Stdin, e.Stdout) },
 	}
 }

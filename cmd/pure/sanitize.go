@@ -5,11 +5,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"pure.example/pure/internal/app"
+	"pure.example/pure/internal/discover"
+	"pure.example/pure/internal/env"
 	"pure.example/pure/pkg/sanitize"
 )
 
-func newSanitizeHAR(a *app.App) *cobra.Command {
+func newSanitizeHAR(e *env.Env) *cobra.Command {
 	var out, level string
 	cmd := &cobra.Command{
 		Use:   "sanitize-har [FILE]",
@@ -23,11 +24,11 @@ func newSanitizeHAR(a *app.App) *cobra.Command {
   pure sanitize-har session.har --level light --out clean.har -o urls`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return a.SanitizeHAR(cmd.Context(), append(args, "-")[0], out, level)
+			return discover.SanitizeHAR(cmd.Context(), e, append(args, "-")[0], out, level)
 		},
 	}
 	cmd.Flags().StringVar(&out, "out", "", "write the clean HAR to `FILE`, which only its owner can read")
 	cmd.Flags().StringVar(&level, "level", string(sanitize.Aggressive), "how much to remove: `"+strings.Join(sanitize.Levels, "|")+"`")
-	outputFlags(cmd, a)
+	outputFlags(cmd, e)
 	return cmd
 }

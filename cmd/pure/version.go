@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"pure.example/pure/internal/app"
+	"pure.example/pure/internal/env"
 	"pure.example/pure/internal/store"
 	"pure.example/pure/pkg/sources/lists"
 )
@@ -21,16 +21,16 @@ func buildVersion() string {
 	return version
 }
 
-func newVersion(a *app.App) *cobra.Command {
+func newVersion(e *env.Env) *cobra.Command {
 	return &cobra.Command{
 		Use:               "version",
 		Short:             "Name the build, its store format and its embedded list",
 		Example:           "  pure version",
 		Args:              cobra.NoArgs,
-		PersistentPreRunE: withoutConfig(a),
+		PersistentPreRunE: withoutConfig(e),
 		RunE: func(*cobra.Command, []string) error {
 			list := lists.Embedded().List
-			return a.Printf("pure %s, %s, %s/%s\nstore format %d\nembedded list: %s %s of %s\n",
+			return e.Printf("pure %s, %s, %s/%s\nstore format %d\nembedded list: %s %s of %s\n",
 				buildVersion(), runtime.Version(), runtime.GOOS, runtime.GOARCH, store.Format, list.Name, list.ID, list.Date)
 		},
 	}

@@ -1,0 +1,131 @@
+package bench
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"pure.example/pure/internal/env"
+	"pure.example/pure/internal/results"
+	"pure.example/pure/internal/store"
+	"pure.example/pure/internal/term"
+	"pure.example/pure/pkg/engine"
+	"pure.example/pure/pkg/fault"
+	"pure.example/pure/pkg/plan"
+	"pure.example/pure/pkg/platform"
+	"pure.example/pure/pkg/record"
+)
+
+const (
+	eventRunEnded = "run-ended"
+	maxSummary    = 4 << 20
+)
+
+// summaryVariables tell k6 and the Playwright script where their summary goes.
+var summaryVariables = []string{"K6_SUMMARY_EXPORT", "PURE_SUMMARY"}
+
+// engineSummary returns what the engine wrote to file, if that is JSON. A user who has asked for
+// the summary in the environment gets a copy.
+func engineSummary(file string) (jsontext.Value, error) {
+	text, err := os.ReadFile(file)
+	if err != nil || len(text) == 0 {
+		return nil, nil
+	}
+	for _, name := range summaryVariables {
+		if wanted := os.Getenv(name); wanted != "" {
+			err = errors.Join(err, platform.WriteFile(wanted, text))
+		}
+	}
+	if len(text) > maxSummary || !jsontext.Value(text).IsValid() {
+		text = nil
+	}
+	return text, err
+}
+
+// forgetResults keeps an earlier run's verdict from passing for that of a run which is killed.
+func (t *test) forgetResults() error {
+	for _, folder := range t.folders {
+		if err := plan.ForgetRun(folder.Dir); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// judge fills in the run's own part of res, and returns err together with the faults of the load.
+func (t *test) judge(res *record.TestResult, err error) error {
+	t.load.Summary, res.Expect = engine.ParseSummary(res.Engine), t.decrypt.Expect
+	res.Verdict, res.Reason, res.Timeline = t.decrypt.Result()
+	return t.reference.Conclude(res, t.load, t.decrypt.Watch(), err)
+}
+
+// keepResult puts a result into the store, the audit trail and each plan's folder. The command
+// line is left out, since it may hold a secret.
+func keepResult(e *env.Env, t *test, res record.TestResult) error {
+	entry := e.NewEntry(eventRunEnded)
+	entry.Flags = t.decrypt.Client.Path.Flags()
+	detail := struct {
+		Isolation string          `json:"isolation"`
+		Verdict   string          `json:"verdict"`
+		Reason    string          `json:"reason,omitzero"`
+		Expect    record.Mode     `json:"expect"`
+		Timeline  []record.Sample `json:"timeline"`
+	}{"", res.Verdict, res.Reason, res.Expect, res.Timeline}
+	if t.isolation != nil {
+		detail.Isolation, entry.TestID = t.isolation.ID, cmp.Or(t.isolation.TestID, entry.TestID)
+	}
+	folders := t.folders
+	if len(folders) == 0 {
+		folders = []*plan.Folder{{}} // records with no plan have a result too
+	}
+	var items []store.Item
+	var storeErr, folderErr error
+	entry.Detail, storeErr = json.Marshal(detail)
+	for _, folder := range folders {
+		res.Plan, entry.TestID = folder.ID, cmp.Or(entry.TestID, folder.TestID)
+		text, err := json.Marshal(res, jsontext.WithIndent("  "))
+		if text = append(text, '\n'); err == nil && folder.Dir != "" {
+			err = platform.WriteFile(filepath.Join(folder.Dir, record.FileResult), text)
+		}
+		folderErr = errors.Join(folderErr, err)
+		item, err := resultItem(entry, res, text)
+		if storeErr = errors.Join(storeErr, err); err == nil {
+			defer item.Content.Close()
+			items, entry.Output = append(items, item), item.Snapshot.Snapshot
+		}
+	}
+	entry.Exit = cmp.Or(res.Exit, fault.ExitCode(folderErr))
+	if err := errors.Join(storeErr, e.Store.Put(entry, items...)); err != nil {
+		term.Say(e.Stderr, "run: warning: the audit trail is incomplete: %v", err)
+	}
+	return folderErr
+}
+
+// writeReports puts a report into each plan's folder. Its failure changes nothing about the test.
+func writeReports(ctx context.Context, e *env.Env, t *test) {
+	for _, folder := range t.folders {
+		out := filepath.Join(folder.Dir, record.FileReport)
+		if err := results.Report(context.WithoutCancel(ctx), silent(e), []string{folder.Dir}, results.ReportOptions{Out: out}); err != nil {
+			term.Say(e.Stderr, "run: warning: no report was written: %v", err)
+		}
+	}
+}
+
+func resultItem(entry *store.Entry, res record.TestResult, text []byte) (store.Item, error) {
+	spool, err := record.NewSpool()
+	if err != nil {
+		return store.Item{}, err
+	}
+	if _, err := spool.Write(text); err != nil {
+		spool.Close()
+		return store.Item{}, err
+	}
+	step := record.Step{Stage: stageRun, Snapshot: spool.Digest(), At: entry.At, Scope: entry.Scope, Exit: res.Exit}
+	about := map[string]string{"plan": res.Plan, "verdict": res.Verdict}
+	return store.Item{Content: spool, Snapshot: store.Snapshot{Step: step, Kind: store.KindFile, About: about}}, nil
+}

@@ -1,0 +1,59 @@
+package results
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"pure.example/pure/internal/env"
+	"pure.example/pure/internal/pipe"
+	"pure.example/pure/pkg/diff"
+	"pure.example/pure/pkg/fault"
+	"pure.example/pure/pkg/record"
+	"pure.example/pure/pkg/report"
+)
+
+// Diff gives a record for each transition between two outputs of pvp.
+func Diff(ctx context.Context, e *env.Env, oldFile, newFile string) error {
+	return pipe.Produce(ctx, e, "diff", func(ctx context.Context, _ record.Stream, run *record.Run) record.Stream {
+		c, err := compare(ctx, e, run, oldFile, newFile)
+		if err != nil {
+			return record.Fail(err)
+		}
+		section := c.Section()
+		for kind, n := range section.Kinds {
+			run.Count(kind, int64(n))
+		}
+		run.Notef("%s", report.ChangesText(section))
+		var failures []error
+		for _, f := range c.Findings(e.Config.MinCoverage) {
+			failures = append(failures, fault.Unexpectedf("%s\n%s; %s", f.Title, f.Evidence, f.Remedy))
+		}
+		run.Conclude(errors.Join(failures...))
+		return record.Of(c.Changes...)
+	})
+}
+
+func compare(ctx context.Context, e *env.Env, run *record.Run, oldFile, newFile string) (*diff.Comparison, error) {
+	d, err := newDiffer(ctx, e, run, oldFile)
+	if err != nil {
+		return nil, err
+	}
+	defer d.Close()
+	if err := record.Each(pipe.NewSource(e, run).Records(ctx, []string{newFile}), d.Add); err != nil {
+		return nil, err
+	}
+	return d.Finish()
+}
+
+func newDiffer(ctx context.Context, e *env.Env, run *record.Run, oldFile string) (*diff.Differ, error) {
+	rules, err := e.Config.Expect.Parse()
+	if err != nil {
+		return nil, err
+	}
+	d, err := diff.NewDiffer(pipe.NewSource(e, run).Records(ctx, []string{oldFile}), rules)
+	if err != nil {
+		return nil, fmt.Errorf("the earlier run: %w", err)
+	}
+	return d, nil
+}

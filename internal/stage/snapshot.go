@@ -1,0 +1,109 @@
+package stage
+
+import (
+	"context"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"pure.example/pure/internal/env"
+	"pure.example/pure/internal/pipe"
+	"pure.example/pure/internal/store"
+	"pure.example/pure/internal/term"
+	"pure.example/pure/pkg/record"
+)
+
+var allKinds = []store.Kind{store.KindRecords, store.KindFile, store.KindPlan}
+
+// snapshotRow is a stored item as users see it.
+type snapshotRow struct {
+	ID      string     `json:"id"`
+	Kind    store.Kind `json:"kind"`
+	Stage   string     `json:"stage"`
+	Scope   string     `json:"scope"`
+	At      time.Time  `json:"at"`
+	Records int64      `json:"records"`
+	Bytes   int64      `json:"bytes"`
+	Flags   []string   `json:"flags"`
+}
+
+// SnapshotList lists what the scope has stored, oldest first.
+func SnapshotList(e *env.Env) error {
+	snaps, err := e.Store.List(e.Config.Scope, allKinds...)
+	if err != nil {
+		return err
+	}
+	return listSnapshots(e, snaps)
+}
+
+// StoredIDs returns "ID<tab>description" for a shell's completion, newest first. With no kind, it
+// takes all. A store that cannot be read gives none.
+func StoredIDs(e *env.Env, kinds ...store.Kind) (ids []string) {
+	if len(kinds) == 0 {
+		kinds = allKinds
+	}
+	e.Store.Wait = time.Second
+	snaps, _ := e.Store.List(e.Config.Scope, kinds...)
+	for _, s := range slices.Backward(snaps) {
+		ids = append(ids, term.ShortID(s.Snapshot)+"\t"+s.Stage+", "+record.Date(s.At))
+	}
+	return ids
+}
+
+func listSnapshots(e *env.Env, snaps []store.Snapshot) error {
+	rows := make([]snapshotRow, len(snaps))
+	for i, s := range snaps {
+		rows[i] = snapshotRow{s.Snapshot, s.Kind, s.Stage, s.Scope, s.At, s.Of, s.Size, s.Flags}
+	}
+	return pipe.List(e, pipe.Each(rows), []string{"id", "kind", "stage", "at", "records", "bytes", "flags"}, func(s snapshotRow) []string {
+		return []string{
+			term.ShortID(s.ID), string(s.Kind), s.Stage, record.Date(s.At),
+			strconv.FormatInt(s.Records, 10), strconv.FormatInt(s.Bytes, 10), strings.Join(s.Flags, " "),
+		}
+	})
+}
+
+// SnapshotCat writes a stored item. Records come as their stage wrote them or, if raw, as they
+// were hashed: without that stage's trail entry.
+func SnapshotCat(e *env.Env, id string, raw bool) error {
+	out, err := pipe.OpenOutput(e)
+	if err != nil {
+		return err
+	}
+	snap, err := e.Store.Find(e.Config.Scope, id, allKinds...)
+	if err != nil {
+		return err
+	}
+	content, err := e.Store.Open(snap)
+	if err != nil {
+		return err
+	}
+	if raw || snap.Kind != store.KindRecords {
+		return out.To(func(w io.Writer) error {
+			_, err := io.Copy(w, content)
+			return err
+		})
+	}
+	return out.Write(content, snap.Step)
+}
+
+// SnapshotPrune removes, and lists, the scope's snapshots that are older than age, except the
+// newest keep of each stage and those that a plan needs.
+func SnapshotPrune(e *env.Env, age time.Duration, keep int, dryRun bool) (err error) {
+	retention := store.Retention{Since: e.Clock().Add(-age), Keep: keep}
+	var old []store.Snapshot
+	verb := "removed"
+	if dryRun {
+		verb = "would remove"
+		old, err = e.Store.Prunable(e.Config.Scope, retention)
+	} else if err = e.LoadThreats(context.Background()); err == nil { // they must outlive their snapshots
+		old, err = e.Store.Prune(e.NewEntry("snapshot-prune"), retention)
+	}
+	if err != nil {
+		return err
+	}
+	defer e.Sayf("snapshot prune: %s %d", verb, len(old))
+	return listSnapshots(e, old)
+}

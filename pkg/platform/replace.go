@@ -1,0 +1,62 @@
+// Package platform holds what depends on the operating system: files, locks, signals and processes.
+package platform
+
+import (
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"syscall"
+
+	"github.com/google/renameio/v2"
+
+	"pure.example/pure/pkg/fault"
+)
+
+// CanReplace reports why replaceFile would fail, and leaves nothing behind.
+func CanReplace(path string) error {
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		return fault.Errorf("cannot write %s: it is a folder", path).WithHint("Name a file")
+	}
+	errDry := errors.New("dry run")
+	if err := ReplaceFile(path, func(io.Writer) error { return errDry }); !errors.Is(err, errDry) {
+		return err
+	}
+	return nil
+}
+
+func WriteFile(path string, text []byte) error {
+	return ReplaceFile(path, func(w io.Writer) error {
+		_, err := w.Write(text)
+		return err
+	})
+}
+
+// ReplaceFile makes path appear whole or not at all, readable by its owner only.
+func ReplaceFile(path string, write func(io.Writer) error) (err error) {
+	defer func() {
+		if _, system := errors.AsType[syscall.Errno](err); system {
+			err = fault.Errorf("cannot write %s: %w", path, err).
+				WithHint("Name a file in a folder that you can write to and that has room")
+		}
+	}()
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() { // such as /dev/null, which must stay
+		f, err := os.OpenFile(path, os.O_WRONLY, 0)
+		if err != nil {
+			return err
+		}
+		return errors.Join(write(f), f.Close())
+	}
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		path = target
+	}
+	f, err := renameio.NewPendingFile(path, renameio.WithTempDir(filepath.Dir(path)), renameio.WithStaticPermissions(0o600))
+	if err != nil {
+		return err
+	}
+	defer func() { _ = f.Cleanup() }()
+	if err := write(f); err != nil {
+		return err
+	}
+	return f.CloseAtomicallyReplace()
+}
