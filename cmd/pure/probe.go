@@ -8,7 +8,7 @@ import (
 )
 
 func newProbeDecrypt(e *env.Env) *cobra.Command {
-	var o ProbeOptions
+	var o stage.ProbeOptions
 	cmd := &cobra.Command{
 		Use:   "probe-decrypt [HOST:PORT… | FILE… | -]",
 		Short: "Tell whether the firewall is decrypting",

@@ -22,6 +22,7 @@ import (
 	"pure.example/pure/internal/env"
 	"pure.example/pure/internal/lab"
 	"pure.example/pure/internal/stage"
+	"pure.example/pure/internal/store"
 	"pure.example/pure/pkg/redact"
 	"pure.example/pure/pkg/sanitize"
 )
@@ -154,8 +155,8 @@ func cleanFile(t *testing.T, text, level string) (har, rest string, err error) {
 		t.Fatal(err)
 	}
 	out := filepath.Join(dir, "clean.har")
-	err = e.SanitizeHAR(t.Context(), lab.WriteFile(dir, "in.har", text), out, level)
-	snaps, _ := e.Store.List("default", allKinds...)
+	err = SanitizeHAR(t.Context(), e, lab.WriteFile(dir, "in.har", text), out, level)
+	snaps, _ := e.Store.List("default", store.KindRecords, store.KindFile)
 	for _, snap := range snaps {
 		_ = stage.SnapshotCat(e, snap.Snapshot, true)
 	}
@@ -220,12 +221,12 @@ func TestNoPlantedSecretSurvivesItsLevel(t *testing.T) {
 	}
 }
 
-func firstDifference(e, b string) string {
+func firstDifference(a, b string) string {
 	n := 0
-	for n < min(len(e), len(b)) && a[n] == b[n] {
+	for n < min(len(a), len(b)) && a[n] == b[n] {
 		n++
 	}
-	return a[max(0, n-80):min(len(e), n+80)] + "\n" + b[max(0, n-80):min(len(b), n+80)]
+	return a[max(0, n-80):min(len(a), n+80)] + "\n" + b[max(0, n-80):min(len(b), n+80)]
 }
 
 func TestHarmlessValuesSurvive(t *testing.T) {

@@ -44,8 +44,8 @@ func newStandIn(t *testing.T) *standIn {
 
 func say(w io.Writer, format string, args ...any) { _, _ = fmt.Fprintf(w, format, args...) }
 
-// app has section as the config's api section, in which URL stands for the stand-in's.
-func (s *standIn) app(section string, stdout, stderr io.Writer) *env.Env {
+// env has section as the config's api section, in which URL stands for the stand-in's.
+func (s *standIn) env(section string, stdout, stderr io.Writer) *env.Env {
 	e := &env.Env{Stdout: stdout, Stderr: stderr, Clock: func() time.Time { return standInNow }}
 	config := lab.WriteFile(s.dir, "pure.yaml", "state: state\napi: {rate: 1000, "+strings.ReplaceAll(section, "URL", s.URL)+"}\n")
 	if err := e.Configure(config, nil); err != nil {
@@ -56,7 +56,7 @@ func (s *standIn) app(section string, stdout, stderr io.Writer) *env.Env {
 
 func (s *standIn) discover(section string, o Options) (brief, messages string, err error) {
 	var stdout, stderr bytes.Buffer
-	err = s.env(section, &stdout, &stderr).Discover(s.t.Context(), o)
+	err = Run(s.t.Context(), s.env(section, &stdout, &stderr), o)
 	if all := fmt.Sprint(stdout.String(), stderr.String(), err); strings.Contains(all, standInSecret) || strings.Contains(all, "10.0.") {
 		s.t.Errorf("a secret or a client got out: %s", all)
 	}
@@ -267,8 +267,8 @@ func TestDoctorAsksTheSourcesThatAreSetUp(t *testing.T) {
 	check := func(section, want string) {
 		t.Helper()
 		var got []string
-		for _, f := range s.env(section, io.Discard, io.Discard).checkSources(t.Context()) {
-			got = append(got, f.Check+" "+f.Result)
+		for key, err := range TryServers(t.Context(), s.env(section, io.Discard, io.Discard)) {
+			got = append(got, key+map[bool]string{true: " ok", false: " failed"}[err == nil])
 		}
 		if strings.Join(got, ", ") != want {
 			t.Errorf("%s: %q, want %q", section, got, want)
@@ -276,7 +276,7 @@ func TestDoctorAsksTheSourcesThatAreSetUp(t *testing.T) {
 	}
 	const panos = `panos: {url: "URL", key_env: VENDOR_SECRET}`
 	check("", "")
-	check(panos+`, lists: {majestic: "URL/list.csv", umbrella: "URL/login.html"}`, "api.panos ok, api.lists.majestic ok, api.lists.umbrella failed")
+	check(panos+`, lists: {majestic: "URL/list.csv", umbrella: "URL/login.html"}`, "api.lists.majestic ok, api.lists.umbrella failed, api.panos ok")
 	check(`scc: {url: "URL", token_env: VENDOR_SECRET}`, "api.scc failed")
 	t.Setenv("VENDOR_SECRET", "wrong")
 	check(panos, "api.panos failed")

@@ -12,7 +12,6 @@ import (
 	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/chromedp"
 
-	"pure.example/pure/pkg/netpath"
 	"pure.example/pure/pkg/normalize"
 	"pure.example/pure/pkg/record"
 	"pure.example/pure/pkg/waf"
@@ -127,7 +126,7 @@ func (t *tab) read(ctx context.Context, s *chromedp.Target, e *fetch.EventReques
 		chunk, err = cdp.Call(ctx, s, cdpio.Read, cdpio.ReadParams{Handle: stream.Stream, Size: int64(maxDocument + 1 - len(body))})
 	}
 	if err != nil {
-		return nil, netpath.KindClosed
+		return nil, record.KindClosed
 	}
 	_, _ = cdp.Call(ctx, s, cdpio.Close, cdpio.CloseParams{Handle: stream.Stream})
 	return body, ""
@@ -138,11 +137,11 @@ func failureKind(reason network.ErrorReason) string {
 	case "":
 		return ""
 	case network.ErrorReasonTimedOut:
-		return netpath.KindTimeout
+		return record.KindTimeout
 	case network.ErrorReasonConnectionReset:
-		return netpath.KindReset
+		return record.KindReset
 	case network.ErrorReasonConnectionClosed:
-		return netpath.KindClosed
+		return record.KindClosed
 	}
-	return netpath.KindProtocol
+	return record.KindProtocol
 }

@@ -14,7 +14,6 @@ import (
 	"github.com/chromedp/cdproto/target"
 	"github.com/chromedp/chromedp"
 
-	"pure.example/pure/pkg/netpath"
 	"pure.example/pure/pkg/record"
 )
 
@@ -185,12 +184,12 @@ func (t *tab) wait(ctx context.Context, forChallenge time.Duration) {
 			}
 		case stepEnded:
 			if !answered && last.what == stepAsked && s.status == 0 {
-				t.guard.Fail(netpath.KindProtocol)
+				t.guard.Fail(record.KindProtocol)
 			}
 			return
 		default:
 			if last.what == stepAsked {
-				t.guard.Fail(netpath.KindTimeout)
+				t.guard.Fail(record.KindTimeout)
 			}
 			return
 		}

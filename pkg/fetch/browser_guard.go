@@ -60,7 +60,7 @@ func (e *BrowserGuard) Admit(ctx context.Context, method string, u normalize.URL
 	}
 	err := e.c.mayReplay(&e.res, e.asked, judged, clean)
 	if err == nil && len(e.res.Hops) >= maxDocuments {
-		err = fail(KindRedirectLoop, PhaseRedirect, "")
+		err = fail(record.KindRedirectLoop, record.PhaseRedirect, "")
 	}
 	e.mu.Unlock()
 	switch {
@@ -70,7 +70,7 @@ func (e *BrowserGuard) Admit(ctx context.Context, method string, u normalize.URL
 	case cleaned && page:
 		return clean.String(), false
 	case cleaned || method != http.MethodGet && method != http.MethodHead:
-		err = fail(KindUnsafe, netpath.PhaseGuard, "the page sends data")
+		err = fail(record.KindUnsafe, record.PhaseGuard, "the page sends data")
 	default:
 		hop, err = e.reach(ctx, u)
 	}
@@ -103,10 +103,10 @@ func (e *BrowserGuard) reach(ctx context.Context, u normalize.URL) (record.Hop, 
 	}
 	e.mu.Unlock()
 	if check == nil {
-		return record.Hop{Host: u.Host}, fail(KindRedirectLoop, PhaseRedirect, "too many hosts")
+		return record.Hop{Host: u.Host}, fail(record.KindRedirectLoop, record.PhaseRedirect, "too many hosts")
 	}
 	if e.c.hosts.paused(u.Host) {
-		return record.Hop{Host: u.Host}, fail(KindRateLimited, PhaseWait, "not tried, as the host asked for a pause with Retry-After")
+		return record.Hop{Host: u.Host}, fail(record.KindRateLimited, record.PhaseWait, "not tried, as the host asked for a pause with Retry-After")
 	}
 	return check()
 }
@@ -137,7 +137,7 @@ func (e *BrowserGuard) Fail(kind string) {
 	if e.pending == nil && len(e.res.Hops) == 0 {
 		e.pending = &record.Hop{URL: e.asked.String(), Host: e.asked.Host}
 	}
-	e.err = cmp.Or(e.err, fail(kind, PhaseResponse, "in the browser"))
+	e.err = cmp.Or(e.err, fail(kind, record.PhaseResponse, "in the browser"))
 }
 
 // Result ends the guard, and returns the visit as VisitRecord does. b names the browser.

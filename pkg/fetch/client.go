@@ -133,7 +133,7 @@ func (res *Result) end(ctx context.Context, err error) (*Result, error) {
 		return nil, context.Cause(ctx)
 	}
 	if failure, ok := errors.AsType[*netpath.Error](err); ok {
-		res.Failure = record.FailureOf(failure)
+		res.Failure = failure.Failure()
 	} else if err != nil {
 		return nil, err
 	}
@@ -145,11 +145,11 @@ func (res *Result) end(ctx context.Context, err error) (*Result, error) {
 func (c *Client) follow(ctx context.Context, req Request, res *Result) error {
 	target, err := normalize.Parse(req.URL)
 	if err != nil {
-		return fail(KindUnsafe, netpath.PhaseGuard, err.Error())
+		return fail(record.KindUnsafe, record.PhaseGuard, err.Error())
 	}
 	// Only traffic can clear a URL below a stand-in, so a certificate's issuer there is not downloaded.
 	if !req.Opaque && c.IsThreat(target) {
-		return fail(KindUnsafe, netpath.PhaseGuard, c.Harm.Covers(target).String())
+		return fail(record.KindUnsafe, record.PhaseGuard, c.Harm.Covers(target).String())
 	}
 	for asked := target; ; {
 		u, cleaned := c.rules.Clean(target, req.Opaque)
@@ -158,7 +158,7 @@ func (c *Client) follow(ctx context.Context, req Request, res *Result) error {
 			if cleaned {
 				return nil // the site only adds a session id; its stand-in has been visited
 			}
-			return fail(KindRedirectLoop, PhaseRedirect, "")
+			return fail(record.KindRedirectLoop, record.PhaseRedirect, "")
 		}
 		res.page(page{})
 		err = c.mayReplay(res, asked, target, u)
@@ -178,11 +178,11 @@ func (c *Client) follow(ctx context.Context, req Request, res *Result) error {
 		}
 		switch target, err = normalize.Resolve(u, res.Header.Get("Location")); {
 		case err != nil:
-			return fail(KindBadRedirect, PhaseRedirect, err.Error())
+			return fail(record.KindBadRedirect, record.PhaseRedirect, err.Error())
 		case len(res.Hops) == maxHops:
-			return fail(KindRedirectLoop, PhaseRedirect, "more than 10 redirects")
+			return fail(record.KindRedirectLoop, record.PhaseRedirect, "more than 10 redirects")
 		case res.MS > ms(chainBudget*c.Path.Timeout()):
-			return fail(netpath.KindTimeout, PhaseRedirect, "")
+			return fail(record.KindTimeout, record.PhaseRedirect, "")
 		}
 	}
 }
@@ -194,11 +194,11 @@ func (c *Client) mayReplay(res *Result, asked, given, requested normalize.URL) e
 	}
 	for _, u := range slices.Compact([]normalize.URL{given, requested}) {
 		if detail, unsafe := c.rules.Unsafe(u); unsafe {
-			return fail(KindUnsafe, netpath.PhaseGuard, detail)
+			return fail(record.KindUnsafe, record.PhaseGuard, detail)
 		}
 		kind, allowed := c.Harm.Forbids(asked, u), c.rules.Allowed(u)
 		if kind != harm.None && !allowed {
-			return fail(KindUnsafe, netpath.PhaseGuard, kind.String())
+			return fail(record.KindUnsafe, record.PhaseGuard, kind.String())
 		}
 		res.ReplayAllowed = res.ReplayAllowed || allowed && (kind != harm.None || redact.Effect(u) != "")
 	}

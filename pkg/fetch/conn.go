@@ -124,7 +124,7 @@ func (c *Client) handshake(ctx context.Context, raw net.Conn, req Request, hop *
 			hop.TLS = &record.TLS{NotAfter: chain[0].NotAfter, Decrypt: record.ModeOffline, Basis: probe.BasisNoHandshake, Chain: names(chain), ClientCert: asked}
 			hop.TLS.Issuer, hop.TLS.LeafKey = probe.Describe(chain[0])
 		}
-		return nil, explain(phase, err, PhaseTLS)
+		return nil, explain(phase, err, record.PhaseTLS)
 	}
 	state := secure.ConnectionState()
 	verdict, fetched := c.classify(ctx, chain, hop.Host, leafKey(req.Baseline, hop.Host))
@@ -135,7 +135,7 @@ func (c *Client) handshake(ctx context.Context, raw net.Conn, req Request, hop *
 	}
 	switch {
 	case verdict.Persona:
-		return nil, fail(netpath.KindPersona, netpath.PhaseGuard, "a persona's certificate, issued by "+verdict.Issuer)
+		return nil, fail(record.KindPersona, record.PhaseGuard, "a persona's certificate, issued by "+verdict.Issuer)
 	case verdict.Err != nil:
 		return nil, certificateFailure(verdict.Err)
 	}

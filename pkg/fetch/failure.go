@@ -12,29 +12,6 @@ import (
 	"pure.example/pure/pkg/record"
 )
 
-// The phases of a visit, besides those of netpath.
-const (
-	PhaseWait     = "wait" // before a request, for a host that asked for a pause
-	PhaseTLS      = "tls"
-	PhaseResponse = "response"
-	PhaseBody     = "body"
-	PhaseRedirect = "redirect"
-)
-
-// The kinds of failure, besides those of netpath. Scripts match on these words.
-const (
-	KindUnsafe        = "unsafe"
-	KindRateLimited   = "rate-limited"
-	KindRedirectLoop  = "redirect-loop"
-	KindBadRedirect   = "bad-redirect"
-	KindNotTLS        = "not-tls"
-	KindTLSAlert      = "tls-alert"
-	KindCertUntrusted = "cert-untrusted"
-	KindCertExpired   = "cert-expired"
-	KindCertName      = "cert-name"
-	KindCertInvalid   = "cert-invalid"
-)
-
 func fail(kind, phase, detail string) error {
 	return &netpath.Error{Kind: kind, Phase: phase, Detail: detail}
 }
@@ -50,43 +27,43 @@ func (streamError) Error() string { return "HTTP/2 stream reset" }
 // explain names an error that came while ctx, which bears the phase's deadline, was in force.
 func explain(ctx context.Context, err error, phase string) error {
 	if errors.Is(context.Cause(ctx), context.DeadlineExceeded) {
-		return fail(netpath.KindTimeout, phase, "")
+		return fail(record.KindTimeout, phase, "")
 	}
 	if op, ok := errors.AsType[*net.OpError](err); ok && op.Op == "remote error" {
-		return fail(KindTLSAlert, phase, strings.TrimPrefix(op.Err.Error(), "tls: "))
+		return fail(record.KindTLSAlert, phase, strings.TrimPrefix(op.Err.Error(), "tls: "))
 	}
 	if _, ok := errors.AsType[tls.RecordHeaderError](err); ok {
-		return fail(KindNotTLS, phase, "")
+		return fail(record.KindNotTLS, phase, "")
 	}
 	// On a new connection, only a reset stream or a GOAWAY makes net/http dial again.
 	if _, ok := errors.AsType[streamError](err); ok || errors.Is(err, errRedial) {
-		return fail(netpath.KindReset, phase, streamError{}.Error())
+		return fail(record.KindReset, phase, streamError{}.Error())
 	}
 	return netpath.Explain(err, phase)
 }
 
 func certificateFailure(err error) error {
-	kind := KindCertInvalid
+	kind := record.KindCertInvalid
 	if _, ok := errors.AsType[x509.UnknownAuthorityError](err); ok {
-		kind = KindCertUntrusted
+		kind = record.KindCertUntrusted
 	} else if _, ok := errors.AsType[x509.HostnameError](err); ok {
-		kind = KindCertName
+		kind = record.KindCertName
 	} else if invalid, ok := errors.AsType[x509.CertificateInvalidError](err); ok && invalid.Reason == x509.Expired {
-		kind = KindCertExpired
+		kind = record.KindCertExpired
 	}
-	return fail(kind, PhaseTLS, "")
+	return fail(kind, record.PhaseTLS, "")
 }
 
 // SafetyReason returns the skip reason for a failure that a safety rule caused, or nothing.
 func SafetyReason(f *record.Failure) string {
 	switch f.Kind {
-	case netpath.KindPersona:
+	case record.KindPersona:
 		return record.ReasonPersona
-	case netpath.KindAddress:
+	case record.KindAddress:
 		return record.ReasonAddress
-	case netpath.KindInternal:
+	case record.KindInternal:
 		return record.ReasonInternal
-	case KindUnsafe:
+	case record.KindUnsafe:
 		return record.ReasonUnsafe
 	}
 	return ""
@@ -95,7 +72,7 @@ func SafetyReason(f *record.Failure) string {
 // BrokeTLS reports whether a failure is a bad certificate or a handshake that was turned down.
 func BrokeTLS(f *record.Failure) bool {
 	// TLS 1.3 rejects a client only after the client's side of the handshake is done.
-	return f.Kind == KindTLSAlert || f.Phase == PhaseTLS && f.Kind != netpath.KindTimeout
+	return f.Kind == record.KindTLSAlert || f.Phase == record.PhaseTLS && f.Kind != record.KindTimeout
 }
 
 // Describe puts the failure of v into a few words, naming the host if a redirect led to it.
@@ -105,10 +82,10 @@ func Describe(v *record.Visit) string {
 	if SafetyReason(f) == "" {
 		text = f.String()
 	}
-	if t := v.LastHop().TLS; t != nil && t.ClientCert && f.Kind == KindTLSAlert {
+	if t := v.LastHop().TLS; t != nil && t.ClientCert && f.Kind == record.KindTLSAlert {
 		text += "; the server asked for a client certificate"
 	}
-	if n := len(v.Hops); n > 1 && f.Phase != PhaseRedirect {
+	if n := len(v.Hops); n > 1 && f.Phase != record.PhaseRedirect {
 		text += ", after a redirect to " + v.Hops[n-1].Host
 	}
 	return text

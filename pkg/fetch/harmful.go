@@ -2,7 +2,6 @@ package fetch
 
 import (
 	"pure.example/pure/pkg/harm"
-	"pure.example/pure/pkg/netpath"
 	"pure.example/pure/pkg/normalize"
 	"pure.example/pure/pkg/record"
 )
@@ -14,7 +13,7 @@ func (c *Client) IsThreat(u normalize.URL) bool {
 }
 
 // errForbidden ends a visit at a URL that must not even be written down.
-var errForbidden = fail(KindUnsafe, netpath.PhaseGuard, harm.ChildAbuse.String())
+var errForbidden = fail(record.KindUnsafe, record.PhaseGuard, harm.ChildAbuse.String())
 
 // held is how many records Survey keeps in memory. The rest go to a spool.
 const held = 8192

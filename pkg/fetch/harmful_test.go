@@ -30,7 +30,7 @@ func TestBrowserLeavesNoTraceOfAForbiddenPage(t *testing.T) {
 	guard := c.NewBrowserGuard(&record.Record{URL: n.Origin.URL("a.test", "/")}, Request{})
 	_, admitted := guard.Admit(t.Context(), "GET", worst, true)
 	res, err := guard.Result(t.Context(), record.Browser{}, new(record.Run))
-	if admitted || err != nil || len(res.Hops)+len(res.Browser.Hosts) > 0 || res.Failure.Kind != KindUnsafe {
+	if admitted || err != nil || len(res.Hops)+len(res.Browser.Hosts) > 0 || res.Failure.Kind != record.KindUnsafe {
 		t.Errorf("admitted %v: %+v, %v", admitted, res, err)
 	}
 }

@@ -45,7 +45,7 @@ func (c *Client) hop(ctx context.Context, req Request, u normalize.URL, hop *rec
 			return err
 		case paused:
 			retried = true
-		case method == http.MethodHead && (err == nil && hop.Status >= 400 || failure != nil && failure.Phase == PhaseResponse):
+		case method == http.MethodHead && (err == nil && hop.Status >= 400 || failure != nil && failure.Phase == record.PhaseResponse):
 			method = http.MethodGet
 		default:
 			return err
@@ -99,7 +99,7 @@ func (c *Client) ask(ctx context.Context, req Request, h *host, method string, u
 			hop.Timing = &record.Timing{Reused: true, Connect: cn.timing.Connect, TLS: cn.timing.TLS}
 			err := use(cn)
 			// The server may have closed it meanwhile, which says nothing about the URL.
-			if e, ok := errors.AsType[*netpath.Error](err); !ok || e.Phase != PhaseResponse || e.Kind == netpath.KindTimeout {
+			if e, ok := errors.AsType[*netpath.Error](err); !ok || e.Phase != record.PhaseResponse || e.Kind == record.KindTimeout {
 				return err
 			}
 			*hop = record.Hop{URL: hop.URL, Host: hop.Host}
@@ -170,7 +170,7 @@ func (c *Client) roundTrip(ctx context.Context, cn *conn, request *http.Request,
 	response, err := cn.http.RoundTrip(request.WithContext(ctx))
 	hop.Timing.FirstByte = ms(time.Since(start))
 	if err != nil {
-		return false, explain(ctx, err, PhaseResponse)
+		return false, explain(ctx, err, record.PhaseResponse)
 	}
 	defer response.Body.Close()
 	hop.Status, hop.Protocol = response.StatusCode, "http/1.1"
@@ -178,7 +178,7 @@ func (c *Client) roundTrip(ctx context.Context, cn *conn, request *http.Request,
 		hop.Protocol = "h2"
 	}
 	if response.StatusCode == http.StatusSwitchingProtocols { // its body is the socket, which no deadline covers
-		return false, fail(netpath.KindProtocol, PhaseResponse, "an upgrade that was not asked for")
+		return false, fail(record.KindProtocol, record.PhaseResponse, "an upgrade that was not asked for")
 	}
 
 	deadline.Reset(c.Path.Timeout())
@@ -190,7 +190,7 @@ func (c *Client) roundTrip(ctx context.Context, cn *conn, request *http.Request,
 	hop.Timing.Body = ms(time.Since(start))
 	res.page(p)
 	if err != nil && !waf.Redirects(hop.Status, response.Header) {
-		return false, explain(ctx, err, PhaseBody)
+		return false, explain(ctx, err, record.PhaseBody)
 	}
 	return err == nil && !p.truncated && !response.Close, nil
 }

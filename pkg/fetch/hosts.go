@@ -168,11 +168,11 @@ func (s *hosts) wait(ctx context.Context, h *host, origin string, limit time.Dur
 		left := time.Until(p.until)
 		switch {
 		case silent:
-			return fail(netpath.KindTimeout, phase, "not tried, as the host has timed out again and again")
+			return fail(record.KindTimeout, phase, "not tried, as the host has timed out again and again")
 		case left <= 0:
 			return nil
 		case left > limit || p.times > patience:
-			return fail(KindRateLimited, PhaseWait, "not tried, as the host asked for a pause with Retry-After")
+			return fail(record.KindRateLimited, record.PhaseWait, "not tried, as the host asked for a pause with Retry-After")
 		}
 		select {
 		case <-time.After(left):
@@ -213,9 +213,9 @@ func (s *hosts) note(h *host, origin string, failure *netpath.Error, wait time.D
 		h.silent, h.stalls, h.silentOrigin = 0, 0, origin
 	}
 	switch {
-	case failure == nil || failure.Kind != netpath.KindTimeout || failure.Phase == netpath.PhaseDNS:
+	case failure == nil || failure.Kind != record.KindTimeout || failure.Phase == record.PhaseDNS:
 		h.silent, h.stalls = 0, 0
-	case failure.Phase == PhaseResponse || failure.Phase == PhaseBody:
+	case failure.Phase == record.PhaseResponse || failure.Phase == record.PhaseBody:
 		h.silent, h.stalls, h.silentPhase = 0, h.stalls+1, failure.Phase
 	default:
 		h.silent, h.silentPhase = h.silent+1, failure.Phase

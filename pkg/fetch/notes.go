@@ -17,14 +17,14 @@ func (c *Client) Begin(run *record.Run) {
 func (c *Client) Advise(v *record.Visit, run *record.Run) {
 	switch f := v.Failure; {
 	case f == nil:
-	case f.Kind == netpath.KindPersona:
+	case f.Kind == record.KindPersona:
 		run.Notef("a real host led to a persona, so plan and apply will refuse these records: " +
 			"remove the URLs skipped as persona, or move the personas")
-	case f.Kind == netpath.KindAddress && len(v.Hops) == 1:
+	case f.Kind == record.KindAddress && len(v.Hops) == 1:
 		run.Notef("addresses that are not public were not contacted; --allow-net CIDR lets a range of your own pass")
 	case f.Detail == netpath.DetailNoLocalRoute:
 		run.Notef("this machine has no route to some addresses, which says nothing about those sites")
-	case f.Phase == netpath.PhaseDNS && f.Kind != netpath.KindNXDomain && f.Kind != netpath.KindNoAddress:
+	case f.Phase == record.PhaseDNS && f.Kind != record.KindNXDomain && f.Kind != record.KindNoAddress:
 		if c.Path.Proxied() {
 			run.Notef("the resolver failed for some names; set --resolver HOST:PORT, or --resolver proxy where only the proxy can resolve")
 		} else {

@@ -22,14 +22,14 @@ func OwnPathFailed(f *record.Failure) bool {
 	switch {
 	case f == nil:
 		return false
-	case f.Phase == netpath.PhaseDNS:
-		return f.Kind == netpath.KindResolver || f.Kind == netpath.KindTimeout
+	case f.Phase == record.PhaseDNS:
+		return f.Kind == record.KindResolver || f.Kind == record.KindTimeout
 	case f.Detail == netpath.DetailNoLocalRoute:
 		return true
-	case f.Kind == netpath.KindNetwork:
+	case f.Kind == record.KindNetwork:
 		return slices.Contains(localErrors, f.Detail)
 	}
-	return f.Phase == netpath.PhaseProxy && (f.Kind == netpath.KindRefused || f.Kind == netpath.KindNoRoute)
+	return f.Phase == record.PhaseProxy && (f.Kind == record.KindRefused || f.Kind == record.KindNoRoute)
 }
 
 // manyHosts is how many hosts must be lost before they can outweigh those that were not.
@@ -51,7 +51,7 @@ func (t *PathTally) Add(v *record.Visit) {
 			t.lost = map[string]bool{}
 		}
 		t.lost[v.Hops[0].Host], t.cause = true, f
-	case f == nil || f.Phase != netpath.PhaseGuard:
+	case f == nil || f.Phase != record.PhaseGuard:
 		t.others++
 	}
 }
@@ -64,7 +64,7 @@ func (t *PathTally) Err() error {
 		return nil
 	}
 	part, remedy := "this machine's own path", "check its link, its routes and the proxy"
-	if t.cause.Phase == netpath.PhaseDNS {
+	if t.cause.Phase == record.PhaseDNS {
 		part, remedy = "the resolver", "check it, or name another with --resolver HOST:PORT"
 	}
 	return fmt.Errorf("%s failed for %d hosts (%s), which says nothing of the sites; %s", part, lost, t.cause, remedy)

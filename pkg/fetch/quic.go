@@ -95,7 +95,7 @@ func (c *Client) QUIC(ctx context.Context, host string, port uint16, baselineKey
 	// The classifier verifies, below.
 	conn, err := quic.Dial(phase, socket, addr, &tls.Config{ServerName: host, NextProtos: []string{"h3"}, InsecureSkipVerify: true}, nil)
 	if err != nil {
-		res.Failure = netpath.Explain(err, PhaseTLS).Kind
+		res.Failure = netpath.Explain(err, record.PhaseTLS).Kind
 		return res, context.Cause(ctx)
 	}
 	chain := conn.ConnectionState().TLS.PeerCertificates

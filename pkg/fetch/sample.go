@@ -55,9 +55,9 @@ func (c *Client) Knock(ctx context.Context, u normalize.URL) (record.Hop, error)
 		_ = response.Body.Close()
 		name, status := netpath.ProxyError(response.Header), response.StatusCode
 		if name != "" {
-			return hop, fail(KindErrorPage, PhaseResponse, name)
+			return hop, fail(KindErrorPage, record.PhaseResponse, name)
 		} else if status >= http.StatusBadGateway && status <= http.StatusGatewayTimeout {
-			return hop, fail(KindErrorPage, PhaseResponse, "status "+strconv.Itoa(status))
+			return hop, fail(KindErrorPage, record.PhaseResponse, "status "+strconv.Itoa(status))
 		}
 	}
 	return hop, nil
@@ -92,11 +92,11 @@ func (c *Client) front(ctx context.Context, u normalize.URL, hop *record.Hop, re
 	phase, cancel := context.WithTimeout(ctx, c.Path.Timeout())
 	defer cancel()
 	if err := secure.HandshakeContext(phase); err != nil {
-		return explain(phase, err, PhaseTLS)
+		return explain(phase, err, record.PhaseTLS)
 	}
 	verdict := c.Classifier.Classify(secure.ConnectionState().PeerCertificates, u.Host, "", time.Now())
 	if verdict.Mode != record.ModeActive {
-		return fail(KindCertUntrusted, PhaseTLS, "this connection was not decrypted")
+		return fail(record.KindCertUntrusted, record.PhaseTLS, "this connection was not decrypted")
 	}
 	cn.tls = &record.TLS{Issuer: verdict.Issuer, Decrypt: verdict.Mode, Basis: verdict.Basis}
 	hop.TLS = cn.tls

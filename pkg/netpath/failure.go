@@ -8,32 +8,8 @@ import (
 	"net"
 	"strings"
 	"syscall"
-)
 
-// The phases of a connection.
-const (
-	PhaseGuard   = "guard" // a safety rule stopped it before any packet to the host
-	PhaseDNS     = "dns"
-	PhaseConnect = "connect"
-	PhaseProxy   = "proxy"
-)
-
-// The kinds of failure. Scripts match on these words.
-const (
-	KindAddress      = "address"
-	KindPersona      = "persona"
-	KindInternal     = "internal"
-	KindNXDomain     = "nxdomain"
-	KindNoAddress    = "no-address"
-	KindResolver     = "resolver-error"
-	KindTimeout      = "timeout"
-	KindRefused      = "refused"
-	KindNoRoute      = "no-route"
-	KindReset        = "reset"
-	KindClosed       = "closed"
-	KindProxyRefused = "proxy-refused"
-	KindProtocol     = "protocol"
-	KindNetwork      = "network"
+	"pure.example/pure/pkg/record"
 )
 
 // DetailNoLocalRoute marks a no-route failure that this machine's own routing table caused.
@@ -45,37 +21,36 @@ var ErrExhausted = errors.New("this machine cannot make another connection")
 // Error is a failure that concerns one host. Any other error from a Path concerns the whole run.
 type Error struct{ Kind, Phase, Detail string }
 
-func (e *Error) Error() string {
-	text := e.Kind + " in the " + e.Phase + " phase"
-	if e.Detail != "" {
-		text += ": " + e.Detail
-	}
-	return text
+func (e *Error) Error() string { return e.Failure().String() }
+
+// Failure returns the error as it is recorded.
+func (e *Error) Failure() *record.Failure {
+	return &record.Failure{Kind: e.Kind, Phase: e.Phase, Detail: e.Detail}
 }
 
 // Unanswered reports whether the resolver left open if the name exists.
 func (e *Error) Unanswered() bool {
-	return e.Phase == PhaseDNS && (e.Kind == KindResolver || e.Kind == KindTimeout)
+	return e.Phase == record.PhaseDNS && (e.Kind == record.KindResolver || e.Kind == record.KindTimeout)
 }
 
 // Explain names an I/O error by its type. It drops the error's text, which can quote the peer.
 func Explain(err error, phase string) *Error {
-	e := &Error{Kind: KindProtocol, Phase: phase}
+	e := &Error{Kind: record.KindProtocol, Phase: phase}
 	var netErr net.Error
 	var errno syscall.Errno
 	switch {
 	case errors.Is(err, context.DeadlineExceeded), errors.As(err, &netErr) && netErr.Timeout():
-		e.Kind = KindTimeout
+		e.Kind = record.KindTimeout
 	case errors.Is(err, syscall.ECONNREFUSED):
-		e.Kind = KindRefused
+		e.Kind = record.KindRefused
 	case errors.Is(err, syscall.ECONNRESET), errors.Is(err, syscall.EPIPE):
-		e.Kind = KindReset
+		e.Kind = record.KindReset
 	case errors.Is(err, syscall.ENETUNREACH), errors.Is(err, syscall.EHOSTUNREACH):
-		e.Kind = KindNoRoute
+		e.Kind = record.KindNoRoute
 	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
-		e.Kind = KindClosed
+		e.Kind = record.KindClosed
 	case errors.As(err, &errno):
-		e.Kind, e.Detail = KindNetwork, errno.Error()
+		e.Kind, e.Detail = record.KindNetwork, errno.Error()
 	}
 	return e
 }

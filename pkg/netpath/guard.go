@@ -6,6 +6,8 @@ import (
 	"sync"
 
 	"code.dny.dev/ssrf"
+
+	"pure.example/pure/pkg/record"
 )
 
 // AddressClass is what the address guard makes of an address.
@@ -92,14 +94,14 @@ func (p Policy) check(addrs []netip.Addr) (netip.Addr, *Error) {
 	for _, addr := range addrs {
 		standing := p.Judge(addr)
 		if standing == Persona {
-			return addr, &Error{KindPersona, PhaseGuard, addr.String() + " is inside a persona prefix"}
+			return addr, &Error{record.KindPersona, record.PhaseGuard, addr.String() + " is inside a persona prefix"}
 		}
 		if standing == NotPublic && !refused.IsValid() {
 			refused = addr
 		}
 	}
 	if refused.IsValid() {
-		return refused, &Error{KindAddress, PhaseGuard, refused.String() + " is not a public address"}
+		return refused, &Error{record.KindAddress, record.PhaseGuard, refused.String() + " is not a public address"}
 	}
 	return refused, nil
 }

@@ -7,6 +7,7 @@ import (
 	"pgregory.net/rapid"
 
 	"pure.example/pure/internal/lab"
+	"pure.example/pure/pkg/record"
 )
 
 func TestMain(m *testing.M) { lab.RunSeeded(m, 100) }
@@ -57,10 +58,10 @@ func TestNoFormOrAllowanceHidesAPersona(t *testing.T) {
 
 func TestOneBadAddressRefusesTheHost(t *testing.T) {
 	public, private, persona := netip.MustParseAddr("93.184.216.34"), netip.MustParseAddr("10.0.0.1"), netip.MustParseAddr("200.130.0.1")
-	if addr, err := DefaultPolicy().check([]netip.Addr{public, private}); addr != private || err.Kind != KindAddress {
+	if addr, err := DefaultPolicy().check([]netip.Addr{public, private}); addr != private || err.Kind != record.KindAddress {
 		t.Errorf("got %s, %v", addr, err)
 	}
-	if addr, err := DefaultPolicy().check([]netip.Addr{public, private, persona}); addr != persona || err.Kind != KindPersona {
+	if addr, err := DefaultPolicy().check([]netip.Addr{public, private, persona}); addr != persona || err.Kind != record.KindPersona {
 		t.Errorf("got %s, %v", addr, err)
 	}
 }

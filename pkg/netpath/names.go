@@ -10,6 +10,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"pure.example/pure/pkg/record"
 )
 
 // generation bounds the cache: it holds at most twice as many names.
@@ -137,7 +139,7 @@ func (n *names) fill(ctx context.Context, a *answer, name string, timeout time.D
 	}
 	slices.SortStableFunc(a.addrs, func(x, y netip.Addr) int { return x.BitLen() - y.BitLen() })
 	if len(a.addrs) == 0 && a.err == nil {
-		a.err = &Error{Kind: KindNoAddress, Phase: PhaseDNS}
+		a.err = &Error{Kind: record.KindNoAddress, Phase: record.PhaseDNS}
 	}
 }
 
@@ -152,7 +154,7 @@ func systemLookup(ctx context.Context, name string) ([]netip.Addr, error) {
 	group.Wait()
 	addrs, err := append(v4, v6...), cmp.Or(err4, err6)
 	if len(addrs) == 0 && err == nil {
-		err = &Error{Kind: KindNXDomain, Phase: PhaseDNS}
+		err = &Error{Kind: record.KindNXDomain, Phase: record.PhaseDNS}
 	}
 	return addrs, err
 }
@@ -166,7 +168,7 @@ func systemLookupFamily(ctx context.Context, family, name string) ([]netip.Addr,
 	case err == nil, otherFamily, dnsErr != nil && dnsErr.IsNotFound:
 		return addrs, nil
 	case dnsErr != nil && dnsErr.IsTimeout:
-		return nil, &Error{Kind: KindTimeout, Phase: PhaseDNS}
+		return nil, &Error{Kind: record.KindTimeout, Phase: record.PhaseDNS}
 	}
-	return nil, cmp.Or[error](shortage(err), &Error{Kind: KindResolver, Phase: PhaseDNS})
+	return nil, cmp.Or[error](shortage(err), &Error{Kind: record.KindResolver, Phase: record.PhaseDNS})
 }

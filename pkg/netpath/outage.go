@@ -10,6 +10,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"pure.example/pure/pkg/record"
 )
 
 const (
@@ -24,7 +26,7 @@ const (
 )
 
 // lostConnection holds the kinds of failure that a dead proxy or network can cause.
-var lostConnection = []string{KindTimeout, KindRefused, KindNoRoute, KindReset, KindClosed, KindNetwork}
+var lostConnection = []string{record.KindTimeout, record.KindRefused, record.KindNoRoute, record.KindReset, record.KindClosed, record.KindNetwork}
 
 // health is what is known of one part of a path: its resolver, or its way to servers.
 type health struct {
@@ -125,13 +127,13 @@ func (p *Path) diagnose(ctx context.Context, name, address string, err error) (*
 		return p.link, err
 	case !ofHost:
 		return nil, nil
-	case failure.Phase == PhaseDNS && failure.Unanswered():
+	case failure.Phase == record.PhaseDNS && failure.Unanswered():
 		return &p.names.health, p.checkResolver(ctx, name)
 	case !slices.Contains(lostConnection, failure.Kind):
 		return nil, nil
 	case p.proxy != nil:
 		return p.link, p.checkProxyAnswers(ctx)
-	case failure.Phase == PhaseConnect && failure.Kind != KindRefused:
+	case failure.Phase == record.PhaseConnect && failure.Kind != record.KindRefused:
 		return p.link, p.checkRoute(ctx, address, failure)
 	}
 	return nil, nil
@@ -178,7 +180,7 @@ func (p *Path) checkProxyAnswers(ctx context.Context) error {
 		defer conn.Close()
 		_, err = quick.connect(ctx, conn, target, "") //nolint:bodyclose // its body is the tunnel
 		if err != nil {
-			return blame(ctx, err, PhaseProxy)
+			return blame(ctx, err, record.PhaseProxy)
 		}
 		return nil
 	}, proxyCheckTarget)
@@ -210,7 +212,7 @@ func (p *Path) checkRoute(ctx context.Context, address string, failure *Error) e
 		conn, err := dialer.DialContext(ctx, "tcp", target)
 		if err == nil {
 			return conn.Close()
-		} else if Explain(err, PhaseConnect).Kind == KindRefused {
+		} else if Explain(err, record.PhaseConnect).Kind == record.KindRefused {
 			return nil
 		}
 		return p.dialFailure(ctx, netip.MustParseAddrPort(target), err)

@@ -12,6 +12,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"pure.example/pure/pkg/record"
 )
 
 // The audit flags of a path.
@@ -120,7 +122,7 @@ func (p *Path) Check(ctx context.Context, host string, t *Trace) error {
 // A proxied path has none.
 func (p *Path) ListenUDP(ctx context.Context, host string, port uint16) (net.PacketConn, net.Addr, error) {
 	if p.proxy != nil {
-		return nil, nil, &Error{KindNoRoute, PhaseProxy, "UDP does not go through a proxy"}
+		return nil, nil, &Error{record.KindNoRoute, record.PhaseProxy, "UDP does not go through a proxy"}
 	}
 	addrs, err := p.resolve(ctx, host, &Trace{})
 	if err != nil {
@@ -132,7 +134,7 @@ func (p *Path) ListenUDP(ctx context.Context, host string, port uint16) (net.Pac
 	}
 	conn, err := (&net.ListenConfig{Control: p.dialer.Control}).ListenPacket(ctx, network, ":0")
 	if err != nil {
-		return nil, nil, blame(ctx, err, PhaseConnect)
+		return nil, nil, blame(ctx, err, record.PhaseConnect)
 	}
 	return conn, net.UDPAddrFromAddrPort(netip.AddrPortFrom(addrs[0], port)), nil
 }
@@ -185,7 +187,7 @@ func (p *Path) dial(
 	host, portText, err := net.SplitHostPort(hostport)
 	port, portErr := parsePort(portText)
 	if err != nil || portErr != nil {
-		return nil, &Error{KindAddress, PhaseGuard, "not a host and port"}
+		return nil, &Error{record.KindAddress, record.PhaseGuard, "not a host and port"}
 	}
 	addrs, err := p.resolve(ctx, host, t)
 	if err != nil {
@@ -206,9 +208,9 @@ func (p *Path) resolve(ctx context.Context, host string, t *Trace) ([]netip.Addr
 	case err == nil:
 		addrs = []netip.Addr{literal.Unmap()}
 	case !isName(name):
-		return nil, &Error{KindAddress, PhaseGuard, "neither a host name nor an address in its usual form"}
+		return nil, &Error{record.KindAddress, record.PhaseGuard, "neither a host name nor an address in its usual form"}
 	case p.internal(name):
-		return nil, &Error{KindInternal, PhaseGuard, "an internal name"}
+		return nil, &Error{record.KindInternal, record.PhaseGuard, "an internal name"}
 	case p.names == nil:
 		return nil, nil
 	default:
@@ -272,19 +274,19 @@ func (p *Path) direct(ctx context.Context, addrs []netip.Addr, port uint16, t *T
 // dialFailure is blame for a dial to target. A router's "unreachable" and a missing local route give
 // the same error, so it asks the routing table by connecting a UDP socket, which sends nothing.
 func (p *Path) dialFailure(ctx context.Context, target netip.AddrPort, err error) error {
-	if kind := Explain(err, PhaseConnect).Kind; ctx.Err() == nil && (kind == KindNoRoute || kind == KindNetwork) {
+	if kind := Explain(err, record.PhaseConnect).Kind; ctx.Err() == nil && (kind == record.KindNoRoute || kind == record.KindNetwork) {
 		socket, routeErr := p.dialer.DialUDP(ctx, "udp", netip.AddrPort{}, target)
 		switch {
 		case routeErr == nil:
 			_ = socket.Close()
 		// For UDP this error means that there is no source address, as where IPv6 is turned off.
 		case shortage(routeErr) == nil || errors.Is(routeErr, syscall.EADDRNOTAVAIL):
-			return &Error{KindNoRoute, PhaseConnect, DetailNoLocalRoute}
+			return &Error{record.KindNoRoute, record.PhaseConnect, DetailNoLocalRoute}
 		default:
 			err = routeErr
 		}
 	}
-	return blame(ctx, err, PhaseConnect)
+	return blame(ctx, err, record.PhaseConnect)
 }
 
 // dialOrder gives IPv6 the second attempt, for a machine that has no IPv4. addrs has IPv4 first.

@@ -16,6 +16,7 @@ import (
 	"github.com/miekg/dns"
 
 	"pure.example/pure/internal/lab"
+	"pure.example/pure/pkg/record"
 )
 
 func start(t *testing.T) *lab.Internet {
@@ -107,7 +108,7 @@ func TestHalfAnAnswer(t *testing.T) {
 	for proxy, want := range map[string]string{"": "ok", n.Egress.URL: "resolver-error/dns"} {
 		p := open(t, Options{Proxy: proxy}, time.Minute)
 		p.names = newNames(func(context.Context, string) ([]netip.Addr, error) {
-			return []netip.Addr{netip.MustParseAddr("127.0.0.1")}, &Error{Kind: KindResolver, Phase: PhaseDNS}
+			return []netip.Addr{netip.MustParseAddr("127.0.0.1")}, &Error{Kind: record.KindResolver, Phase: record.PhaseDNS}
 		})
 		if got := dial(t.Context(), p, n, "a.test"); got != want {
 			t.Errorf("%s: %s, want %s", p, got, want)

@@ -17,6 +17,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"pure.example/pure/pkg/record"
 	"pure.example/pure/pkg/secret"
 )
 
@@ -99,7 +100,7 @@ func (p *Path) dialProxy(ctx context.Context, t *Trace) (conn net.Conn, err erro
 	case ctx.Err() == nil && !x.reached.Load() && shortage(err) == nil:
 		return nil, fmt.Errorf("cannot reach the proxy %s (%w); check its address and that it is running", x.url, err)
 	}
-	return nil, blame(ctx, err, PhaseProxy)
+	return nil, blame(ctx, err, record.PhaseProxy)
 }
 
 func (p *Path) tunnel(ctx context.Context, hostport string, t *Trace) (net.Conn, error) {
@@ -116,11 +117,11 @@ func (p *Path) tunnel(ctx context.Context, hostport string, t *Trace) (net.Conn,
 		reply, err := p.connect(ctx, conn, hostport, authorization) //nolint:bodyclose // its body is the tunnel
 		t.Connect += time.Since(start)
 		if err != nil {
-			return 0, nil, blame(ctx, err, PhaseProxy)
+			return 0, nil, blame(ctx, err, record.PhaseProxy)
 		}
 		if reply.StatusCode/100 != 2 {
 			t.ProxyStatus, t.ProxyError = reply.StatusCode, ProxyError(reply.Header)
-			err = &Error{KindProxyRefused, PhaseProxy, fmt.Sprintf("CONNECT was answered with %d", reply.StatusCode)}
+			err = &Error{record.KindProxyRefused, record.PhaseProxy, fmt.Sprintf("CONNECT was answered with %d", reply.StatusCode)}
 		}
 		return reply.StatusCode, reply.Header, err
 	})

@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"github.com/miekg/dns"
+
+	"pure.example/pure/pkg/record"
 )
 
 const (
@@ -44,7 +46,7 @@ func parsePort(text string) (uint16, error) {
 func (r resolver) lookup(ctx context.Context, name string) ([]netip.Addr, error) {
 	for range maxAliases {
 		if _, ok := dns.IsDomainName(name); !ok {
-			return nil, &Error{KindNXDomain, PhaseDNS, "not a valid DNS name"}
+			return nil, &Error{record.KindNXDomain, record.PhaseDNS, "not a valid DNS name"}
 		}
 		replies, err := r.exchange(ctx, name, dns.TypeA, dns.TypeAAAA)
 		var addrs []netip.Addr
@@ -67,13 +69,13 @@ func (r resolver) lookup(ctx context.Context, name string) ([]netip.Addr, error)
 		}
 		switch {
 		case len(addrs) == 0 && missing:
-			return nil, &Error{Kind: KindNXDomain, Phase: PhaseDNS}
+			return nil, &Error{Kind: record.KindNXDomain, Phase: record.PhaseDNS}
 		case len(addrs) > 0 || err != nil || alias == "":
 			return addrs, err
 		}
 		name = alias
 	}
-	return nil, &Error{KindResolver, PhaseDNS, "too many aliases"}
+	return nil, &Error{record.KindResolver, record.PhaseDNS, "too many aliases"}
 }
 
 func appendIP(addrs []netip.Addr, ip net.IP) []netip.Addr {
@@ -141,7 +143,7 @@ func (r resolver) round(ctx context.Context, conn *dns.Conn, queries, replies []
 		case err != nil:
 			failure = dnsFailure(err)
 		case reply.Rcode != dns.RcodeSuccess && reply.Rcode != dns.RcodeNameError:
-			failure = &Error{KindResolver, PhaseDNS, dns.RcodeToString[reply.Rcode]}
+			failure = &Error{record.KindResolver, record.PhaseDNS, dns.RcodeToString[reply.Rcode]}
 		default:
 			replies[i] = reply
 		}
@@ -162,9 +164,9 @@ func answers(reply, query *dns.Msg) bool {
 
 // dnsFailure keeps a resolver's trouble apart from the host's: "refused" would read as the host's.
 func dnsFailure(err error) error {
-	failure := blame(context.Background(), err, PhaseDNS)
-	if e, ok := errors.AsType[*Error](failure); ok && e.Kind != KindTimeout {
-		e.Kind, e.Detail = KindResolver, cmp.Or(e.Detail, e.Kind)
+	failure := blame(context.Background(), err, record.PhaseDNS)
+	if e, ok := errors.AsType[*Error](failure); ok && e.Kind != record.KindTimeout {
+		e.Kind, e.Detail = record.KindResolver, cmp.Or(e.Detail, e.Kind)
 	}
 	return failure
 }

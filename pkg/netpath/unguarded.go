@@ -8,6 +8,8 @@ import (
 	"strings"
 	"sync/atomic"
 	"syscall"
+
+	"pure.example/pure/pkg/record"
 )
 
 // WithEmptyDNSCache returns the same path with no name resolved yet, for work that outlasts a DNS answer.
@@ -71,9 +73,9 @@ func (p *Path) lookupInside(ctx context.Context, name, own string) ([]netip.Addr
 	case err == nil:
 		return addrs, nil
 	case withheld.Load() && !asked.Load():
-		return nil, &Error{KindInternal, PhaseDNS, "an internal name, and every resolver is external; set --resolver to one of your own"}
+		return nil, &Error{record.KindInternal, record.PhaseDNS, "an internal name, and every resolver is external; set --resolver to one of your own"}
 	case dnsErr != nil && dnsErr.IsNotFound:
-		return nil, &Error{Kind: KindNXDomain, Phase: PhaseDNS}
+		return nil, &Error{Kind: record.KindNXDomain, Phase: record.PhaseDNS}
 	}
-	return nil, &Error{Kind: KindResolver, Phase: PhaseDNS}
+	return nil, &Error{Kind: record.KindResolver, Phase: record.PhaseDNS}
 }

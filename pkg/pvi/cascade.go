@@ -27,7 +27,7 @@ type cascade struct {
 // turnedAway reports whether a browser might get further than the visit did.
 func turnedAway(r *record.Record, v *record.Visit) bool {
 	if v.Failure != nil { // a site that wants its cookie back sends a client round in circles
-		return v.Failure.Kind == fetch.KindRedirectLoop
+		return v.Failure.Kind == record.KindRedirectLoop
 	}
 	return v.Page.BotDefence() || v.Page.Kind == "" && v.Status == http.StatusForbidden && !r.ObservedOrigin()
 }

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"pure.example/pure/pkg/fetch"
-	"pure.example/pure/pkg/netpath"
 	"pure.example/pure/pkg/record"
 )
 
@@ -60,8 +59,8 @@ func noPublicPage(v *record.Visit) bool {
 // transient reports whether a second try may end otherwise.
 func transient(r *record.Record, res *fetch.Result) bool {
 	if f := res.Failure; f != nil {
-		return f.Phase != fetch.PhaseRedirect && (f.Kind == netpath.KindProxyRefused && res.Status >= http.StatusInternalServerError ||
-			slices.Contains([]string{netpath.KindTimeout, netpath.KindReset, netpath.KindClosed, netpath.KindRefused, netpath.KindResolver, netpath.KindNetwork}, f.Kind))
+		return f.Phase != record.PhaseRedirect && (f.Kind == record.KindProxyRefused && res.Status >= http.StatusInternalServerError ||
+			slices.Contains([]string{record.KindTimeout, record.KindReset, record.KindClosed, record.KindRefused, record.KindResolver, record.KindNetwork}, f.Kind))
 	}
 	// A pause that the site asked for has had its second try.
 	return res.Status >= http.StatusBadGateway && res.Status <= http.StatusGatewayTimeout && res.Header.Get("Retry-After") == "" && !turnedAway(r, &res.Visit)
@@ -73,7 +72,7 @@ func judgeFailure(f *record.Failure) (record.Verdict, string) {
 		return record.VerdictSkip, reason
 	case fetch.BrokeTLS(f):
 		return record.VerdictSkip, record.ReasonTLS
-	case f.Kind == fetch.KindRedirectLoop || f.Kind == fetch.KindBadRedirect:
+	case f.Kind == record.KindRedirectLoop || f.Kind == record.KindBadRedirect:
 		return record.VerdictSkip, record.ReasonStatus
 	}
 	return record.VerdictUnknown, record.ReasonUnreachable

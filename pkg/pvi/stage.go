@@ -8,7 +8,6 @@ import (
 
 	"pure.example/pure/pkg/browser"
 	"pure.example/pure/pkg/fetch"
-	"pure.example/pure/pkg/netpath"
 	"pure.example/pure/pkg/record"
 )
 
@@ -96,7 +95,7 @@ func (s *stage) visit(ctx context.Context, r *record.Record) error {
 // it waits less, and a silent host costs little more than one timeout.
 func (s *stage) again(ctx context.Context, r *record.Record, first *fetch.Result) (*fetch.Result, error) {
 	client := s.Client
-	if first.Failure != nil && first.Failure.Kind == netpath.KindTimeout {
+	if first.Failure != nil && first.Failure.Kind == record.KindTimeout {
 		client = client.WithShortTimeout()
 	}
 	client.PrepareRetry(ctx, &first.Visit)
@@ -132,7 +131,7 @@ func (s *stage) account(in record.Stream) record.Stream {
 		for r, err := range in {
 			if err == nil && r.PVI != nil {
 				s.run.Count("verdict "+string(r.PVI.Verdict), 1)
-				if f := r.PVI.Failure; f != nil && f.Kind == fetch.KindCertUntrusted {
+				if f := r.PVI.Failure; f != nil && f.Kind == record.KindCertUntrusted {
 					untrusted++
 				}
 				path.add(&r.PVI.Visit)

@@ -5,7 +5,6 @@ import (
 	"net/http"
 
 	"pure.example/pure/pkg/fetch"
-	"pure.example/pure/pkg/netpath"
 	"pure.example/pure/pkg/record"
 )
 
@@ -30,7 +29,7 @@ func (w *wayOut) add(v *record.Visit) {
 	case len(v.Hops) > 1, f == nil, v.Hops[0].TLS != nil:
 		w.answered = true
 		return
-	case f.Phase == netpath.PhaseGuard, f.Phase == netpath.PhaseDNS, f.Phase == fetch.PhaseWait:
+	case f.Phase == record.PhaseGuard, f.Phase == record.PhaseDNS, f.Phase == record.PhaseWait:
 		return
 	default:
 		cause = f.String()

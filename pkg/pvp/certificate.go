@@ -19,10 +19,10 @@ import (
 // This file judges what a firewall does with a site whose own certificate is bad.
 
 var certificateFaults = map[string]struct{ cause, text string }{
-	fetch.KindCertExpired:   {record.CauseExpired, "is out of date"},
-	fetch.KindCertName:      {record.CauseWrongName, "is for another name"},
-	fetch.KindCertInvalid:   {record.CauseUntrusted, "is not valid"},
-	fetch.KindCertUntrusted: {record.CauseUnknownRoot, "leads to no root that pure knows"},
+	record.KindCertExpired:   {record.CauseExpired, "is out of date"},
+	record.KindCertName:      {record.CauseWrongName, "is for another name"},
+	record.KindCertInvalid:   {record.CauseUntrusted, "is not valid"},
+	record.KindCertUntrusted: {record.CauseUnknownRoot, "leads to no root that pure knows"},
 }
 
 func badCertificate(v *record.Visit) bool {

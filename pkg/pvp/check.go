@@ -155,7 +155,7 @@ func (s *stage) retime(ctx context.Context, r *record.Record, p *record.PVP) err
 
 // explain makes the experiments that tell one cause of a confirmed issue from another.
 func (s *stage) explain(ctx context.Context, r *record.Record, p *record.PVP, reason string) (string, error) {
-	if f, t := p.Failure, p.LastHop().TLS; f != nil && f.Phase == fetch.PhaseTLS && t == nil {
+	if f, t := p.Failure, p.LastHop().TLS; f != nil && f.Phase == record.PhaseTLS && t == nil {
 		passes, err := s.smallHelloPasses(ctx, p.LastHop().URL)
 		if err != nil {
 			return "", err
@@ -210,11 +210,11 @@ func compareControl(r *record.Record, p *record.PVP, control *record.Visit) {
 	case f == nil && control.Status/100 == p.Status/100:
 	case f == nil:
 		return
-	case f.Kind == fetch.KindCertExpired, f.Kind == fetch.KindCertName, c.Cause == record.CauseClientCert:
+	case f.Kind == record.KindCertExpired, f.Kind == record.KindCertName, c.Cause == record.CauseClientCert:
 		cause = c.Cause
-	case f.Kind == fetch.KindCertUntrusted:
+	case f.Kind == record.KindCertUntrusted:
 		cause = record.CauseUntrusted
-	case f.Kind != netpath.KindNXDomain && f.Kind != netpath.KindRefused || p.Outcome != record.OutcomeUnreachable:
+	case f.Kind != record.KindNXDomain && f.Kind != record.KindRefused || p.Outcome != record.OutcomeUnreachable:
 		return
 	}
 	if p.Outcome == record.OutcomeBlocked && control.Failure != nil {

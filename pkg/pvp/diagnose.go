@@ -3,8 +3,6 @@ package pvp
 import (
 	"strings"
 
-	"pure.example/pure/pkg/fetch"
-	"pure.example/pure/pkg/netpath"
 	"pure.example/pure/pkg/probe"
 	"pure.example/pure/pkg/record"
 )
@@ -47,7 +45,7 @@ func Exclusion(r *record.Record) string {
 	if r.PVP != nil && r.PVP.Exclude != "" {
 		return r.PVP.Exclude
 	}
-	if r.PVI != nil && r.PVI.Failure != nil && r.PVI.Failure.Kind == fetch.KindTLSAlert {
+	if r.PVI != nil && r.PVI.Failure != nil && r.PVI.Failure.Kind == record.KindTLSAlert {
 		if last := r.PVI.LastHop(); last.TLS != nil && last.TLS.ClientCert {
 			return last.Host
 		}
@@ -75,8 +73,8 @@ func diagnose(outcome record.Outcome, base, v *record.Visit) string {
 		return diagnoseTLS(v, f, before, now)
 	// Under TLS 1.3 the site rejects the firewall after the handshake, which looks like a lost
 	// connection; Squid then never answers.
-	case asksClient && (v.ProxyError != "" && outcome != record.OutcomeBlocked || f.Phase == fetch.PhaseResponse ||
-		f.Phase == fetch.PhaseTLS && f.Kind != netpath.KindTimeout):
+	case asksClient && (v.ProxyError != "" && outcome != record.OutcomeBlocked || f.Phase == record.PhaseResponse ||
+		f.Phase == record.PhaseTLS && f.Kind != record.KindTimeout):
 		return record.CauseClientCert
 	case outcome == record.OutcomeBlocked:
 		return record.CausePolicy
@@ -86,11 +84,11 @@ func diagnose(outcome record.Outcome, base, v *record.Visit) string {
 		return record.CauseSite
 	case outcome == record.OutcomeChanged:
 		return record.CauseContent
-	case f.Phase == netpath.PhaseDNS, v.ProxyError == "ERR_DNS_FAIL":
+	case f.Phase == record.PhaseDNS, v.ProxyError == "ERR_DNS_FAIL":
 		return record.CauseDNS
-	case f.Kind == netpath.KindTimeout:
+	case f.Kind == record.KindTimeout:
 		return record.CauseDropped
-	case f.Kind == fetch.KindRateLimited, v.Failure == nil && v.ProxyError == "" && v.Page.Kind != record.PageProxyError:
+	case f.Kind == record.KindRateLimited, v.Failure == nil && v.ProxyError == "" && v.Page.Kind != record.PageProxyError:
 		return record.CauseSite
 	}
 	return record.CauseNoConnection
@@ -98,18 +96,18 @@ func diagnose(outcome record.Outcome, base, v *record.Visit) string {
 
 func diagnoseTLS(v *record.Visit, f record.Failure, before, now record.TLS) string {
 	detail := v.ProxyDetail
-	distrusted := strings.Contains(detail, "X509_V_ERR") || probe.Untrusted(now.Basis) || f.Kind == fetch.KindCertUntrusted && now.Decrypt == record.ModeBypass
+	distrusted := strings.Contains(detail, "X509_V_ERR") || probe.Untrusted(now.Basis) || f.Kind == record.KindCertUntrusted && now.Decrypt == record.ModeBypass
 	switch {
-	case f.Kind == fetch.KindCertExpired, strings.HasSuffix(detail, "CERT_HAS_EXPIRED"),
+	case f.Kind == record.KindCertExpired, strings.HasSuffix(detail, "CERT_HAS_EXPIRED"),
 		distrusted && !before.NotAfter.IsZero() && before.NotAfter.Before(v.At):
 		return record.CauseExpired
-	case f.Kind == fetch.KindCertName, strings.HasSuffix(detail, "DOMAIN_MISMATCH"):
+	case f.Kind == record.KindCertName, strings.HasSuffix(detail, "DOMAIN_MISMATCH"):
 		return record.CauseWrongName
 	case before.Incomplete && (distrusted || v.ProxyError != ""):
 		return record.CauseIntermediate
 	case distrusted:
 		return record.CauseUntrusted
-	case f.Kind == fetch.KindCertUntrusted:
+	case f.Kind == record.KindCertUntrusted:
 		return record.CauseUnknownCA
 	case before.ClientCert || now.ClientCert:
 		return record.CauseClientCert

@@ -69,8 +69,8 @@ func judgeFailure(base, v *record.Visit) finding {
 	last := v.LastHop()
 	before := base.HopTo(last.Host)
 	// A plain close after the request is no sign: a proxy passes on the site's own that way.
-	cut := f.Phase == fetch.PhaseTLS && (f.Kind == netpath.KindReset || f.Kind == netpath.KindClosed) ||
-		f.Phase == fetch.PhaseResponse && f.Kind == netpath.KindReset && base.Answered()
+	cut := f.Phase == record.PhaseTLS && (f.Kind == record.KindReset || f.Kind == record.KindClosed) ||
+		f.Phase == record.PhaseResponse && f.Kind == record.KindReset && base.Answered()
 	switch reason := fetch.SafetyReason(f); {
 	case reason == record.ReasonPersona:
 		return finding{record.OutcomeUnreachable, reason, text}
@@ -80,17 +80,17 @@ func judgeFailure(base, v *record.Visit) finding {
 		return found(record.OutcomeBlocked, "a DNS sinkhole: %s, where the baseline had %s", text, before.Address)
 	case reason != "":
 		return finding{record.OutcomeUnreachable, reason, text}
-	case f.Kind == netpath.KindProxyRefused:
+	case f.Kind == record.KindProxyRefused:
 		return judgeRefusal(v, strings.TrimSpace(f.Detail+" "+v.ProxyError))
 	case cut && before != nil:
 		return found(record.OutcomeBlocked, "%s, where the baseline got through", text)
-	case f.Kind == fetch.KindCertUntrusted && last.TLS != nil && probe.Untrusted(last.TLS.Basis):
+	case f.Kind == record.KindCertUntrusted && last.TLS != nil && probe.Untrusted(last.TLS.Basis):
 		return found(record.OutcomeTLSError, "the firewall distrusts the certificate of %s, and signed as %s", last.Host, last.TLS.Issuer)
-	case f.Kind == fetch.KindCertUntrusted && last.TLS != nil:
+	case f.Kind == record.KindCertUntrusted && last.TLS != nil:
 		return found(record.OutcomeTLSError, "%s: no known CA vouches for %s", text, last.TLS.Issuer)
 	case fetch.BrokeTLS(f):
 		return found(record.OutcomeTLSError, "%s", text)
-	case f.Phase == fetch.PhaseRedirect && f.Kind != netpath.KindTimeout && base.Answered():
+	case f.Phase == record.PhaseRedirect && f.Kind != record.KindTimeout && base.Answered():
 		return found(record.OutcomeChanged, "%s", text)
 	}
 	return found(record.OutcomeUnreachable, "%s", text)

@@ -5,8 +5,6 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
-
-	"pure.example/pure/pkg/netpath"
 )
 
 // Visit is what one fetch of a URL showed. Its own fields describe the last hop.
@@ -162,24 +160,6 @@ type Timing struct {
 	Body      float64 `json:"body,omitzero"`
 
 	Unknown jsontext.Value `json:",embed"`
-}
-
-// Failure is why a visit ended early: a stable word, and the phase that it came in.
-type Failure struct {
-	Kind   string `json:"kind"`
-	Phase  string `json:"phase"`
-	Detail string `json:"detail,omitzero"`
-
-	Unknown jsontext.Value `json:",embed"`
-}
-
-// FailureOf returns a host's error as it is recorded.
-func FailureOf(e *netpath.Error) *Failure {
-	return &Failure{Kind: e.Kind, Phase: e.Phase, Detail: e.Detail}
-}
-
-func (f *Failure) String() string {
-	return (&netpath.Error{Kind: f.Kind, Phase: f.Phase, Detail: f.Detail}).Error()
 }
 
 // Visits returns the visits that the record has: PVI's, then PVP's.

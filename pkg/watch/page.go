@@ -7,7 +7,6 @@ import (
 	"sync"
 
 	"pure.example/pure/pkg/fetch"
-	"pure.example/pure/pkg/netpath"
 	"pure.example/pure/pkg/normalize"
 	"pure.example/pure/pkg/record"
 	"pure.example/pure/pkg/waf"
@@ -45,7 +44,7 @@ func (p *Prober) confirm(ctx context.Context, r *record.Record, t target, d *rec
 
 func turnOffline(d *record.Decrypt, evidence string) {
 	d.Mode, d.Basis, d.Samples.Offline = record.ModeOffline, fetch.KindErrorPage, d.Samples.Offline+1
-	d.Failure = &record.Failure{Kind: fetch.KindErrorPage, Phase: fetch.PhaseResponse, Detail: evidence}
+	d.Failure = &record.Failure{Kind: fetch.KindErrorPage, Phase: record.PhaseResponse, Detail: evidence}
 }
 
 // page visits the record's URL under all safety rules. Where that gets no answer from the origin, as
@@ -99,7 +98,7 @@ func (p *Prober) standIn(r *record.Record, v *record.Visit, compared bool) strin
 	switch f := v.Failure; {
 	case f != nil && len(v.Hops) > 1 && ledThereBefore(r, first.Host, last.Host):
 		return "" // the site has sent its own redirect
-	case f != nil && p.Own && len(v.Hops) == 1 && f.Phase == fetch.PhaseResponse && f.Kind != netpath.KindReset:
+	case f != nil && p.Own && len(v.Hops) == 1 && f.Phase == record.PhaseResponse && f.Kind != record.KindReset:
 		return "" // the operator's target may speak no HTTP
 	case f != nil:
 		return "no page came: " + fetch.Describe(v)

@@ -90,11 +90,11 @@ func (p *Prober) sample(ctx context.Context, c *fetch.Client, t target) (d recor
 		if err = nil; failure.Kind == fetch.KindErrorPage {
 			d.Mode, d.Basis = record.ModeOffline, fetch.KindErrorPage
 		}
-		if d.Mode == record.ModeOffline || failure.Kind == netpath.KindPersona && !p.Own {
-			d.Failure = record.FailureOf(failure)
+		if d.Mode == record.ModeOffline || failure.Kind == record.KindPersona && !p.Own {
+			d.Failure = failure.Failure()
 		}
 	} else if err != nil {
-		d.Failure = &record.Failure{Kind: netpath.KindNetwork, Phase: netpath.PhaseProxy, Detail: err.Error()}
+		d.Failure = &record.Failure{Kind: record.KindNetwork, Phase: record.PhaseProxy, Detail: err.Error()}
 	}
 	d.Samples.Add(d.Mode)
 	return d, err

@@ -5,7 +5,6 @@ import (
 	"sync"
 
 	"pure.example/pure/pkg/fetch"
-	"pure.example/pure/pkg/netpath"
 	"pure.example/pure/pkg/record"
 )
 
@@ -60,5 +59,5 @@ func (p *Prober) attach(r *record.Record, t target, d record.Decrypt) {
 }
 
 func isPersona(d *record.Decrypt) bool {
-	return d.Failure != nil && d.Failure.Kind == netpath.KindPersona
+	return d.Failure != nil && d.Failure.Kind == record.KindPersona
 }
