@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"reflect"
@@ -12,6 +13,7 @@ import (
 
 	"pure.example/pure/internal/config"
 	"pure.example/pure/internal/env"
+	"pure.example/pure/pkg/verbose"
 )
 
 // settingValue is a flag that stands for a config key. The config does its parsing.
@@ -71,7 +73,14 @@ func configure(e *env.Env, cmd *cobra.Command, file string) error {
 	if err := cmd.ValidateFlagGroups(); err != nil {
 		return err
 	}
-	return e.Configure(file, givenSettings(cmd))
+	if err := e.Configure(file, givenSettings(cmd)); err != nil {
+		return err
+	}
+	if c := e.Config; c.Verbose {
+		verbose.Start(e.Stderr, cmd.Name())
+		verbose.Log("config", "file", cmp.Or(file, config.Find()), "scope", c.Scope, "mode", c.Mode, "state", c.State)
+	}
+	return nil
 }
 
 // withoutConfig begins a command that must work while the config is wrong.

@@ -54,6 +54,7 @@ func newRoot(e *env.Env) *cobra.Command {
 	setting(flags, "label", "labels", "add `K=V` to the audit trail and the plan; may be repeated")
 	setting(flags, "mode", "mode", "`production|lab`: lab needs no evidence and no isolation")
 	setting(flags, "quiet", "quiet", "print no progress and no summary")
+	setting(flags, "verbose", "verbose", "show each lookup, connection, hop and decision on standard error")
 
 	cobra.EnableCommandSorting = false
 	for _, newCommand := range commands {

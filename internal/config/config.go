@@ -42,6 +42,7 @@ type Config struct {
 	TestID   string   `mapstructure:"test_id"`
 	Labels   []string `mapstructure:"labels"` // K=V; viper would lower-case a map's keys
 	Quiet    bool     `mapstructure:"quiet"`
+	Verbose  bool     `mapstructure:"verbose"`
 
 	MinCoverage float64 `mapstructure:"min_coverage"` // the share of the input that a passing result has tested
 

@@ -10,6 +10,7 @@
 #test_id: ""
 #labels: []                    # NAME=VALUE, for the audit trail and the plan
 #quiet: false                  # no progress and no summary
+#verbose: false                # a line on standard error for each lookup, connection, hop and decision
 #min_coverage: 0.8             # a verdict is unproven if a smaller share of the input was tested
 
 #persona_prefixes: [200.130.0.0/16]  # the bench's addresses, never dialled; add the pods' own ranges

@@ -1,38 +1,30 @@
 package pipe
 
 import (
+	"cmp"
 	"fmt"
 
 	"pure.example/pure/pkg/fault"
+	"pure.example/pure/pkg/provenance"
 	"pure.example/pure/pkg/record"
 )
 
 // ScopeCheck refuses records of another scope.
 type ScopeCheck struct {
 	Scope  string
-	passed map[record.Trail]bool
+	trails provenance.Index
 }
 
+// Check returns a refusal for a record that any stage has written in another scope.
 func (c *ScopeCheck) Check(r *record.Record) error {
-	if c.passed[r.Trail] {
-		return nil
-	}
-	steps, err := r.Trail.Steps()
-	if err != nil {
-		return err
-	}
+	steps, err := c.trails.Add(r.Trail)
 	for _, step := range steps {
-		if err := CheckScope(step.Scope, c.Scope); err != nil {
-			return err
-		}
+		err = cmp.Or(err, CheckScope(step.Scope, c.Scope))
 	}
-	if c.passed == nil {
-		c.passed = map[record.Trail]bool{}
-	}
-	c.passed[r.Trail] = true
-	return nil
+	return err
 }
 
+// CheckScope returns a refusal unless the input belongs to the command's own scope.
 func CheckScope(input, own string) error {
 	if input == own {
 		return nil

@@ -8,6 +8,7 @@ import (
 	"pure.example/pure/pkg/fault"
 	"pure.example/pure/pkg/fetch"
 	"pure.example/pure/pkg/harm"
+	"pure.example/pure/pkg/provenance"
 	"pure.example/pure/pkg/record"
 	"pure.example/pure/pkg/result"
 )
@@ -59,32 +60,23 @@ func RefusingThreats(ctx context.Context, e *env.Env, in record.Stream, run *rec
 func Learning(e *env.Env, client *fetch.Client, stage record.Stage) record.Stage {
 	return func(ctx context.Context, in record.Stream, run *record.Run) record.Stream {
 		client.Harm = e.Screen(run)
-		given := map[record.Trail]int64{}
-		counted := record.Tap(in, func(r *record.Record) { given[r.Trail]++ })
-		return stage(ctx, record.Then(counted, func() error { return learnFiltered(ctx, e, given) }), run)
+		var trails provenance.Index
+		given := record.Tap(in, func(r *record.Record) { _, _ = trails.Add(r.Trail) }) // the reader has parsed it
+		return stage(ctx, record.Then(given, func() error { return learnFiltered(ctx, e, &trails) }), run)
 	}
 }
 
-func learnFiltered(ctx context.Context, e *env.Env, given map[record.Trail]int64) error {
-	missing := map[string]int64{} // by snapshot
-	for trail, n := range given {
-		steps, _ := trail.Steps() // the reader has parsed them
-		for _, step := range steps {
-			if step.Stage != record.StageDiscover && step.Stage != record.StageCatalog {
-				continue
-			}
-			if _, known := missing[step.Snapshot]; !known {
-				missing[step.Snapshot] = step.Of
-			}
-			missing[step.Snapshot] -= n
-		}
+// learnFiltered reads the catalogs of which only some records came, and then the stored threats.
+func learnFiltered(ctx context.Context, e *env.Env, trails *provenance.Index) error {
+	learn := func(r *record.Record) error {
+		e.Harm.Learn(r)
+		return ctx.Err()
 	}
-	for snapshot, n := range missing {
-		if n <= 0 {
-			continue
-		}
-		if _, err := e.ReadStored(snapshot, func(r *record.Record) error { e.Harm.Learn(r); return ctx.Err() }); err != nil {
-			return err
+	for _, run := range trails.Runs() {
+		if run.Records < run.Of && (run.Stage == record.StageDiscover || run.Stage == record.StageCatalog) {
+			if _, err := e.ReadStored(run.Snapshot, learn); err != nil {
+				return err
+			}
 		}
 	}
 	return e.LoadThreats(ctx)

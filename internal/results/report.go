@@ -58,7 +58,7 @@ func Report(ctx context.Context, e *env.Env, files []string, o ReportOptions) er
 	run := e.NewRun()
 	page, err := gatherReport(ctx, e, run, files, o.Before, view == nil)
 	if err != nil {
-		return pipe.Failed(e, pipe.Job{Name: "report"}, run, pipe.OrInterrupted(ctx, err))
+		return pipe.Failed(e, "report", run, pipe.OrInterrupted(ctx, err))
 	}
 	res, hash := page.Result, sha256.New()
 	err = out.To(func(w io.Writer) error {
@@ -77,7 +77,7 @@ func Report(ctx context.Context, e *env.Env, files []string, o ReportOptions) er
 		err = fault.Unexpectedf("the verdict is %s: %s", res.Verdict, res.Headline).
 			WithHint("The report's findings say what to do")
 	}
-	entry := pipe.StageEntry(e, pipe.Job{Name: "report"}, run, err)
+	entry := pipe.AuditEntry(e, "report", run, err)
 	entry.Output = record.Digest(hash)
 	return errors.Join(err, e.Store.Append(entry))
 }

@@ -54,10 +54,11 @@ func PlanExport(ctx context.Context, e *env.Env, id, dir string) error {
 	if err := plan.Write(dir, archive, receipt); err != nil {
 		return err
 	}
-	return pipe.Through(ctx, e, "plan-export", []string{dir}, func(_ context.Context, in record.Stream, run *record.Run) record.Stream {
+	passOn := func(_ context.Context, in record.Stream, run *record.Run) record.Stream {
 		run.Notef("plan %s of %s is in %s", term.ShortID(snap.Snapshot), record.Date(snap.At), dir)
 		return in
-	})
+	}
+	return pipe.Run(ctx, e, pipe.Job{Name: "plan-export", Files: []string{dir}, Stage: passOn})
 }
 
 func receiptOf(e *env.Env, snap store.Snapshot) (plan.Receipt, error) {

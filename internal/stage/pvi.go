@@ -46,7 +46,7 @@ func PVI(ctx context.Context, e *env.Env, files []string, forceFile string) erro
 	if err != nil {
 		return err
 	}
-	return pipe.Through(ctx, e, record.StagePVI, files, pipe.Learning(e, client, stage))
+	return pipe.Run(ctx, e, pipe.Job{Name: record.StagePVI, Files: files, Stage: pipe.Learning(e, client, stage)})
 }
 
 // loadBaselines reads the scope's recent snapshots of pvi, interrupted ones too.

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"pure.example/pure/pkg/fault"
+	"pure.example/pure/pkg/provenance"
 	"pure.example/pure/pkg/record"
 )
 
@@ -28,7 +29,7 @@ type Gate struct {
 	Options
 	run *record.Run
 
-	trails
+	trails          provenance.Index
 	ratio, personas int
 	firstPersona    string
 	used            int
@@ -50,7 +51,8 @@ func (g *Gate) See(r *record.Record) error {
 		g.personas++
 		g.firstPersona = cmp.Or(g.firstPersona, r.Host)
 	}
-	return g.trails.add(r.Trail)
+	_, err := g.trails.Add(r.Trail)
+	return err
 }
 
 // Unusable returns why no test may request r, or "". It looks behind the skip, which an edit may

@@ -6,17 +6,6 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// The stages, as they are named in skips, trails and the audit trail.
-const (
-	StageDiscover    = "discover"
-	StageSanitizeHAR = "sanitize-har"
-	StageCatalog     = "catalog"
-	StagePVI         = "pvi"
-	StagePVP         = "pvp"
-	StageProbe       = "probe-decrypt"
-	StagePlan        = "plan"
-)
-
 // Reasons for a skip. Scripts match on these words.
 const (
 	ReasonUnsafe      = "unsafe"      // a replay could do harm: the detail says why

@@ -14,6 +14,7 @@ import (
 
 	"pure.example/pure/pkg/diff"
 	"pure.example/pure/pkg/plan"
+	"pure.example/pure/pkg/provenance"
 	"pure.example/pure/pkg/record"
 	"pure.example/pure/pkg/result"
 )
@@ -37,11 +38,10 @@ type Page struct {
 	Test       *record.TestResult
 	Comparison *diff.Comparison
 
-	Steps []record.Step // of all the records
+	Trails provenance.Index
 
 	tally
-	rows   map[string]*row // by key
-	trails map[record.Trail]bool
+	rows map[string]*row // by key
 
 	discoveries map[string]map[string]int64
 }
@@ -50,7 +50,7 @@ type Page struct {
 func New(at time.Time) *Page {
 	return &Page{
 		At: at, tally: newTally(),
-		rows: map[string]*row{}, trails: map[record.Trail]bool{}, discoveries: map[string]map[string]int64{},
+		rows: map[string]*row{}, discoveries: map[string]map[string]int64{},
 	}
 }
 
@@ -66,22 +66,13 @@ func (p *Page) Add(r *record.Record) error {
 		first.weight = new(r.Plan.Weight * 100)
 		p.planned++
 	}
-	if p.trails[r.Trail] {
-		return nil
-	}
-	p.trails[r.Trail] = true
-	steps, err := r.Trail.Steps()
-	for _, step := range steps {
-		if !slices.ContainsFunc(p.Steps, func(s record.Step) bool { return s.Snapshot == step.Snapshot && s.Stage == step.Stage }) {
-			p.Steps = append(p.Steps, step)
-		}
-	}
+	_, err := p.Trails.Add(r.Trail)
 	return err
 }
 
 // AddDiscovery takes the counts of a run of discover, if the records come from it.
 func (p *Page) AddDiscovery(snapshot string, counts map[string]int64) {
-	if slices.ContainsFunc(p.Steps, func(s record.Step) bool { return s.Snapshot == snapshot }) {
+	if slices.ContainsFunc(p.Trails.Steps(), func(s record.Step) bool { return s.Snapshot == snapshot }) {
 		p.discoveries[snapshot] = counts
 	}
 }

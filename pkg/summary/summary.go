@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"pure.example/pure/pkg/probe"
+	"pure.example/pure/pkg/provenance"
 	"pure.example/pure/pkg/record"
 	"pure.example/pure/pkg/result"
 	"pure.example/pure/pkg/stats"
@@ -27,7 +28,9 @@ type Builder struct {
 	coverage coverage
 	groups   groups
 	portals  portals
-	runs     runs
+	trails   provenance.Index
+	ownCheck *provenance.Run // the run of pvp that is giving the records
+	records  int64
 	hosts    map[string]hostMode
 	deltas   []float64
 	firewall bool // something showed one
@@ -43,7 +46,7 @@ type hostMode struct {
 func New(subject result.Subject, minCoverage float64) *Builder {
 	return &Builder{
 		subject: subject, minCoverage: minCoverage, seed: maphash.MakeSeed(), seen: map[uint64]bool{},
-		coverage: newCoverage(), groups: groups{}, portals: newPortals(), runs: newRuns(), hosts: map[string]hostMode{},
+		coverage: newCoverage(), groups: groups{}, portals: newPortals(), hosts: map[string]hostMode{},
 	}
 }
 
@@ -60,7 +63,9 @@ func (b *Builder) Add(r *record.Record) error {
 			}
 		}
 	}
-	return b.runs.add(r.Trail)
+	b.records++
+	_, err := b.trails.Add(r.Trail)
+	return err
 }
 
 func (b *Builder) firstTime(name string) bool {
@@ -165,15 +170,17 @@ func (b *Builder) Result(flags []string) *result.Result {
 	if res.Subject.Labels == nil {
 		res.Subject.Labels = map[string]string{}
 	}
-	if ended := b.runs.ended(); ended.After(res.Subject.Ended) {
-		res.Subject.Ended = ended
+	for _, check := range b.checks() {
+		if check.Ended.After(res.Subject.Ended) {
+			res.Subject.Ended = check.Ended
+		}
 	}
 	covered := b.coverage.clone()
 	for _, portal := range b.portals.found() {
 		res.Findings = append(res.Findings, portal.finding())
 		covered.reclassify(portal.states, result.Portal)
 	}
-	gaps := b.runs.gaps(flags)
+	gaps := b.gaps(flags)
 	res.Coverage = covered.section(gaps.missing)
 	res.Findings = append(res.Findings, coverageFindings(res.Coverage, b.minCoverage, gaps)...)
 
@@ -186,7 +193,7 @@ func (b *Builder) Result(flags []string) *result.Result {
 		res.Findings = append(res.Findings, nothingDecrypted(unintended))
 	}
 	if !gaps.shardsMissing {
-		for _, rule := range b.runs.untestedRules() {
+		for _, rule := range untestedRules(b.checks()) {
 			res.Findings = append(res.Findings, ruleUntested(rule))
 		}
 	}
