@@ -2,15 +2,12 @@ package stage
 
 import (
 	"context"
-	"io"
-	"maps"
-	"slices"
-	"strings"
 
 	"pure.example/pure/internal/env"
 	"pure.example/pure/internal/pipe"
 	"pure.example/pure/internal/results"
 	"pure.example/pure/pkg/browser"
+	"pure.example/pure/pkg/exclusion"
 	"pure.example/pure/pkg/fault"
 	"pure.example/pure/pkg/fetch"
 	"pure.example/pure/pkg/pvp"
@@ -67,7 +64,7 @@ func Exclusions(ctx context.Context, e *env.Env, files []string) error {
 	if err != nil {
 		return err
 	}
-	hosts, checked := map[string]bool{}, 0
+	hosts, checked := exclusion.List{}, 0
 	for r, err := range pipe.NewSource(e, e.NewRun()).Records(ctx, files) {
 		if err != nil {
 			return pipe.OrInterrupted(ctx, err)
@@ -75,22 +72,12 @@ func Exclusions(ctx context.Context, e *env.Env, files []string) error {
 		if r.PVP != nil {
 			checked++
 		}
-		// The list goes into a firewall, so an edited record must not be able to add a line or a wildcard.
-		if host := pvp.Exclusion(r); host != "" && strings.Trim(host, "abcdefghijklmnopqrstuvwxyz0123456789-_.:") == "" {
-			hosts[host] = true
-		}
+		hosts.Add(r)
 	}
 	if checked == 0 && len(hosts) == 0 {
 		return fault.Errorf("no record has been through the firewall").
 			WithHint("Give this command the output of pure pvp")
 	}
 	e.Sayf("exclusions: hosts %d, from %s checked through the firewall", len(hosts), result.Counted(checked, "URL"))
-	return out.To(func(w io.Writer) error {
-		for _, host := range slices.Sorted(maps.Keys(hosts)) {
-			if _, err := io.WriteString(w, host+"\n"); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
+	return out.To(hosts.Write)
 }

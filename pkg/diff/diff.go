@@ -8,6 +8,7 @@ import (
 	"math"
 	"slices"
 
+	"pure.example/pure/pkg/check"
 	"pure.example/pure/pkg/expect"
 	"pure.example/pure/pkg/fault"
 	"pure.example/pure/pkg/probe"
@@ -48,24 +49,26 @@ type Differ struct {
 
 // earlier is a URL's result in the earlier run.
 type earlier struct {
-	place                         int // in that run, from 1; 0 if only the new run has it
-	outcome                       record.Outcome
-	deltaMS                       *float64
-	seen                          []expect.Seen
-	weight                        int64
-	expected                      bool
-	failures, checked, downgrades []string
-	met                           bool   // the new run has tested it
-	skipped                       string // or else why not
+	place             int // in that run, from 1; 0 if only the new run has it
+	outcome           record.Outcome
+	deltaMS           *float64
+	seen              []expect.Seen
+	weight            int64
+	expected          bool
+	failures, checked []string
+	findings          []record.Finding // their ids and causes
+	met               bool             // the new run has tested it
+	skipped           string           // or else why not
 }
 
 func newEarlier(r *record.Record, place int) *earlier {
 	p := r.PVP
 	e := &earlier{
 		place: place, outcome: p.Outcome, deltaMS: p.DeltaMS, seen: expect.Of(p).Seen, weight: max(r.Hits, 1),
-		expected: p.Expected, checked: p.Checked, downgrades: p.Downgrades,
+		expected: p.Expected, checked: p.Checked,
 	}
-	for _, f := range p.AllFindings() {
+	for _, f := range check.Findings(r) {
+		e.findings = append(e.findings, record.Finding{ID: f.ID, Cause: f.Cause})
 		if f.Severity == result.SeverityFail {
 			e.failures = append(e.failures, f.ID)
 		}

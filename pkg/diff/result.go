@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"pure.example/pure/pkg/check"
 	"pure.example/pure/pkg/record"
 	"pure.example/pure/pkg/result"
 )
@@ -70,10 +71,10 @@ func (c *Comparison) regression(urls int) result.Finding {
 	return f
 }
 
-// compareFindings reports the failing findings and the downgrades that the earlier run did not have.
+// compareFindings reports the failing findings and the causes that the earlier run did not have.
 func (d *Differ) compareFindings(old *earlier, r *record.Record) {
-	p := r.PVP
-	for _, f := range p.AllFindings() {
+	p, findings := r.PVP, check.Findings(r)
+	for _, f := range findings {
 		switch {
 		case f.Severity != result.SeverityFail, slices.Contains(old.failures, f.ID):
 		// With the same outcome and modes, only the rules can have changed.
@@ -89,9 +90,21 @@ func (d *Differ) compareFindings(old *earlier, r *record.Record) {
 	if p.Outcome != record.OutcomeOK || old.outcome != record.OutcomeOK {
 		return
 	}
-	if slices.ContainsFunc(p.Downgrades, func(name string) bool { return !slices.Contains(old.downgrades, name) }) {
-		d.add(r, record.ChangeDowngraded, true, listed(old.downgrades), listed(p.Downgrades))
+	for _, c := range check.All {
+		was, is := causesOf(old.findings, c.ID), causesOf(findings, c.ID)
+		if c.Change != "" && slices.ContainsFunc(is, func(name string) bool { return !slices.Contains(was, name) }) {
+			d.add(r, c.Change, true, listed(was), listed(is))
+		}
 	}
+}
+
+func causesOf(findings []record.Finding, id string) (causes []string) {
+	for _, f := range findings {
+		if f.ID == id {
+			causes = append(causes, f.Cause)
+		}
+	}
+	return causes
 }
 
 func listed(names []string) string { return cmp.Or(strings.Join(names, " "), "none") }

@@ -14,6 +14,7 @@ import (
 	"pure.example/pure/pkg/normalize"
 	"pure.example/pure/pkg/probe"
 	"pure.example/pure/pkg/record"
+	"pure.example/pure/pkg/waf"
 )
 
 const maxHeader = 256 << 10
@@ -71,7 +72,7 @@ func (c *Client) open(ctx context.Context, req Request, u normalize.URL, hop *re
 	var trace netpath.Trace
 	raw, err := dial(ctx, u.HostPort(), &trace)
 	hop.Timing = &record.Timing{DNS: ms(trace.DNS), Connect: ms(trace.Connect)}
-	hop.Status, res.ProxyError = trace.ProxyStatus, trace.ProxyError
+	hop.Status, res.ProxyError = trace.ProxyStatus, waf.ProxyError(trace.ProxyHeader)
 	if trace.Address.IsValid() {
 		hop.Address = trace.Address.String()
 	}

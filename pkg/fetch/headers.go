@@ -2,10 +2,8 @@ package fetch
 
 import (
 	"net/http"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 )
 
 const (
@@ -56,10 +54,3 @@ func caches(h http.Header) []string {
 	}
 	return list[max(0, len(list)-maxCaches):]
 }
-
-var tlsErrorName = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(SQUID_)?X509_V_ERR_[A-Z_]{1,60}|SQUID_(TLS_)?ERR_[A-Z_]{1,60}`)
-})
-
-// proxyDetail returns the TLS error that Squid's error page names.
-func proxyDetail(body []byte) string { return string(tlsErrorName().Find(body)) }

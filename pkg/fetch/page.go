@@ -10,7 +10,6 @@ import (
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/charset"
 
-	"pure.example/pure/pkg/netpath"
 	"pure.example/pure/pkg/normalize"
 	"pure.example/pure/pkg/record"
 	"pure.example/pure/pkg/waf"
@@ -34,7 +33,7 @@ type page struct {
 }
 
 func (res *Result) page(p page) {
-	res.Header, res.Body, res.ProxyError = p.header, p.body, netpath.ProxyError(p.header)
+	res.Header, res.Body, res.ProxyError = p.header, p.body, waf.ProxyError(p.header)
 	res.ContentType, res.Size, res.Truncated = p.mediaType, p.size, p.truncated
 	res.Title, res.Page, res.ProxyDetail, res.CSP, res.Via, res.Caches, res.Aged = "", record.Page{}, "", "", "", nil, false
 	res.RedirectHost = ""
@@ -63,8 +62,8 @@ func (c *Client) identify(res *Result, asked, u normalize.URL, status int) {
 	if res.Page.Kind != record.PageFilterBlock {
 		res.Title = clip(c.rules.Text(r.Title))
 	}
-	if res.ProxyError != "" {
-		res.ProxyDetail = proxyDetail(res.Body)
+	if res.ProxyAnswered() {
+		res.ProxyDetail = waf.ProxyDetail(res.Page, h, res.Body)
 	}
 	res.CSP, res.Via, res.Caches, res.Aged = c.policy(h), clip(strings.Join(h["Via"], ", ")), caches(h), len(h["Age"]) > 0
 }

@@ -7,9 +7,9 @@ import (
 	"strconv"
 	"time"
 
-	"pure.example/pure/pkg/netpath"
 	"pure.example/pure/pkg/normalize"
 	"pure.example/pure/pkg/record"
+	"pure.example/pure/pkg/waf"
 )
 
 // KindErrorPage is a certificate that the firewall forged only to show an error.
@@ -53,7 +53,7 @@ func (c *Client) Knock(ctx context.Context, u normalize.URL) (record.Hop, error)
 	}
 	if response, err := cn.http.RoundTrip(request); err == nil {
 		_ = response.Body.Close()
-		name, status := netpath.ProxyError(response.Header), response.StatusCode
+		name, status := waf.ProxyError(response.Header), response.StatusCode
 		if name != "" {
 			return hop, fail(KindErrorPage, record.PhaseResponse, name)
 		} else if status >= http.StatusBadGateway && status <= http.StatusGatewayTimeout {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"net/http"
 	"net/netip"
 	"slices"
 	"strings"
@@ -158,9 +159,9 @@ func (p *Path) Flags() []string {
 type Trace struct {
 	Address      netip.Addr // dialled, refused or, behind a proxy, resolved
 	DNS, Connect time.Duration
-	ProxyStatus  int    // of a refused CONNECT
-	ProxyError   string // the proxy's own name for that refusal
-	Authorized   bool   // the CONNECT carried credentials
+	ProxyStatus  int         // of a refused CONNECT
+	ProxyHeader  http.Header // of that refusal
+	Authorized   bool        // the CONNECT carried credentials
 }
 
 // Dial connects to hostport under the address guard, through a tunnel if there is a proxy.

@@ -73,15 +73,6 @@ func (o Options) proxyPassword() (string, error) {
 	return secret.Read("proxy_password", o.ProxyPasswordEnv, o.ProxyPasswordFile)
 }
 
-// ProxyError returns the name that a proxy gives its own error page, such as ERR_ACCESS_DENIED.
-func ProxyError(h http.Header) string {
-	name, _, _ := strings.Cut(h.Get("X-Squid-Error"), " ")
-	if len(name) > 64 || strings.Trim(name, "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_") != "" {
-		return "ERR_CUSTOM"
-	}
-	return name
-}
-
 // dialProxy connects to the proxy, which the operator chose and the guard therefore spares.
 func (p *Path) dialProxy(ctx context.Context, t *Trace) (conn net.Conn, err error) {
 	x, dialer, start := p.proxy, p.dialer, time.Now()
@@ -109,7 +100,7 @@ func (p *Path) tunnel(ctx context.Context, hostport string, t *Trace) (net.Conn,
 		if conn != nil { // it was challenged, and its time is not the site's
 			_ = conn.Close()
 		}
-		t.ProxyStatus, t.ProxyError, t.Authorized = 0, "", authorization != ""
+		t.ProxyStatus, t.ProxyHeader, t.Authorized = 0, nil, authorization != ""
 		if conn, err = p.dialProxy(ctx, t); err != nil {
 			return 0, nil, err
 		}
@@ -120,7 +111,7 @@ func (p *Path) tunnel(ctx context.Context, hostport string, t *Trace) (net.Conn,
 			return 0, nil, blame(ctx, err, record.PhaseProxy)
 		}
 		if reply.StatusCode/100 != 2 {
-			t.ProxyStatus, t.ProxyError = reply.StatusCode, ProxyError(reply.Header)
+			t.ProxyStatus, t.ProxyHeader = reply.StatusCode, reply.Header
 			err = &Error{record.KindProxyRefused, record.PhaseProxy, fmt.Sprintf("CONNECT was answered with %d", reply.StatusCode)}
 		}
 		return reply.StatusCode, reply.Header, err

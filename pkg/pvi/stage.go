@@ -7,8 +7,10 @@ import (
 	"time"
 
 	"pure.example/pure/pkg/browser"
+	"pure.example/pure/pkg/check"
 	"pure.example/pure/pkg/fetch"
 	"pure.example/pure/pkg/record"
+	"pure.example/pure/pkg/verbose"
 )
 
 // FlagForced is the audit flag for a URL that was kept in spite of a bot defence or a login wall.
@@ -84,9 +86,13 @@ func (s *stage) visit(ctx context.Context, r *record.Record) error {
 		return err
 	}
 	if port := res.HTTP3Port(); port != 0 && Judge(r, res.Visit, true).Usable() {
-		if res.HTTP3, err = s.Client.HTTP3(ctx, res.LastHop().Host, port, nil, 1); err != nil {
+		res.HTTP3, err = s.Client.HTTP3(ctx, res.LastHop().Host, port, nil, 1)
+		if err != nil {
 			return err
 		}
+	}
+	if err := check.Observe(ctx, check.Tools{Client: s.Client, Browser: s.Browser}, r, &res.Visit); err != nil {
+		return err
 	}
 	return s.conclude(r, res.Visit, refused)
 }
@@ -110,6 +116,9 @@ func (s *stage) again(ctx context.Context, r *record.Record, first *fetch.Result
 func (s *stage) conclude(r *record.Record, v record.Visit, refused []string) error {
 	r.PVI = Judge(r, v, r.Force || s.Visible[r.Key])
 	r.PVI.Refused = refused
+	if verbose.On() {
+		verbose.Log("baseline", "url", v.FinalURL, "verdict", r.PVI.Verdict, "reason", r.PVI.Reason, "taken", v.At)
+	}
 	if r.PVI.Forced {
 		s.run.Flag(FlagForced)
 	} else if r.PVI.Reason != "" {

@@ -7,21 +7,24 @@ import (
 	"slices"
 	"strings"
 
+	"pure.example/pure/pkg/cause"
+	"pure.example/pure/pkg/check"
 	"pure.example/pure/pkg/fetch"
 	"pure.example/pure/pkg/netpath"
 	"pure.example/pure/pkg/normalize"
 	"pure.example/pure/pkg/probe"
 	"pure.example/pure/pkg/record"
+	"pure.example/pure/pkg/waf"
 )
 
-// finding is an outcome, the skip reason that goes with it, and why.
-type finding struct {
+// judgement is an outcome, the skip reason that goes with it, and why.
+type judgement struct {
 	outcome          record.Outcome
 	reason, evidence string
 }
 
-func found(outcome record.Outcome, format string, args ...any) finding {
-	f := finding{outcome: outcome, reason: string(outcome), evidence: fmt.Sprintf(format, args...)}
+func found(outcome record.Outcome, format string, args ...any) judgement {
+	f := judgement{outcome: outcome, reason: string(outcome), evidence: fmt.Sprintf(format, args...)}
 	if outcome == record.OutcomeTLSError {
 		f.reason = record.ReasonTLS
 	}
@@ -32,7 +35,7 @@ func found(outcome record.Outcome, format string, args ...any) finding {
 // reason is the skip reason, and empty where the outcome is ok.
 func Judge(r *record.Record, v record.Visit) (p *record.PVP, reason string) {
 	base := r.Baseline()
-	f := finding{outcome: record.OutcomeOK}
+	f := judgement{outcome: record.OutcomeOK}
 	if v.Failure != nil {
 		f = judgeFailure(base, &v)
 	} else if answer := judgeAnswer(r, base, &v); answer.outcome != "" {
@@ -42,29 +45,30 @@ func Judge(r *record.Record, v record.Visit) (p *record.PVP, reason string) {
 	// What a safety rule kept us from asking says nothing about the firewall. Nor does a failure of
 	// our own path, or a site's own refusal that there is no baseline for.
 	stopped := v.Failure != nil && (f.reason == fetch.SafetyReason(v.Failure) || fetch.OwnPathFailed(v.Failure))
-	signIn := sitesOwn(v.Page) || v.Status == http.StatusNetworkAuthenticationRequired
+	signIn := isSitePage(v.Page) || v.Status == http.StatusNetworkAuthenticationRequired
 	p.Issue = f.outcome != record.OutcomeOK && !stopped && (base.Answered() || !signIn)
-	p.Decrypt, p.Basis = decrypt(v.Hops)
+	p.Decrypt, p.Basis = decryptMode(v.Hops)
+	pair := record.Pair{Baseline: base, Firewall: p}
 	if f.outcome == record.OutcomeOK {
-		p.DeltaMS, p.Downgrades, p.Cached = delta(base, &v), downgrades(base, &v), cached(base, &v)
+		check.Measure(pair)
 	} else if p.Issue {
-		blame(p, diagnose(f.outcome, base, &v))
+		cause.Of(pair).Set(p)
 	}
-	if p.Cause == record.CauseClientCert && p.Outcome == record.OutcomeUnreachable {
+	if p.Cause == cause.ClientCertificate.ID && p.Outcome == record.OutcomeUnreachable {
 		p.Outcome, f.reason = record.OutcomeTLSError, record.ReasonTLS
 	}
 	if r.Skip != nil && (neverAllowed(r) || r.Skip.By == record.StagePVI && base != nil) {
-		rejudge(r, p)
+		judgeSkipped(r, p)
 	}
 	return p, f.reason
 }
 
-// sitesOwn reports whether a page is one that a site shows, and no firewall.
-func sitesOwn(p record.Page) bool {
+// isSitePage reports whether a page is one that a site shows, and no firewall.
+func isSitePage(p record.Page) bool {
 	return p.BotDefence() || p.Kind == record.PageLogin || p.Kind == record.PageParked
 }
 
-func judgeFailure(base, v *record.Visit) finding {
+func judgeFailure(base, v *record.Visit) judgement {
 	f, text := v.Failure, fetch.Describe(v)
 	last := v.LastHop()
 	before := base.HopTo(last.Host)
@@ -73,13 +77,13 @@ func judgeFailure(base, v *record.Visit) finding {
 		f.Phase == record.PhaseResponse && f.Kind == record.KindReset && base.Answered()
 	switch reason := fetch.SafetyReason(f); {
 	case reason == record.ReasonPersona:
-		return finding{record.OutcomeUnreachable, reason, text}
+		return judgement{record.OutcomeUnreachable, reason, text}
 	case len(v.Hops) > 1 && base.Answered() && before == nil:
 		return found(record.OutcomeChanged, "%s, where the baseline did not go", text)
 	case reason == record.ReasonAddress && before != nil && isPublic(before.Address):
 		return found(record.OutcomeBlocked, "a DNS sinkhole: %s, where the baseline had %s", text, before.Address)
 	case reason != "":
-		return finding{record.OutcomeUnreachable, reason, text}
+		return judgement{record.OutcomeUnreachable, reason, text}
 	case f.Kind == record.KindProxyRefused:
 		return judgeRefusal(v, strings.TrimSpace(f.Detail+" "+v.ProxyError))
 	case cut && before != nil:
@@ -97,44 +101,45 @@ func judgeFailure(base, v *record.Visit) finding {
 }
 
 // judgeRefusal tells a proxy's policy from its own trouble in reaching the site.
-func judgeRefusal(v *record.Visit, evidence string) finding {
+func judgeRefusal(v *record.Visit, evidence string) judgement {
 	outcome := record.OutcomeUnreachable
 	switch {
-	case v.ProxyError == "ERR_SECURE_CONNECT_FAIL":
+	case waf.Shows(v, waf.SignTLSFailed):
 		outcome = record.OutcomeTLSError
-	case strings.HasSuffix(v.ProxyError, "_DENIED"), v.Status < http.StatusInternalServerError:
+	case waf.Shows(v, waf.SignDenied), v.Status < http.StatusInternalServerError:
 		outcome = record.OutcomeBlocked
 	}
 	return found(outcome, "%s", evidence)
 }
 
 // judgeAnswer returns no outcome where the answer is as it should be.
-func judgeAnswer(r *record.Record, base, v *record.Visit) finding {
+func judgeAnswer(r *record.Record, base, v *record.Visit) judgement {
 	denied := v.Status == http.StatusForbidden || v.Status == http.StatusUnavailableForLegalReasons
 	page := v.Page // if it is new
 	if base != nil && (base.Page == page || base.Page.BotDefence() && page.BotDefence()) {
 		page = record.Page{}
 	}
 	switch {
-	// Some sites stand behind a Squid of their own.
+	// Some sites stand behind a proxy of their own.
 	case v.ProxyError != "" && (base == nil || base.ProxyError != v.ProxyError):
-		return judgeRefusal(v, strings.TrimSpace(fmt.Sprintf("%d with X-Squid-Error %s %s", v.Status, v.ProxyError, v.ProxyDetail)))
+		evidence := fmt.Sprintf("%d with %s %s %s", v.Status, waf.ErrorHeader(v), v.ProxyError, v.ProxyDetail)
+		return judgeRefusal(v, strings.TrimSpace(evidence))
 	case page.Kind == record.PageFilterBlock:
 		return found(record.OutcomeBlocked, "%d with a known block page (%s)", v.Status, page.Name)
 	case page.Kind == record.PageProxyError:
 		return found(record.OutcomeUnreachable, "%d with a proxy's error page (%s)", v.Status, page.Name)
-	case sitesOwn(page) && !base.Answered() && (v.Status != http.StatusUnauthorized || !r.ObservedOrigin()):
-		return finding{record.OutcomeUnreachable, page.Reason(), fmt.Sprintf("%d with the site's %s page (%s)", v.Status, page.Kind, page.Name)}
+	case isSitePage(page) && !base.Answered() && (v.Status != http.StatusUnauthorized || !r.ObservedOrigin()):
+		return judgement{record.OutcomeUnreachable, page.Reason(), fmt.Sprintf("%d with the site's %s page (%s)", v.Status, page.Kind, page.Name)}
 	case page.Kind != "" && base.Answered() && (page.BotDefence() || !denied):
-		return found(record.OutcomeChanged, "%d with a page that the baseline did not meet: %s (%s)%s", v.Status, page.Kind, page.Name, missed(base, v))
-	case denied && fromSite(v) && base.Answered() && v.Status != base.Status:
+		return found(record.OutcomeChanged, "%d with a page that the baseline did not meet: %s (%s)%s", v.Status, page.Kind, page.Name, missedHosts(base, v))
+	case denied && waf.FromSite(v) && base.Answered() && v.Status != base.Status:
 		return found(record.OutcomeChanged, "%d from the site itself, where the baseline had %d", v.Status, base.Status)
-	case !base.Answered() && denied && !fromSite(v):
+	case !base.Answered() && denied && !waf.FromSite(v):
 		return found(record.OutcomeBlocked, "%d, with no baseline to tell the firewall's refusal from the site's", v.Status)
 	case !base.Answered() && v.Status >= http.StatusBadRequest && (v.Status >= http.StatusInternalServerError || !r.ObservedOrigin()):
-		return finding{record.OutcomeUnreachable, record.ReasonStatus, fmt.Sprintf("%d, with no baseline to compare with", v.Status)}
+		return judgement{record.OutcomeUnreachable, record.ReasonStatus, fmt.Sprintf("%d, with no baseline to compare with", v.Status)}
 	case !base.Answered():
-		return finding{}
+		return judgement{}
 	case denied && v.Status != base.Status:
 		return found(record.OutcomeBlocked, "%s", otherStatus(base, v))
 	case v.Status/100 != base.Status/100:
@@ -147,7 +152,7 @@ func judgeAnswer(r *record.Record, base, v *record.Visit) finding {
 	if difference := otherPage(base, v); difference != "" {
 		return found(record.OutcomeChanged, "%s", difference)
 	}
-	return finding{}
+	return judgement{}
 }
 
 func otherStatus(base, v *record.Visit) string {
@@ -156,9 +161,9 @@ func otherStatus(base, v *record.Visit) string {
 
 const maxNamed = 5 // hosts in one line
 
-// missed names the hosts that the baseline's browser reached and this one did not: the firewall
+// missedHosts names the hosts that the baseline's browser reached and this one did not: the firewall
 // may block what a challenge needs.
-func missed(base, v *record.Visit) string {
+func missedHosts(base, v *record.Visit) string {
 	if base.Browser == nil || v.Browser == nil {
 		return ""
 	}
@@ -176,8 +181,8 @@ func isPublic(address string) bool {
 	return err == nil && netpath.Policy{}.Judge(addr) == netpath.Public
 }
 
-// decrypt joins the verdicts of the hops that use TLS.
-func decrypt(hops []record.Hop) (record.Mode, string) {
+// decryptMode joins the verdicts of the hops that use TLS.
+func decryptMode(hops []record.Hop) (record.Mode, string) {
 	var modes []record.Mode
 	var bases []string
 	for _, hop := range hops {

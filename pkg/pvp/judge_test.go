@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"testing"
 
+	"pure.example/pure/pkg/check"
 	"pure.example/pure/pkg/record"
 )
 
@@ -126,7 +127,9 @@ func TestOnlyACacheOnThePathCounts(t *testing.T) {
 		{seen(cdn, "miss edge-1"), seen(cdn, "hit edge-2"), false},
 		{nil, seen(cdn, "hit edge"), false},
 	} {
-		if cached(c.base, c.now) != c.want {
+		p := &record.PVP{Visit: *c.now}
+		check.Measure(record.Pair{Baseline: c.base, Firewall: p})
+		if p.Cached != c.want {
 			t.Errorf("case %d", i)
 		}
 	}
@@ -140,7 +143,7 @@ func TestDecryptOfAChain(t *testing.T) {
 		" ": {plain}, "active dut-ca": {plain, active, active}, "mixed dut-ca,baseline-key": {active, bypass},
 		"offline no-handshake": {{URL: "https://a.test/"}},
 	} {
-		if mode, basis := decrypt(hops); string(mode)+" "+basis != want {
+		if mode, basis := decryptMode(hops); string(mode)+" "+basis != want {
 			t.Errorf("%s %s, want %s", mode, basis, want)
 		}
 	}

@@ -1,4 +1,5 @@
-// Package pvp fetches a URL through the firewall and compares it with the baseline.
+// Package pvp is the check through the firewall: it fetches a URL that way, and compares the visit
+// with the baseline that pvi took on the open internet. Start at testRecord.
 package pvp
 
 import (

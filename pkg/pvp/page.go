@@ -1,13 +1,17 @@
 package pvp
 
 import (
+	"bytes"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 
 	"pure.example/pure/pkg/fetch"
 	"pure.example/pure/pkg/record"
+	"pure.example/pure/pkg/waf"
 )
 
 // alike is the least ratio of two sizes of one page.
@@ -47,4 +51,23 @@ func related(a, b, host string) bool {
 		}
 	}
 	return 2*shared >= max(len(x), len(y))
+}
+
+// maxWarning is the size of the largest page that is taken for a firewall's warning.
+const maxWarning = 64 << 10
+
+var warningWords = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)access (is |has been |was )?(denied|blocked)|(page|site|request|connection) ` +
+		`(is |has been |was )?(blocked|denied)|verif(y|ication) failed|(could not|cannot|unable to) (be )?(verif|validat)|` +
+		`certificate (error|problem)|not (valid|trusted)|administrator|firewall|gateway|proxy`)
+})
+
+// markCertificateWarning recognises the page that a firewall with no signature shows for a bad certificate.
+func markCertificateWarning(base *record.Visit, res *fetch.Result) {
+	if !base.BadCertificate() || res.Page.Kind != "" || res.Size > maxWarning || waf.FromSite(&res.Visit) {
+		return
+	}
+	if text := bytes.ToLower(res.Body); bytes.Contains(text, []byte("certificate")) && warningWords().Match(text) {
+		res.Page, res.Title = record.Page{Kind: record.PageProxyError, Name: "certificate-warning"}, ""
+	}
 }

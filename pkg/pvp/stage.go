@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -27,8 +26,8 @@ const (
 const (
 	// hold is a few times what a software firewall spends on a decrypted connection.
 	hold = 25 * time.Millisecond
-	// perYoung is how many workers share one place among the young visits.
-	perYoung = 16
+	// workersPerStart is the number of workers for each visit that may be starting.
+	workersPerStart = 16
 )
 
 // Tools is what the stage works with.
@@ -67,30 +66,9 @@ func New(o Options, t Tools) (record.Stage, error) {
 			run.Flag(FlagIssueRatioRaised)
 		}
 		s := &stage{Options: o, Tools: t, run: run}
-		pace := fetch.Pace{Workers: o.Concurrency, MaxStarting: max(1, o.Concurrency/perYoung), Hold: hold}
-		return s.conclude(ctx, fetch.Each(ctx, t.Client.Survey(in), pace, s.begin, s.check))
+		pace := fetch.Pace{Workers: o.Concurrency, MaxStarting: max(1, o.Concurrency/workersPerStart), Hold: hold}
+		return s.conclude(ctx, fetch.Each(ctx, t.Client.Survey(in), pace, s.begin, s.testRecord))
 	}, nil
-}
-
-func (s *stage) begin(r *record.Record) (visit bool, err error) {
-	replayable := r.Begin(record.StagePVP)
-	switch {
-	case !replayable && !s.testable(r):
-		return false, nil
-	case r.PVI == nil && !s.NoBaseline && replayable:
-		return false, &fault.Refusal{
-			Gate:    "evidence",
-			Figures: "a record of " + r.Host + " has no baseline to compare with",
-			Hint:    "Pipe the records through pure pvi first. Where the firewall is the only way out, pass --no-baseline.",
-		}
-	case r.PVI != nil && r.PVI.Scope != s.run.Scope:
-		return false, &fault.Refusal{
-			Gate:    "scope",
-			Figures: fmt.Sprintf("the baseline of %s belongs to the scope %q, and this run to %q", r.Host, r.PVI.Scope, s.run.Scope),
-			Hint:    "Run pvi and pvp with the same --scope.",
-		}
-	}
-	return true, nil
 }
 
 // conclude holds all records back until the issue ratio is known, since it can skip them all.

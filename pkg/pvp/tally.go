@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"pure.example/pure/pkg/cause"
 	"pure.example/pure/pkg/fault"
 	"pure.example/pure/pkg/record"
 	"pure.example/pure/pkg/result"
@@ -27,7 +28,7 @@ func (t *tally) add(r *record.Record, run *record.Run) {
 	if r.Skip != nil && r.Skip.Reason == record.ReasonNoBrowser {
 		t.untried++
 	}
-	if Exclusion(r) != "" {
+	if r.HostToExclude() != "" {
 		t.excluded++
 	}
 	p := r.PVP
@@ -40,7 +41,7 @@ func (t *tally) add(r *record.Record, run *record.Run) {
 	if p.Issue {
 		t.issues++
 	}
-	if p.Cause == record.CauseUnknownCA {
+	if p.Cause == cause.UnknownCA.ID {
 		t.unverified = cmp.Or(t.unverified, p.LastHop().TLS.Issuer)
 	}
 	if p.Violation != "" {

@@ -1,6 +1,15 @@
 package record
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
+
+// Pair is the two visits to one URL that checks and causes compare.
+type Pair struct {
+	Baseline *Visit // on the open internet; nil if there is none
+	Firewall *PVP   // through the firewall, with its outcome
+}
 
 // Baseline returns the visit away from the firewall, or nil.
 func (r *Record) Baseline() *Visit {
@@ -28,11 +37,32 @@ func (v *Visit) LastVia() string {
 	return strings.ToLower(strings.TrimSpace(v.Via[strings.LastIndexByte(v.Via, ',')+1:]))
 }
 
-// ViaAdded reports whether a proxy that the baseline did not meet has signed the answer.
-func (v *Visit) ViaAdded(base *Visit) bool {
-	entries := func(via string) int { return strings.Count(via, ",") + min(len(via), 1) }
-	if !base.Answered() {
-		return strings.Contains(v.LastVia(), "(squid")
+// ProxyAnswered reports whether the answer is known to be a firewall's or a proxy's own page.
+func (v *Visit) ProxyAnswered() bool {
+	return v.ProxyError != "" || v.Page.Kind == PageFilterBlock || v.Page.Kind == PageProxyError
+}
+
+// BadCertificate reports whether the visit ended at a certificate that does not verify. The visit may be nil.
+func (v *Visit) BadCertificate() bool {
+	return v != nil && v.Failure != nil &&
+		slices.Contains([]string{KindCertExpired, KindCertName, KindCertInvalid, KindCertUntrusted}, v.Failure.Kind)
+}
+
+// WorksOverQUIC reports whether an HTTP/3 handshake succeeded. The visit may be nil.
+func (v *Visit) WorksOverQUIC() bool {
+	return v != nil && v.HTTP3 != nil && v.HTTP3.State == HTTP3Works
+}
+
+// HostToExclude returns the host that the record shows to need a decryption exclusion, or "".
+// A site that demands a client certificate needs one even if it has no visit through the firewall.
+func (r *Record) HostToExclude() string {
+	if r.PVP != nil && r.PVP.Exclude != "" {
+		return r.PVP.Exclude
 	}
-	return entries(v.Via) > entries(base.Via)
+	if r.PVI != nil && r.PVI.Failure != nil && r.PVI.Failure.Kind == KindTLSAlert {
+		if last := r.PVI.LastHop(); last.TLS != nil && last.TLS.ClientCert {
+			return last.Host
+		}
+	}
+	return ""
 }

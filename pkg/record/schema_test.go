@@ -32,7 +32,7 @@ type schema struct {
 
 var schemaTypes = map[reflect.Kind]string{
 	reflect.String: "string", reflect.Bool: "boolean", reflect.Float64: "number", reflect.Slice: "array", reflect.Struct: "object",
-	reflect.Int: "integer", reflect.Int64: "integer", reflect.Uint16: "integer",
+	reflect.Int: "integer", reflect.Int64: "integer", reflect.Uint16: "integer", reflect.Map: "object",
 }
 
 type schemaCheck struct {

@@ -9,7 +9,7 @@ import (
 // Verdict says which engines can replay a URL.
 type Verdict string
 
-// The verdicts of PVI.
+// The verdicts of a baseline.
 const (
 	VerdictBoth    Verdict = "both"
 	VerdictBrowser Verdict = "browser"
@@ -38,7 +38,7 @@ func (p *PVI) Usable() bool { return p.Reason == "" || p.Forced }
 // Outcome says what the firewall did to a URL.
 type Outcome string
 
-// The outcomes of PVP.
+// The outcomes of a visit through the firewall.
 const (
 	OutcomeOK          Outcome = "ok"
 	OutcomeBlocked     Outcome = "blocked"
@@ -67,7 +67,7 @@ type PVP struct {
 
 	TestOnly bool      `json:"test_only,omitzero"` // it was tested, though an earlier skip keeps it out of plans
 	Findings []Finding `json:"findings,omitempty"`
-	Checked  []string  `json:"checked,omitempty"` // the findings that were looked for, beyond the implied ones
+	Checked  []string  `json:"checked,omitempty"` // the checks that were made, besides those that every run makes
 	Visit
 
 	Unknown jsontext.Value `json:",embed"`

@@ -37,6 +37,8 @@ type Visit struct {
 	Caches      []string `json:"caches,omitempty"` // "hit NAME" or "miss NAME", the nearest last
 	Aged        bool     `json:"aged,omitzero"`    // it had an Age header
 	HTTP3       *HTTP3   `json:"http3,omitzero"`
+
+	Checks map[string]jsontext.Value `json:"checks,omitempty"` // what each check observed, by its id
 }
 
 // PageKind says what stands in for a site's page.

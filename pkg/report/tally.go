@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"pure.example/pure/pkg/check"
 	"pure.example/pure/pkg/record"
 	"pure.example/pure/pkg/result"
 	"pure.example/pure/pkg/summary"
@@ -40,7 +41,7 @@ func (t *tally) add(r *record.Record, w *row) {
 	if p.DeltaMS != nil && !p.Cached {
 		t.deltas = append(t.deltas, *p.DeltaMS)
 	}
-	for _, f := range p.AllFindings() {
+	for _, f := range check.Findings(r) {
 		if f.Severity == result.SeverityFail {
 			t.addProblem(r, w, f)
 		}

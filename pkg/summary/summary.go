@@ -8,11 +8,14 @@ import (
 	"slices"
 	"strings"
 
+	"pure.example/pure/pkg/cause"
+	"pure.example/pure/pkg/check"
 	"pure.example/pure/pkg/probe"
 	"pure.example/pure/pkg/provenance"
 	"pure.example/pure/pkg/record"
 	"pure.example/pure/pkg/result"
 	"pure.example/pure/pkg/stats"
+	"pure.example/pure/pkg/waf"
 )
 
 // Builder takes in records one at a time, and keeps only what the result needs.
@@ -57,7 +60,7 @@ func (b *Builder) Add(r *record.Record) error {
 		b.count(r)
 	}
 	if r.PVP != nil && (first || !b.KeepFirst) {
-		for _, f := range r.PVP.AllFindings() {
+		for _, f := range check.Findings(r) {
 			if f.ID != result.Portal && b.firstTime(r.Key+" "+f.ID+" "+f.Cause) {
 				b.groups.add(r, f)
 			}
@@ -135,9 +138,7 @@ func (b *Builder) countWorking(r *record.Record) {
 	if p.Flaky != "" {
 		note(result.Flaky, p.Flaky)
 	}
-	if p.Cached {
-		note(result.Cached, "a cache on the firewall's path answered")
-	} else if p.DeltaMS != nil {
+	if p.DeltaMS != nil && !p.Cached {
 		b.deltas = append(b.deltas, *p.DeltaMS)
 	}
 }
@@ -157,8 +158,8 @@ func showsFirewall(r *record.Record) bool {
 	p, base := r.PVP, r.Baseline()
 	resigned := func(h record.Hop) bool { return h.TLS != nil && h.TLS.Decrypt == record.ModeActive }
 	return strings.HasPrefix(p.Path, "proxy ") && (base == nil || base.Path != p.Path) ||
-		p.Decrypt == record.ModeActive || slices.ContainsFunc(p.Hops, resigned) || p.ViaAdded(base) ||
-		slices.Contains([]string{record.CausePolicy, record.CauseLargeHello, record.CauseUnknownCA}, p.Cause)
+		p.Decrypt == record.ModeActive || slices.ContainsFunc(p.Hops, resigned) ||
+		waf.ViaAdded(record.Pair{Baseline: base, Firewall: p}) || cause.ByID(p.Cause).ShowsFirewall
 }
 
 // FirewallSeen reports whether any record so far shows a firewall on the path.

@@ -3,6 +3,7 @@ package summary
 import (
 	"fmt"
 
+	"pure.example/pure/pkg/check"
 	"pure.example/pure/pkg/record"
 	"pure.example/pure/pkg/result"
 )
@@ -10,7 +11,7 @@ import (
 // wording is what a result says of a finding. The title has a %s for its URLs.
 type wording struct{ title, remedy string }
 
-// wordings is keyed by a finding's id, or by its id and cause. An outcome's remedy is its cause's.
+// wordings is keyed by the id of a finding that is no check's. An outcome's remedy is its cause's.
 var wordings = map[string]wording{
 	result.Blocked:     {title: "The firewall blocks %s."},
 	result.TLSError:    {title: "TLS fails through the firewall for %s."},
@@ -20,41 +21,13 @@ var wordings = map[string]wording{
 		"The firewall does not do what the expect rules want for %s.",
 		"change the firewall's policy, or the rule",
 	},
-	result.BadCertificateHidden: {
-		"The firewall passes off a bad certificate as a good one for %s.",
-		"make the firewall verify sites' certificates, and block or sign as untrusted those that fail",
-	},
-	result.BadCertificateHidden + " " + record.CauseUnknownRoot: {
-		"The firewall trusts a root that pure does not know for %s.",
-		"if you trust that root, add it to --ca-file; if not, remove it from the firewall, or make the firewall verify",
-	},
 	result.Portal: {
 		"A sign-in or captive portal answered for %s.",
 		"sign in to the portal or exempt this machine from it, then run pvp again",
 	},
-	result.Downgrade: {
-		"The firewall downgrades the protocol for %s.",
-		"turn the protocol on in the firewall's decryption profile, if it has it",
-	},
-	result.Downgrade + " " + record.DowngradeHTTP3Open: {
-		"HTTP/3 passes undecrypted for %s.",
-		"block UDP port 443, so that browsers fall back to TCP",
-	},
-	result.Downgrade + " " + record.DowngradeHTTP3: {
-		"The firewall stops HTTP/3 for %s.",
-		"nothing, if that is meant: browsers fall back to TCP",
-	},
-	result.Slow: {
-		"The firewall adds 100 ms or more to %s.",
-		"check the firewall's load, and what it looks up before it lets a request pass",
-	},
 	result.Bypassed: {
 		"The firewall does not decrypt %s.",
 		"if that is meant, add an expect rule with decrypt: bypass",
-	},
-	result.Cached: {
-		"A cache answered for %s.",
-		"leave these URLs out of a load test, as their load would not be inspected",
 	},
 	result.Flaky: {
 		"A first try failed and a second worked for %s.",
@@ -67,8 +40,8 @@ var wordings = map[string]wording{
 }
 
 func wordingOf(key groupKey) wording {
-	if w, ok := wordings[key.id+" "+key.cause]; ok {
-		return w
+	if w := check.WordingOf(key.id, key.cause); w.Title != "" {
+		return wording{w.Title, w.Remedy}
 	}
 	if w, ok := wordings[key.id]; ok {
 		return w

@@ -1,4 +1,5 @@
 # The built-in signatures, most specific first. docs/pages.md explains the keys.
+# Each firewall or proxy has a file of its own in vendors/, whose signatures come before these.
 # A vendor's name, cookie or sensor script is never enough: ordinary pages have those too.
 
 # Headers that say so.
@@ -8,19 +9,8 @@
 - {name: vercel, kind: challenge, header: {x-vercel-mitigated: challenge}}
 - {name: vercel, kind: waf-block, header: {x-vercel-mitigated: deny}}
 - {name: sucuri, kind: waf-block, header: {x-sucuri-block: "*"}}
-- {name: squid, kind: filter-block, header: {x-squid-error: "ERR_*DENIED*"}}
-- {name: squid, kind: proxy-error, status: [400, 404, 408, 500, 502, 503, 504], header: {x-squid-error: "*"}}
 
 # Redirects, judged before they are followed.
-- {name: paloalto, kind: filter-block, location: ["*/php/urlblock.php*", "*/php/urladmin.php*", "*:6081/php/uid.php*", "*:6082/php/uid.php*"]}
-- {name: fortinet, kind: filter-block, location: ["*:8008/XX/YY/ZZ/*", "*:8010/XX/YY/ZZ/*", "*:8015/XX/YY/ZZ/*", "*:8008/warn*", "*:8010/warn*", "*:8015/warn*", "*/fgtauth?*"]}
-- {name: umbrella, kind: filter-block, location: ["*://block.opendns.com/*", "*://malware.opendns.com/*", "*://phish.opendns.com/*"]}
-- {name: meraki, kind: filter-block, location: "*://wired.meraki.com*/blocked.cgi*"}
-- {name: checkpoint, kind: filter-block, location: "*/UserCheck/PortalMain*"}
-- {name: sophos, kind: filter-block, location: ["*/ips/block/webcat*", "*:8090/ips/block/*", "*:8090/ips/warn*"]}
-- {name: zscaler, kind: filter-block, location: "*://gateway.zscaler*.net*"}
-- {name: squidguard, kind: filter-block, location: "*squidGuard.cgi?*"}
-- {name: forcepoint, kind: filter-block, location: "*:15871/cgi-bin/blockpage.cgi*"}
 - {name: recaptcha, kind: captcha, location: "*://www.google.*/sorry/*"}
 - {name: perimeterx, kind: captcha, location: "*/blocked?url=*uuid=*"}
 - {name: google-consent, kind: captcha, location: ["*://consent.google.*", "*://consent.youtube.com/*"]}
@@ -41,24 +31,6 @@
   location: ["*/login?*", "*/login/?*", "*/login", "*/login/", "*/login.*?*return*=*", "*/login.*?*redirect*=*", "*/wp-login.php*", "*/signin?*", "*/signin/?*", "*/signin",
     "*/sign-in?*", "*/sign_in?*", "*/sign_in", "*/entrar?*", "*/authwall*"]
 - {name: not-found, kind: error, location: ["*://*/404", "*://*/404.html", "*://*/not-found"]}
-
-# Firewalls and proxies.
-- {name: squid, kind: filter-block, any: ["<body id=ERR_ACCESS_DENIED", '<body id="ERR_ACCESS_DENIED']}
-- {name: squid, kind: proxy-error, any: ["<body id=ERR_", '<body id="ERR_']}
-- {name: fortinet, kind: filter-block, title: ["Web Filter Violation", "Web Filter Block Override", "Application Control Violation", "FortiGuard Intrusion Prevention*"]}
-- {name: fortinet, kind: filter-block, any: [":8008/XX/YY/ZZ/", "FortiGuard Intrusion Prevention - Access Blocked", "in violation of your internet usage policy", "in violation of your Internet usage policy"]}
-- name: paloalto
-  kind: filter-block
-  any: ["has been blocked in accordance with company policy", "Access to the application you were trying to use has been blocked", "Download of virus/spyware blocked"]
-- {name: cisco-ftd, kind: filter-block, body: "You are attempting to access a forbidden site."}
-- {name: umbrella, kind: filter-block, any: ["block.opendns.com/?url=", "is blocked due to content filtering", "is blocked due to a security threat", "is blocked due to a phishing threat"]}
-- {name: meraki, kind: filter-block, body: "This website is blocked by your network operator"}
-- {name: checkpoint, kind: filter-block, title: Check Point UserCheck, body: /UserCheck/, max_text: 5000}
-- {name: sophos, kind: filter-block, body: [Powered by, UTM Web Protection]}
-- {name: zscaler, kind: proxy-error, title: Internet Security by Zscaler, any: ["load the page", "Error Code:"]}
-- {name: zscaler, kind: filter-block, title: Internet Security by Zscaler, max_text: 5000}
-- {name: forcepoint, kind: filter-block, body: ":15871/cgi-bin/block"}
-- {name: sonicwall, kind: filter-block, body: "This site has been blocked by the network administrator"}
 
 # Bot defences.
 - {name: cloudflare, kind: captcha, any: [__cf_chl_captcha_tk__, 'id="captcha-bypass"'], max_text: 3000}

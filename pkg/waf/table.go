@@ -69,7 +69,7 @@ func (l *list[T]) UnmarshalYAML(node *yaml.Node) error {
 // Table holds signatures; the first that fits wins. It is safe for concurrent use.
 type Table struct{ rows []signature }
 
-// Load returns the signatures of the user's files, followed by the built-in ones.
+// Load returns the signatures of the user's files, then the vendors', then the other built-in ones.
 func Load(o Options) (*Table, error) {
 	t := &Table{}
 	for _, file := range o.SignatureFiles {
@@ -81,6 +81,9 @@ func Load(o Options) (*Table, error) {
 			return nil, fault.Errorf("the signature file %s: %w", file, err).
 				WithHint("Write it as a YAML list, such as: - {name: acme, kind: filter-block, title: Blocked by Acme}")
 		}
+	}
+	for _, v := range vendors() {
+		t.rows = append(t.rows, v.Signatures...)
 	}
 	return t, t.add(bytes.NewReader(builtIn))
 }

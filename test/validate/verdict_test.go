@@ -191,7 +191,7 @@ func TestAHiddenBadCertificateFails(t *testing.T) {
 		got := byHost(t, sh.Read("out.ndjson"))
 		for _, host := range bad {
 			page := sh.Try("curl -s --cacert " + n.DUTCA + " -x " + lab.SquidURL + " https://" + host).Stdout
-			if p := got[host].PVP; p.Has(result.BadCertificateHidden) != strings.Contains(page, "Welcome to "+host) ||
+			if p := got[host].PVP; p.Has("bad-certificate-hidden") != strings.Contains(page, "Welcome to "+host) ||
 				!p.Tested() || p.Issue || p.Exclude != "" || got[host].Skip.Reason != "tls" {
 				t.Errorf("%s: %+v, and curl gets %.80q", host, p, page)
 			}
@@ -211,8 +211,8 @@ func TestAHiddenBadCertificateFails(t *testing.T) {
 		"sslproxy_cert_adapt setValidBefore all\nsslproxy_cert_adapt setCommonName{name.test} ssl::certDomainMismatch")
 	bothWays(t, func(t *testing.T, _ bool, pure func(string) string) {
 		severities := map[string]result.Severity{}
-		for _, f := range judged(t, rebind(t, sh), pure("pvp base.ndjson"), result.Fail, result.BadCertificateHidden).Findings {
-			if f.ID == result.BadCertificateHidden {
+		for _, f := range judged(t, rebind(t, sh), pure("pvp base.ndjson"), result.Fail, "bad-certificate-hidden").Findings {
+			if f.ID == "bad-certificate-hidden" {
 				severities[f.Hosts[0]] = f.Severity
 			}
 		}

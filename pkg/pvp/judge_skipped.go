@@ -1,72 +1,33 @@
 package pvp
 
 import (
+	"fmt"
 	"net/http"
-	"slices"
 
+	"pure.example/pure/pkg/cause"
 	"pure.example/pure/pkg/fetch"
-	"pure.example/pure/pkg/harm"
-	"pure.example/pure/pkg/normalize"
 	"pure.example/pure/pkg/record"
 	"pure.example/pure/pkg/result"
+	"pure.example/pure/pkg/waf"
 )
-
-// This file judges the URLs that pvp tests although a plan must not replay them.
-
-// reachedServer reports whether a baseline that pvi skipped has something to compare with.
-func reachedServer(b *record.PVI) bool {
-	if b.Failure != nil {
-		return fetch.SafetyReason(b.Failure) == "" &&
-			(badCertificate(&b.Visit) || demandsClientCert(&b.Visit) || b.Reason == record.ReasonStatus)
-	}
-	return b.Status != 0 && !proxyAnswered(&b.Visit)
-}
-
-// proxyAnswered reports whether the answer is known to be a firewall's or a proxy's own page.
-func proxyAnswered(v *record.Visit) bool {
-	return v.ProxyError != "" || v.Page.Kind == record.PageFilterBlock || v.Page.Kind == record.PageProxyError
-}
 
 func demandsClientCert(v *record.Visit) bool {
 	t := v.LastHop().TLS
-	return v.Failure != nil && t != nil && t.ClientCert && !badCertificate(v)
+	return v.Failure != nil && t != nil && t.ClientCert && !v.BadCertificate()
 }
 
-// testable reports whether pvp visits a record that an earlier stage has skipped.
-func (s *stage) testable(r *record.Record) bool {
-	u, err := normalize.Parse(r.URL)
-	switch {
-	case err != nil, s.Client.IsThreat(u):
-		return false
-	case neverAllowed(r):
-		return s.Expect.Outcome(r, r.Host) == record.OutcomeBlocked && !s.Client.IsThreat(u.Root())
-	}
-	return r.Skip.By == record.StagePVI && r.PVI != nil && r.Skip.Reason == r.PVI.Reason && reachedServer(r.PVI)
-}
-
-func neverAllowed(r *record.Record) bool { return harm.Of(r.Skip) == harm.NeverAllowed }
-
-// bareOrigin returns the record to visit for a URL that the firewall never allowed. Its path is not sent.
-func bareOrigin(r *record.Record) *record.Record {
-	bare := *r
-	bare.PVI = nil
-	if u, err := normalize.Parse(r.URL); err == nil {
-		bare.SetURL(u.Root())
-	}
-	return &bare
-}
-
-// rejudge corrects p for a record that is skipped, and marks it as tested if the visit shows anything.
-func rejudge(r *record.Record, p *record.PVP) {
+// judgeSkipped corrects p for a URL that is tested although a plan must not replay it. It sets
+// TestOnly if the visit says anything about the firewall.
+func judgeSkipped(r *record.Record, p *record.PVP) {
 	base := r.Baseline()
 	p.TestOnly, p.Issue = p.Outcome == record.OutcomeOK || p.Issue, false
 	switch {
 	case p.Failure != nil && fetch.OwnPathFailed(p.Failure):
 	case neverAllowed(r):
 		judgeNeverAllowed(p)
-	case badCertificate(base):
+	case base.BadCertificate():
 		judgeBadCertificate(base, p)
-	case p.Outcome == record.OutcomeBlocked && proxyAnswered(&p.Visit), !p.TestOnly && base.Failure == nil:
+	case p.Outcome == record.OutcomeBlocked && p.ProxyAnswered(), !p.TestOnly && base.Failure == nil:
 	case demandsClientCert(base):
 		judgeClientCert(base, p)
 	case base.Failure != nil:
@@ -80,15 +41,13 @@ func rejudge(r *record.Record, p *record.PVP) {
 
 func setOK(p *record.PVP) {
 	p.Outcome, p.Evidence, p.TestOnly = record.OutcomeOK, "", true
-	clearCause(p)
+	cause.Cause{}.Set(p)
 }
-
-func clearCause(p *record.PVP) { p.Cause, p.Remedy, p.Exclude = "", "", "" }
 
 // setUntested keeps the visit, which says nothing about the firewall.
 func setUntested(p *record.PVP) {
 	p.TestOnly = false
-	clearCause(p)
+	cause.Cause{}.Set(p)
 }
 
 // judgeNeverAllowed has no baseline, so a failure other than a block may be a site that is gone.
@@ -96,11 +55,47 @@ func judgeNeverAllowed(p *record.PVP) {
 	switch {
 	case p.Outcome == record.OutcomeBlocked:
 		p.TestOnly = true
-	case p.Failure == nil && !proxyAnswered(&p.Visit) && p.Status < http.StatusInternalServerError:
+	case p.Failure == nil && !p.ProxyAnswered() && p.Status < http.StatusInternalServerError:
 		setOK(p)
 	default:
 		setUntested(p)
 	}
+}
+
+// judgeBadCertificate gives the outcome for a site whose own certificate is bad. It is ok where the site's
+// answer arrives, and a check then reports that the firewall hides the bad certificate.
+func judgeBadCertificate(base *record.Visit, p *record.PVP) {
+	site := base.LastHop()
+	hop := p.HopTo(site.Host)
+	if hop == nil { // the visit ended before it came to that site
+		return
+	}
+	verified := hop.TLS != nil && hop.Status != 0
+	if verified && hop.TLS.Decrypt != record.ModeActive { // the site has a good certificate now
+		return
+	}
+	last := p.LastHop()
+	redirectedAway := last.Host != site.Host && p.Failure != nil
+	switch {
+	case !verified, p.ProxyAnswered():
+		if p.Outcome != record.OutcomeBlocked {
+			p.Outcome = record.OutcomeTLSError
+		}
+		p.Evidence = "the site's bad certificate is refused, as it should be: " + p.Evidence
+		p.TestOnly = true
+		cause.Cause{}.Set(p)
+	case redirectedAway, mayBeRefusal(hop.Status) && !waf.FromSite(&p.Visit):
+		p.Outcome = record.OutcomeTLSError
+		p.Evidence = fmt.Sprintf("%d under a forged certificate, which may be the firewall's refusal or the site's", hop.Status)
+		setUntested(p)
+	default:
+		setOK(p)
+	}
+}
+
+// mayBeRefusal reports whether firewalls answer with this status for a certificate that they distrust.
+func mayBeRefusal(status int) bool {
+	return status == http.StatusForbidden || status >= http.StatusUnavailableForLegalReasons
 }
 
 // judgeClientCert passes a site whose demand for a certificate reaches the client. A firewall that
@@ -112,24 +107,24 @@ func judgeClientCert(base *record.Visit, p *record.PVP) {
 	case hop == nil || hop.TLS == nil:
 	case hop.TLS.Decrypt == record.ModeBypass || hop.TLS.LeafKey == site.TLS.LeafKey:
 		setOK(p)
-	case p.Cause != record.CauseUnknownCA:
+	case p.Cause != cause.UnknownCA.ID:
 		p.Outcome, p.TestOnly = record.OutcomeTLSError, true
 		p.Evidence = site.Host + " demands a client certificate, and the firewall decrypts the connection"
-		blame(p, record.CauseClientCert)
+		cause.ClientCertificate.Set(p)
 		p.Exclude = site.Host
 	}
 }
 
 // judgeRefusedPage compares with a baseline that met a login wall, an error status or a bot defence.
 func judgeRefusedPage(base *record.Visit, p *record.PVP) {
-	answered := p.Failure == nil && !proxyAnswered(&p.Visit)
+	answered := p.Failure == nil && !p.ProxyAnswered()
 	// A site may turn one visit away and serve the next.
 	transient := base.Page.BotDefence() || base.Status == http.StatusTooManyRequests
 	down := !transient && base.Status >= http.StatusInternalServerError
 	switch {
 	case answered && base.Page.BotDefence() && p.Page.BotDefence():
 		setOK(p)
-	case answered && (transient || down) && p.Status < http.StatusBadRequest && fromSite(&p.Visit):
+	case answered && (transient || down) && p.Status < http.StatusBadRequest && waf.FromSite(&p.Visit):
 		setOK(p)
 	case down && p.Outcome != record.OutcomeBlocked:
 		markSiteDown(p, "the baseline got a server error")
@@ -138,19 +133,12 @@ func judgeRefusedPage(base *record.Visit, p *record.PVP) {
 	case p.Outcome == record.OutcomeOK && base.Status >= http.StatusBadRequest && p.Status != base.Status:
 		p.Outcome, p.Evidence = record.OutcomeChanged, otherStatus(base, &p.Visit)
 		p.DeltaMS, p.Downgrades, p.Cached = nil, nil, false
-		blame(p, diagnose(p.Outcome, base, &p.Visit))
+		cause.Of(record.Pair{Baseline: base, Firewall: p}).Set(p)
 	}
 }
 
 // markSiteDown says that the URL fails without the firewall too, so it counts as untested.
 func markSiteDown(p *record.PVP, evidence string) {
-	p.Exclude, p.Violation = "", ""
+	p.Exclude = ""
 	p.Findings = []record.Finding{{ID: result.SiteDown, Severity: result.SeverityNote, Evidence: evidence}}
-}
-
-// listFindings completes the record's own list.
-func listFindings(p *record.PVP) {
-	if !p.Has(result.SiteDown) {
-		p.Findings = slices.Concat(p.Findings, p.ImpliedFindings())
-	}
 }

@@ -5,8 +5,10 @@ import (
 	"strings"
 	"testing"
 
+	"pure.example/pure/pkg/check"
 	"pure.example/pure/pkg/fetch"
 	"pure.example/pure/pkg/record"
+	"pure.example/pure/pkg/result"
 )
 
 func badCert(kind, issuer string, chain ...string) func(*record.Visit) {
@@ -55,7 +57,10 @@ func TestJudgeWhatIsNotReplayed(t *testing.T) {
 		res.Hops[0].Status = res.Status
 		markCertificateWarning(r.Baseline(), res)
 		p, _ := Judge(r, res.Visit)
-		listFindings(p)
+		if !p.Has(result.SiteDown) {
+			found, _ := check.Run(t.Context(), check.Tools{}, r, p)
+			p.Findings = append(p.OutcomeFindings(), found...)
+		}
 		got := fmt.Sprint(p.Outcome, " ", p.Tested())
 		for _, f := range p.Findings {
 			got = strings.Join([]string{got, string(f.Severity), f.ID}, " ")

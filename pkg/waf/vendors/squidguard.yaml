@@ -1,0 +1,2 @@
+signatures:
+  - {name: squidguard, kind: filter-block, location: "*squidGuard.cgi?*"}
