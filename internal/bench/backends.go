@@ -36,8 +36,8 @@ func openRouter(o piepa.RouterOptions, timeout time.Duration) (piepa.Router, err
 	return nil, fault.Errorf("its kind is %q", o.Kind).WithHint("Use one of %s", strings.Join(kinds, ", "))
 }
 
-// Open joins the back ends that o describes. It sends nothing.
-func Open(e *env.Env, o piepa.Options, prefixes []netip.Prefix, known bool) (*piepa.Bench, error) {
+// Open returns a bench with a client for each part that o describes. It sends nothing.
+func Open(e *env.Env, o piepa.Options, prefixes []netip.Prefix, sameRouters bool) (*piepa.Bench, error) {
 	if _, err := o.Check(false); err != nil {
 		return nil, err
 	}
@@ -50,7 +50,8 @@ func Open(e *env.Env, o piepa.Options, prefixes []netip.Prefix, known bool) (*pi
 			WithHint("List the bench's networks or, with no bench at all, set piepa.absent")
 	}
 	var err error
-	if b.Names, err = piepa.NewNames(o, b.Prefixes, e.Rules.Internal); err != nil {
+	b.DNSCheck, err = piepa.NewDNSCheck(o, b.Prefixes, e.Rules.Internal)
+	if err != nil {
 		return nil, err
 	}
 	if len(o.Pods.Namespaces) > 0 {
@@ -58,10 +59,11 @@ func Open(e *env.Env, o piepa.Options, prefixes []netip.Prefix, known bool) (*pi
 		if err != nil {
 			return nil, err
 		}
-		b.Options, b.Pods, b.Vault = cluster.Options, cluster, cluster.Vault()
+		b.Options, b.Pods, b.Lock = cluster.Options, cluster, cluster.Leases()
 	}
 	if len(o.BGP.Routers) > 0 {
-		b.Routes, err = piepa.NewRoutes(o, b.Prefixes, known, func(r piepa.RouterOptions) (piepa.Router, error) { return openRouter(r, o.Timeout) })
+		b.Routes, err = piepa.NewRoutes(o, b.Prefixes, sameRouters,
+			func(r piepa.RouterOptions) (piepa.Router, error) { return openRouter(r, o.Timeout) })
 	}
 	return b, err
 }

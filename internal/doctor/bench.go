@@ -38,11 +38,11 @@ func checkBench(ctx context.Context, e *env.Env) (found []finding) {
 		}
 		return failed
 	}
-	pings("resolver", opened.Names.Ping(ctx))
+	pings("resolver", opened.DNSCheck.Ping(ctx))
 	routes, _ := opened.Routes.(*piepa.Routes)
 	unreachable := routes != nil && pings("router", routes.Ping(ctx))
-	if opened.Vault != nil {
-		found = append(found, judged("lease", opened.Vault.Permit(ctx), "the lock can be taken and given back"))
+	if opened.Lock != nil {
+		found = append(found, judged("lease", opened.Lock.CheckPermissions(ctx), "the lock can be taken and given back"))
 	}
 
 	status, err := bench.Controller(e).Status(ctx, "")
@@ -69,7 +69,7 @@ func checkBench(ctx context.Context, e *env.Env) (found []finding) {
 func surveyed(ctx context.Context, check string, layer piepa.Layer, format string) finding {
 	changes, err := layer.Survey(ctx)
 	if err == nil {
-		err = layer.Permit(ctx, changes)
+		err = layer.CheckPermissions(ctx, changes)
 	}
 	return judged(check, err, format, len(changes))
 }

@@ -5,33 +5,37 @@ import (
 	"context"
 	"slices"
 	"time"
+
+	"pure.example/pure/pkg/verbose"
 )
 
-// tableTime is how long a router may take to show a route that it has accepted.
-const tableTime = 2 * time.Second
+// tableDelay is how long a router may take to show a route that it has accepted.
+const tableDelay = 2 * time.Second
 
-// Undo implements Layer. The witness comes last, and is only waited for.
+// Undo implements Layer. Nothing is announced on the witness: it comes last, and Undo waits until it has
+// learned the routes again.
 func (r *Routes) Undo(ctx context.Context, changes []Change) (left []Finding) {
 	groups, err := r.byRouter(changes)
 	if err != nil {
-		return All(changes, err)
+		return FailAll(changes, err)
 	}
-	readings, _ := r.readAll(ctx)
+	states, _ := r.readAll(ctx)
 	for _, group := range groups {
-		rd, wait := r.match(readings, group[0]), min(tableTime, r.options.Wait)
+		state, wait := r.match(states, group[0]), min(tableDelay, r.options.Wait)
 		switch {
-		case rd.err != nil:
-			left = append(left, each(group, rd.err.Error())...)
+		case state.err != nil:
+			left = append(left, routeFindings(group, state.err.Error())...)
 			continue
-		case rd.query.Witness && len(left) == 0: // else it would wait in vain
+		case state.query.Witness && len(left) == 0: // the witness cannot learn routes that are not back
 			wait = r.options.Wait
 		}
-		left = append(left, undo(ctx, rd, group, wait)...)
+		left = append(left, reannounce(ctx, state, group, wait)...)
 	}
 	return left
 }
 
-func each(group []saved, problem string) []Finding {
+// routeFindings gives every route of a group the same problem.
+func routeFindings(group []savedRoute, problem string) []Finding {
 	findings := make([]Finding, len(group))
 	for i, s := range group {
 		findings[i] = Finding{s.item(), problem}
@@ -39,46 +43,51 @@ func each(group []saved, problem string) []Finding {
 	return findings
 }
 
-// undo announces what is missing on one router, and reads it back.
-func undo(ctx context.Context, rd reading, group []saved, wait time.Duration) []Finding {
-	same, missing, changed := compare(group, rd.View)
-	if rd.Lags {
+// reannounce announces what is missing on one router, and reads it back.
+func reannounce(ctx context.Context, state routerState, group []savedRoute, wait time.Duration) []Finding {
+	same, missing, changed := compare(group, state.View)
+	if state.Async {
 		missing = slices.Concat(same, missing)
 	}
-	left := each(changed, "somebody else has announced it with other attributes; it was left alone")
+	left := routeFindings(changed, "somebody else has announced it with other attributes; it was left alone")
 	if len(missing) == 0 {
 		return left
 	}
 	problem := "the witness has not learnt it again"
-	if !rd.query.Witness {
+	if !state.query.Witness {
 		problem = "the router accepted it, and does not show it; look for a policy that rejects it"
+		verbose.Log("routes announce", "router", state.name, "routes", len(missing))
 		backwards := sources(missing)
 		slices.Reverse(backwards)
-		if err := rd.Announce(ctx, backwards); err != nil && rd.Lags {
-			return append(left, each(missing, err.Error())...)
-		} else if err != nil {
+		err := state.Announce(ctx, backwards)
+		if err != nil && state.Async {
+			return append(left, routeFindings(missing, err.Error())...)
+		}
+		if err != nil {
 			problem, wait = err.Error(), 0
 		}
 	}
-	absent, err := Settle(ctx, wait, func() ([]Finding, error) {
-		now := rd.read(ctx)
+	absent, err := Poll(ctx, wait, func() ([]Finding, error) {
+		now := state.read(ctx)
 		_, missing, changed := compare(missing, now.View)
-		return slices.Concat(each(missing, problem), each(changed, "it came back with other attributes")), now.err
+		return slices.Concat(routeFindings(missing, problem),
+			routeFindings(changed, "it came back with other attributes")), now.err
 	})
 	if err != nil {
-		absent = each(missing, err.Error())
+		absent = routeFindings(missing, err.Error())
 	}
 	return append(left, absent...)
 }
 
-func compare(group []saved, view *View) (same, missing, changed []saved) {
+// compare sorts saved routes by whether the router has them now, and with the same attributes.
+func compare(group []savedRoute, view *View) (same, missing, changed []savedRoute) {
 	live := map[string]Source{}
 	for _, s := range view.Sources {
 		live[s.Key] = s
 	}
 	for _, s := range group {
 		was := slices.Clone(s.Data)
-		_ = was.Compact() // the file may have been through jq
+		_ = was.Compact() // a user may have reformatted the journal
 		switch now, ok := live[s.Key]; {
 		case !ok:
 			missing = append(missing, s)

@@ -10,23 +10,24 @@ import (
 	"time"
 
 	"pure.example/pure/pkg/fault"
+	"pure.example/pure/pkg/verbose"
 )
 
-// Broken is an isolation that no longer holds.
+// Broken is the error of an isolation that no longer holds.
 type Broken struct{ Findings []Finding }
 
 func (b *Broken) Error() string { return "the isolation is broken:" + Lines(b.Findings) }
 
-// verify compares both layers with a journal. What one shows counts even if the other fails.
+// verify compares both layers with a journal. One layer's findings count even if the other cannot be read.
 func (b *Bench) verify(ctx context.Context, j *Journal) ([]Finding, error) {
-	steps := b.steps(j)
-	found, errs := make([][]Finding, len(steps)), make([]error, len(steps))
+	layers := b.layers(j)
+	found, errs := make([][]Finding, len(layers)), make([]error, len(layers))
 	var group sync.WaitGroup
-	for n, st := range steps {
-		if st.layer != nil {
-			group.Go(func() { found[n], errs[n] = st.layer.Verify(ctx, *st.changes) })
-		} else if len(*st.changes) > 0 {
-			errs[n] = errUnconfigured(st.name)
+	for n, l := range layers {
+		if l.layer != nil {
+			group.Go(func() { found[n], errs[n] = l.layer.Verify(ctx, *l.changes) })
+		} else if len(*l.changes) > 0 {
+			errs[n] = errUnconfigured(l.name)
 		}
 	}
 	group.Wait()
@@ -37,39 +38,41 @@ func errUnconfigured(layer string) error {
 	return fmt.Errorf("the config here does not say how to reach the %s", layer)
 }
 
-// inspect returns all that is wrong with an isolation, and why it could not see more.
-func (b *Bench) inspect(ctx context.Context, j *Journal, names bool) ([]Finding, error) {
+// inspect returns what is wrong with an isolation, and an error for the parts that it could not read.
+func (b *Bench) inspect(ctx context.Context, j *Journal, withDNS bool) ([]Finding, error) {
 	findings, err := b.verify(ctx, j)
-	if b.Vault != nil {
-		switch c, readErr := b.Vault.Read(ctx); {
+	if b.Lock != nil {
+		switch c, readErr := b.Lock.Read(ctx); {
 		case readErr != nil:
 			err = cmp.Or(err, readErr)
 		case c == nil || c.ID != j.ID:
 			findings = append(findings, Finding{"journal", ErrLost.Error()})
-		case c.Recalled:
-			findings = append(findings, Finding{"journal", errRecalled.Error()})
+		case c.StopRequested:
+			findings = append(findings, Finding{"journal", errStopRequested.Error()})
 		}
 	}
-	if names {
-		verdicts, namesErr := b.Names.Check(ctx, j.Local.Hosts)
-		if findings = append(findings, verdicts.Collisions...); len(verdicts.Collisions) == 0 && namesErr != nil {
-			err = errors.Join(err, errors.New(namesErr.Error())) // no longer a refusal
+	if withDNS {
+		verdicts, namesErr := b.DNSCheck.Check(ctx, j.Local.Hosts)
+		findings = append(findings, verdicts.Collisions...)
+		if len(verdicts.Collisions) == 0 && namesErr != nil {
+			err = errors.Join(err, errors.New(namesErr.Error())) // unwrapped, to drop the refusal's exit code
 		}
 	}
 	return findings, err
 }
 
-// Check proves that the isolation holds; with names, at the resolvers too. Its error has exit 5,
+// Check verifies that the isolation holds, and with withDNS asks the resolvers too. Its error has exit 5,
 // and wraps a Broken unless the bench could not be read.
-func (i *Isolation) Check(ctx context.Context, names bool) error {
-	findings, err := i.bench.inspect(ctx, i.Journal, names)
-	if i.recalledHere() {
-		findings = append(findings, Finding{"journal", errRecalled.Error()})
+func (i *Isolation) Check(ctx context.Context, withDNS bool) error {
+	findings, err := i.bench.inspect(ctx, i.Journal, withDNS)
+	if i.stopRequestedHere() {
+		findings = append(findings, Finding{"journal", errStopRequested.Error()})
 	}
-	return verdict(slices.Compact(findings), err)
+	verbose.Log("isolation check", "isolation", i.ID, "findings", len(findings), "readable", err == nil)
+	return checkError(slices.Compact(findings), err)
 }
 
-func verdict(findings []Finding, err error) error {
+func checkError(findings []Finding, err error) error {
 	switch {
 	case len(findings) > 0:
 		return fault.Unexpectedf("%w", &Broken{findings})
@@ -79,21 +82,22 @@ func verdict(findings []Finding, err error) error {
 	return nil
 }
 
-// namesEvery is how many rechecks pass between two at the resolvers, which are other people's.
-const namesEvery = 60
+// dnsEvery is how many rechecks pass between two DNS checks. Those are rare because the resolvers are
+// other people's.
+const dnsEvery = 60
 
 // Watch checks the isolation until ctx ends, and returns early if it breaks or goes unproven for too long.
 func (i *Isolation) Watch(ctx context.Context) error {
 	watch, stop := context.WithCancelCause(ctx)
 	var group sync.WaitGroup
-	every := func(interval time.Duration, look func()) {
+	every := func(interval time.Duration, check func()) {
 		group.Go(func() {
 			for {
 				select {
 				case <-watch.Done():
 					return
 				case <-time.After(interval):
-					look()
+					check()
 				}
 			}
 		})
@@ -102,12 +106,12 @@ func (i *Isolation) Watch(ctx context.Context) error {
 		sync.Mutex
 		error
 	}
-	// A timer, since a check that hangs proves no more than one that fails.
-	allowed := i.bench.Recheck + i.bench.patience()
+	// A timer sets the limit, so that a check which hangs counts like one that fails.
+	allowed := i.bench.Recheck + i.bench.maxUnverified()
 	unproven := time.AfterFunc(allowed, func() {
 		failure.Lock()
 		defer failure.Unlock()
-		stop(cmp.Or(failure.error, verdict(nil, fmt.Errorf("no check has ended for %v", allowed))))
+		stop(cmp.Or(failure.error, checkError(nil, fmt.Errorf("no check has ended for %v", allowed))))
 	})
 	defer unproven.Stop()
 	every(i.bench.Recheck, func() {
@@ -121,14 +125,15 @@ func (i *Isolation) Watch(ctx context.Context) error {
 		defer failure.Unlock()
 		failure.error = err
 	})
-	every(i.bench.silence()/5, func() { // a restore waits only so long, whatever the recheck
-		if i.recalled.Load() || i.recalledHere() {
-			stop(verdict([]Finding{{"journal", errRecalled.Error()}}, nil))
+	// A request to stop has its own interval, since a restore waits for less than a long recheck.
+	every(i.bench.heartbeatTimeout()/5, func() {
+		if i.stopRequested.Load() || i.stopRequestedHere() {
+			stop(checkError([]Finding{{"journal", errStopRequested.Error()}}, nil))
 		}
 	})
-	every(namesEvery*i.bench.Recheck, func() {
-		if verdicts, _ := i.bench.Names.Check(watch, i.Local.Hosts); len(verdicts.Collisions) > 0 {
-			stop(verdict(verdicts.Collisions, nil))
+	every(dnsEvery*i.bench.Recheck, func() {
+		if verdicts, _ := i.bench.DNSCheck.Check(watch, i.Local.Hosts); len(verdicts.Collisions) > 0 {
+			stop(checkError(verdicts.Collisions, nil))
 		}
 	})
 	group.Wait()
@@ -146,10 +151,10 @@ func (i *Isolation) NoteBroken(err error) {
 			e.Items = append(e.Items, f.Item)
 		}
 	}
-	i.note(e)
+	i.auditOrWarn(e)
 }
 
-// Status is a journal beside the live bench.
+// Status is the result of comparing a journal with the live bench.
 type Status struct {
 	*Journal // nil if the bench is not isolated
 	Findings []Finding
@@ -178,5 +183,5 @@ func (s *Status) Verdict() error {
 		return fault.Unexpectedf("an apply has begun and not finished").
 			WithHint("If it has ended, run `pure piepa restore`")
 	}
-	return verdict(s.Findings, s.Unread)
+	return checkError(s.Findings, s.Unread)
 }

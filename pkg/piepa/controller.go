@@ -4,32 +4,33 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"fmt"
 	"net/netip"
 	"os"
 	"path/filepath"
 	"strings"
 	"sync"
 	"sync/atomic"
-	"syscall"
 	"time"
+
+	"pure.example/pure/pkg/platform"
+	"pure.example/pure/pkg/verbose"
 )
 
-// Controller is this machine's side of an isolation.
+// Controller applies, inspects and restores isolations, and keeps their journal in a state directory.
 type Controller struct {
 	Dir      string // the state directory
 	Options  Options
 	Prefixes []netip.Prefix
 	Now      func() time.Time
 
-	// Open returns a bench. Known is false where the options may lead to other routers than those
-	// that a journal means.
-	Open func(o Options, prefixes []netip.Prefix, known bool) (*Bench, error)
+	// Open returns a bench. SameRouters is false where the options may lead to other routers than the
+	// journal's.
+	Open func(o Options, prefixes []netip.Prefix, sameRouters bool) (*Bench, error)
 	// Audit records a transition.
 	Audit func(j *Journal, e Event) error
 	// Disarm removes an isolation's armed.json from a folder. Elsewhere is set if another host wrote it.
 	Disarm func(dir, id string, elsewhere bool) error
-	// Warnf tells the user something, even one who asked for quiet.
+	// Warnf prints a warning, even with --quiet.
 	Warnf func(format string, args ...any)
 }
 
@@ -58,24 +59,16 @@ func (s *Controller) Path() string { return filepath.Join(s.Dir, FileName) }
 
 var errBusy = errors.New("another pure is at work on the bench")
 
-// lock takes the state directory. Locking the folder itself needs no room on the disk, and the
-// lock goes with the process.
+// lock locks the state directory, or fails with errBusy.
 func (s *Controller) lock() (*os.File, error) {
 	if err := os.MkdirAll(s.Dir, 0o700); err != nil {
 		return nil, err
 	}
-	dir, err := os.Open(s.Dir)
-	if err != nil {
-		return nil, err
-	}
-	if err = syscall.Flock(int(dir.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); err == nil {
-		return dir, nil
-	}
-	_ = dir.Close()
-	if errors.Is(err, syscall.EWOULDBLOCK) {
+	dir, err := platform.TryLockDir(s.Dir)
+	if errors.Is(err, platform.ErrLocked) {
 		return nil, errBusy
 	}
-	return nil, fmt.Errorf("cannot lock %s: %w", s.Dir, err)
+	return dir, err
 }
 
 func newID() string { return strings.ToLower(rand.Text()[:12]) }
@@ -93,44 +86,46 @@ func (s *Controller) worker(command string) Worker {
 // Isolation is a journal that this process works on. Close it after use.
 type Isolation struct {
 	*Journal
-	site  *Controller
-	bench *Bench
-	path  string   // of the journal's file; empty if only the cluster has it
-	lock  *os.File // nil if it could not be had
+	controller *Controller
+	bench      *Bench
+	path       string   // of the journal's file; empty if only the cluster has it
+	lock       *os.File // nil if the state directory could not be locked
 
-	mu        sync.Mutex // over writes to the vault
-	stopBeats func()
-	recalled  atomic.Bool // as the last beat found the cluster's copy
+	mu            sync.Mutex // guards writes to the cluster's copy
+	stopHeartbeat func()
+	stopRequested atomic.Bool // read from the cluster's copy at each heartbeat
 }
 
-// Close lets others at the isolation, and leaves the bench as it is.
+// Close releases the isolation to other processes, and leaves the bench as it is.
 func (i *Isolation) Close() {
-	if i.stopBeats != nil {
-		i.stopBeats()
+	if i.stopHeartbeat != nil {
+		i.stopHeartbeat()
 	}
 	if i.lock != nil {
 		_ = i.lock.Close()
 	}
 }
 
-// claim creates the cluster's copy.
-func (i *Isolation) claim(ctx context.Context) error {
-	if i.bench.Vault == nil {
+// lockCluster creates the cluster's copy of the journal.
+func (i *Isolation) lockCluster(ctx context.Context) error {
+	if i.bench.Lock == nil {
 		return nil
 	}
 	text, err := i.shared()
 	if err != nil {
 		return err
 	}
-	return i.bench.Vault.Create(context.WithoutCancel(ctx), Copy{ID: i.ID, Journal: text, Patience: i.bench.silence()})
+	return i.bench.Lock.Create(context.WithoutCancel(ctx),
+		ClusterCopy{ID: i.ID, Journal: text, HeartbeatTimeout: i.bench.heartbeatTimeout()})
 }
 
-// save makes the journal durable in both places. Only a restore may go on after a recall.
+// save writes the journal to its file and to the cluster. After a request to stop, only a restore may
+// save.
 func (i *Isolation) save(ctx context.Context) error {
 	var err error
 	if i.path != "" {
-		if i.Phase != PhaseRestoring && i.recalledHere() {
-			return errRecalled
+		if i.Phase != PhaseRestoring && i.stopRequestedHere() {
+			return errStopRequested
 		}
 		err = i.write(i.path)
 	}
@@ -138,45 +133,45 @@ func (i *Isolation) save(ctx context.Context) error {
 	if encodeErr != nil {
 		return encodeErr
 	}
-	return errors.Join(err, i.update(context.WithoutCancel(ctx), func(c *Copy) error {
-		if c.Recalled && i.Phase != PhaseRestoring {
-			return errRecalled
+	return errors.Join(err, i.update(context.WithoutCancel(ctx), func(c *ClusterCopy) error {
+		if c.StopRequested && i.Phase != PhaseRestoring {
+			return errStopRequested
 		}
-		c.Journal, c.Patience = text, i.bench.silence()
+		c.Journal, c.HeartbeatTimeout = text, i.bench.heartbeatTimeout()
 		return nil
 	}))
 }
 
-func (i *Isolation) update(ctx context.Context, edit func(*Copy) error) error {
-	if i.bench.Vault == nil {
+func (i *Isolation) update(ctx context.Context, edit func(*ClusterCopy) error) error {
+	if i.bench.Lock == nil {
 		return nil
 	}
 	i.mu.Lock()
 	defer i.mu.Unlock()
-	return i.bench.Vault.Update(ctx, i.ID, edit)
+	return i.bench.Lock.Update(ctx, i.ID, edit)
 }
 
-// recalledHere reports whether a restore on this host has marked the journal's file.
-func (i *Isolation) recalledHere() bool {
+// stopRequestedHere reports whether a restore on this host has marked the journal's file.
+func (i *Isolation) stopRequestedHere() bool {
 	j, _ := ReadJournal(i.path)
 	return j != nil && j.ID == i.ID && j.Phase == PhaseRestoring
 }
 
-// beat shows other hosts that this process lives, until Close.
-func (i *Isolation) beat() {
-	if i.bench.Vault == nil || i.stopBeats != nil {
+// startHeartbeat shows other hosts that this process is alive, until Close.
+func (i *Isolation) startHeartbeat() {
+	if i.bench.Lock == nil || i.stopHeartbeat != nil {
 		return
 	}
 	ctx, cancel := context.WithCancel(context.Background())
-	i.stopBeats = cancel
+	i.stopHeartbeat = cancel
 	go func() {
 		for {
 			select {
 			case <-ctx.Done():
 				return
-			case <-time.After(i.bench.silence() / 5):
-				_ = i.update(ctx, func(c *Copy) error { // Check reports a cluster that fails
-					i.recalled.Store(c.Recalled)
+			case <-time.After(i.bench.heartbeatTimeout() / 5):
+				_ = i.update(ctx, func(c *ClusterCopy) error { // Check reports a cluster that fails
+					i.stopRequested.Store(c.StopRequested)
 					return nil
 				})
 			}
@@ -184,7 +179,10 @@ func (i *Isolation) beat() {
 	}()
 }
 
-func (i *Isolation) audit(e Event) error { return i.site.Audit(i.Journal, e) }
+func (i *Isolation) audit(e Event) error {
+	verbose.Log("bench transition", "isolation", i.ID, "event", e.Name, "items", len(e.Items))
+	return i.controller.Audit(i.Journal, e)
+}
 
 func items(changes []Change) []string {
 	names := make([]string, len(changes))

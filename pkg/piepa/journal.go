@@ -6,15 +6,14 @@ import (
 	"io/fs"
 	"net/netip"
 	"os"
-	"path/filepath"
 	"slices"
 	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-	"github.com/google/renameio/v2"
 
 	"pure.example/pure/pkg/fault"
+	"pure.example/pure/pkg/platform"
 )
 
 // Format is the version of the journal.
@@ -33,7 +32,8 @@ const (
 	PhaseRestoring Phase = "restoring"
 )
 
-// Journal is all that a restore needs. A change is in it before it is made, and until it is back.
+// Journal holds all that a restore needs. A change is added before it is made, and removed once it is
+// undone.
 type Journal struct {
 	Format   int       `json:"format"`
 	ID       string    `json:"id"`
@@ -59,7 +59,7 @@ type Journal struct {
 type Local struct {
 	Bench    Options  `json:"bench"`
 	Snapshot string   `json:"snapshot,omitzero"` // of the records that apply passed on
-	Hosts    []Target `json:"hosts,omitempty"`   // checked, and clear
+	Hosts    []Target `json:"hosts,omitempty"`   // those that passed the DNS check
 }
 
 // Worker is the process that is at work on an isolation.
@@ -106,8 +106,9 @@ func decode(text []byte) (*Journal, error) {
 	err := json.Unmarshal(text, j)
 	switch {
 	case j.Format > Format:
-		return nil, fmt.Errorf("it has format %d, and this pure reads up to %d; upgrade pure", j.Format, Format)
-	case err != nil || j.Format < 1 || j.ID == "" || slices.ContainsFunc(j.Prefixes, func(p netip.Prefix) bool { return !p.IsValid() }):
+		return nil, fault.Errorf("it has format %d, and this pure reads up to %d", j.Format, Format).
+			WithHint("To read it, upgrade pure")
+	case err != nil || j.Format < 1 || j.ID == "" || slices.Contains(j.Prefixes, netip.Prefix{}):
 		return nil, errors.New("it is damaged")
 	}
 	return j, nil
@@ -115,7 +116,7 @@ func decode(text []byte) (*Journal, error) {
 
 func (j *Journal) encode() ([]byte, error) { return json.Marshal(j, jsontext.AllowInvalidUTF8(true)) }
 
-// shared returns the cluster's copy.
+// shared encodes the journal for the cluster, without its Local part.
 func (j *Journal) shared() ([]byte, error) {
 	c := *j
 	c.Local = Local{}
@@ -125,10 +126,10 @@ func (j *Journal) shared() ([]byte, error) {
 func (j *Journal) write(path string) error {
 	text, err := j.encode()
 	if err == nil {
-		err = renameio.WriteFile(path, append(text, '\n'), 0o600, renameio.WithTempDir(filepath.Dir(path)))
+		err = platform.WriteState(path, append(text, '\n'))
 	}
 	if err == nil {
-		err = syncDir(path)
+		err = platform.SyncParent(path)
 	}
 	if err != nil {
 		return fault.Errorf("cannot write the journal: %w", err).
@@ -143,14 +144,5 @@ func removeJournal(path string) error {
 	} else if err != nil {
 		return err
 	}
-	return syncDir(path)
-}
-
-// syncDir makes a file's name last through a power cut.
-func syncDir(path string) error {
-	dir, err := os.Open(filepath.Dir(path))
-	if err != nil {
-		return err
-	}
-	return errors.Join(dir.Sync(), dir.Close())
+	return platform.SyncParent(path)
 }

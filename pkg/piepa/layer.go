@@ -12,28 +12,30 @@ import (
 // Change is one reversible change of the bench.
 type Change struct {
 	Item string         `json:"item"` // its name, unique on the bench
-	Does string         `json:"does"` // in words
+	Does string         `json:"does"` // a description for the user
 	Was  jsontext.Value `json:"was"`  // what the layer needs to undo it
 }
 
 // Finding is an item that is not as it should be.
 type Finding struct{ Item, Problem string }
 
-// Layer is the pods or the routes. Its calls have deadlines of their own.
+// Layer is a part of the bench that can be isolated: the pods or the routes. Its calls set their own
+// deadlines.
 type Layer interface {
 	// Survey returns the changes that would isolate the layer, or refuses. It only reads.
 	Survey(context.Context) ([]Change, error)
-	// Permit finds out whether the changes would be allowed. It changes nothing.
-	Permit(context.Context, []Change) error
+	// CheckPermissions finds out whether the changes would be allowed. It changes nothing.
+	CheckPermissions(context.Context, []Change) error
 	// Apply asks for the changes. Once it has returned, none of its calls is still under way.
 	Apply(context.Context, []Change) error
 	// Verify returns what keeps the layer from being isolated.
 	Verify(context.Context, []Change) ([]Finding, error)
-	// Undo takes back what is as Apply left it, waits until it works, and returns what is not back.
+	// Undo reverts the items that are still as Apply left them, waits until they work, and returns the items
+	// that are not restored.
 	Undo(context.Context, []Change) []Finding
 }
 
-// Lines returns findings for a message, each on a line of its own.
+// Lines formats findings for a message, each on a line of its own.
 func Lines(findings []Finding) string {
 	lines := make([]string, len(findings))
 	for i, f := range findings {
@@ -42,8 +44,8 @@ func Lines(findings []Finding) string {
 	return "\n" + record.Listed(lines)
 }
 
-// All returns one finding for each change.
-func All(changes []Change, problem error) []Finding {
+// FailAll gives every change the same problem.
+func FailAll(changes []Change, problem error) []Finding {
 	findings := make([]Finding, len(changes))
 	for i, c := range changes {
 		findings[i] = Finding{c.Item, problem.Error()}
@@ -51,22 +53,23 @@ func All(changes []Change, problem error) []Finding {
 	return findings
 }
 
-// mostFailures is how many reads in a row may fail before a wait gives up.
-const mostFailures = 3
+// maxFailures is how many reads in a row may fail before Poll gives up.
+const maxFailures = 3
 
-// Settle calls look until it finds nothing or wait has passed, and returns its last answer.
-func Settle(ctx context.Context, wait time.Duration, look func() ([]Finding, error)) ([]Finding, error) {
+// Poll calls check until it has no findings or wait has passed, and returns its last answer.
+func Poll(ctx context.Context, wait time.Duration, check func() ([]Finding, error)) ([]Finding, error) {
 	began, failures := time.Now(), 0
 	for {
 		asked := time.Now()
-		findings, err := look()
-		if failures++; err == nil {
+		findings, err := check()
+		failures++
+		if err == nil {
 			failures = 0
 		}
-		if err == nil && len(findings) == 0 || failures == mostFailures || time.Since(began) > wait {
+		if err == nil && len(findings) == 0 || failures == maxFailures || time.Since(began) > wait {
 			return findings, err
 		}
-		// Soon at first, and never so often that looking slows the server down.
+		// The pause starts short and grows, and is never less than a check takes, to spare a slow server.
 		pause := min(max(25*time.Millisecond, time.Since(began)/10, time.Since(asked)), 2*time.Second)
 		if err != nil {
 			pause = max(pause, 250*time.Millisecond)

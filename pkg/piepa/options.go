@@ -1,7 +1,9 @@
-// Package piepa takes the bench's personas off the air for a test, and puts them back.
+// Package piepa isolates the test bench, which is called PIE-PA. A bench serves look-alike sites, the
+// personas, on public addresses. For a test, this package stops their pods and withdraws their routes, and
+// afterwards restores both.
 //
-// Two rules shape it. A change is in the journal, on disk and in the cluster, before it is made.
-// And a call that succeeded proves nothing: the state is read back.
+// Two rules shape it. Each change is written to the journal, on disk and in the cluster, before it is
+// made. After each change the state is read back, since a call can succeed and have no effect.
 package piepa
 
 import (
@@ -12,7 +14,7 @@ import (
 	"pure.example/pure/pkg/fault"
 )
 
-// Options is the config's piepa section. A journal keeps all but the times.
+// Options is the config's piepa section. A journal stores all of it but the durations.
 type Options struct {
 	Absent string `mapstructure:"absent" json:"absent,omitzero"` // why there is no bench
 	Pods   Pods   `mapstructure:"pods" json:"pods"`
@@ -65,7 +67,7 @@ type RouterOptions struct {
 	KeyFile string `mapstructure:"key_file" json:"key_file,omitzero"` // gobgp's client key, or the API key of vyos
 }
 
-// DNS says whom to ask. There are no default resolvers, since they learn the host names.
+// DNS says which resolvers to ask. There are no defaults, since a resolver learns the private host names.
 type DNS struct {
 	Absent         string         `mapstructure:"absent" json:"absent,omitzero"`
 	External       []string       `mapstructure:"external" json:"external,omitempty"`
@@ -74,7 +76,8 @@ type DNS struct {
 	InternalAbsent string         `mapstructure:"internal_absent" json:"internal_absent,omitzero"`
 	HostsFiles     []string       `mapstructure:"hosts_files" json:"hosts_files,omitempty"` // beside this machine's
 	NAT64          []netip.Prefix `mapstructure:"nat64" json:"nat64,omitempty"`             // the site's own prefixes
-	Rate           float64        `mapstructure:"rate" json:"rate,omitzero"`                // queries a second to a resolver; 0 is no limit
+	// Rate is the most queries a second that one resolver gets; 0 is no limit.
+	Rate float64 `mapstructure:"rate" json:"rate,omitzero"`
 }
 
 // Defaults returns the options of an empty config.
@@ -118,7 +121,7 @@ func (o Options) Check(production bool) (flags []string, err error) {
 		return nil, fault.Usagef("piepa.timeout, piepa.wait and piepa.recheck must be above zero").
 			WithHint("Give each a length of time, such as 30s")
 	}
-	var unset, remedies []string
+	var unset, hints []string
 	for _, p := range o.Parts() {
 		switch {
 		case p.Set && p.Absent != "":
@@ -129,13 +132,13 @@ func (o Options) Check(production bool) (flags []string, err error) {
 			flags = append(flags, FlagAbsent+p.Name)
 		default:
 			unset = append(unset, p.Name)
-			remedies = append(remedies, "Set piepa."+p.key+", or give piepa."+p.absentKey+" the reason why there is none")
+			hints = append(hints, "Set piepa."+p.key+", or give piepa."+p.absentKey+" the reason why there is none")
 		}
 	}
 	if len(unset) > 0 {
 		return nil, &fault.Refusal{
 			Gate: "isolation", Figures: "the config says nothing of the bench's " + strings.Join(unset, ", "),
-			Hint: strings.Join(remedies, "\n") + "\nWith no bench at all, set piepa.absent",
+			Hint: strings.Join(hints, "\n") + "\nWith no bench at all, set piepa.absent",
 		}
 	}
 	if o.BGP.Witness.Kind != "" && len(o.BGP.Routers) == 0 {
@@ -156,11 +159,11 @@ func (o Options) Check(production bool) (flags []string, err error) {
 	return flags, nil
 }
 
-// patience is how long an isolation may go unproven during a run.
-func (o Options) patience() time.Duration { return max(3*o.Recheck, 5*time.Second) }
+// maxUnverified is how long a run may go on without a successful check of its isolation.
+func (o Options) maxUnverified() time.Duration { return max(3*o.Recheck, 5*time.Second) }
 
-// mostSilence is the longest that a restore waits to learn that another host's pure is dead.
-const mostSilence = 15 * time.Second
+// maxHeartbeatTimeout is the longest that a restore waits to learn that another host's pure is dead.
+const maxHeartbeatTimeout = 15 * time.Second
 
-// silence is how long a worker may go without a beat before it counts as dead.
-func (o Options) silence() time.Duration { return min(o.patience(), mostSilence) }
+// heartbeatTimeout is how long a worker may go without a heartbeat before it counts as dead.
+func (o Options) heartbeatTimeout() time.Duration { return min(o.maxUnverified(), maxHeartbeatTimeout) }

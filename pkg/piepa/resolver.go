@@ -15,8 +15,8 @@ import (
 	"pure.example/pure/pkg/netpath"
 )
 
-// mostNames bounds the aliases and service targets that are followed for one host.
-const mostNames = 16
+// maxNames bounds the aliases and service targets that are followed for one host.
+const maxNames = 16
 
 type resolver struct {
 	server  string
@@ -66,10 +66,10 @@ func (r *resolver) resolve(ctx context.Context, t Target, persona func(netip.Add
 	for _, port := range t.Ports {
 		queue = append(queue, "_"+port+"._https."+queue[0])
 	}
-	addresses, most := 0, len(queue)+mostNames
+	addresses, limit := 0, len(queue)+maxNames
 	for i := 0; i < len(queue); i++ {
 		name := queue[i]
-		if _, valid := dns.IsDomainName(name); !valid || i == most || i > 0 && r.private(strings.TrimSuffix(name, ".")) {
+		if _, valid := dns.IsDomainName(name); !valid || i == limit || i > 0 && r.private(strings.TrimSuffix(name, ".")) {
 			fail("a name that cannot be followed")
 			break
 		}
@@ -78,7 +78,7 @@ func (r *resolver) resolve(ctx context.Context, t Target, persona func(netip.Add
 			fail(err)
 			answered = false
 		}
-		s := gather(replies)
+		s := readReplies(replies)
 		addresses += s.addresses
 		for _, addr := range s.all {
 			if persona(addr) {
@@ -98,14 +98,14 @@ func (r *resolver) resolve(ctx context.Context, t Target, persona func(netip.Add
 	return a, answered
 }
 
-// seen is what the replies for one name hold.
-type seen struct {
-	all       []netip.Addr // hints too
-	addresses int
-	follow    []string
+// replyData is what the replies for one name hold.
+type replyData struct {
+	all       []netip.Addr // with the address hints of HTTPS records
+	addresses int          // the A and AAAA records
+	follow    []string     // aliases and service targets that need a query of their own
 }
 
-func gather(replies []*dns.Msg) (s seen) {
+func readReplies(replies []*dns.Msg) (s replyData) {
 	add := func(ips ...net.IP) {
 		for _, ip := range ips {
 			if addr, ok := netip.AddrFromSlice(ip); ok {
@@ -144,7 +144,8 @@ func gather(replies []*dns.Msg) (s seen) {
 			}
 		}
 	}
-	for _, alias := range aliases { // one that the resolver left unfollowed
+	// An alias that owns no record in the replies is one that the resolver did not follow.
+	for _, alias := range aliases {
 		if !slices.Contains(owners, alias) {
 			s.follow = append(s.follow, alias)
 		}

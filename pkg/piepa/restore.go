@@ -19,31 +19,36 @@ const FlagStillArmed = "plan-not-disarmed"
 type Request struct {
 	ID      string
 	File    string   // a journal
-	Abandon []string // items, or their beginnings up to a slash
+	Abandon []string // items, or prefixes of items that end before a slash
 }
 
 // Restore puts the bench back, and returns the journal that it found, if any. Nothing cancels it.
 func (s *Controller) Restore(ctx context.Context, r Request) (*Journal, error) {
 	ctx = context.WithoutCancel(ctx)
-	i, f, err := s.seize(ctx, r)
+	i, f, err := s.acquire(ctx, r)
 	if code := fault.ExitCode(err); code == fault.ExitFailed || code == fault.ExitUsage {
 		return nil, fault.Unrestoredf("cannot tell what there is to restore: %w", err).
-			WithHint("Mend that, and run `pure piepa restore` again")
-	} else if i == nil {
+			WithHint("Fix that, and run `pure piepa restore` again")
+	}
+	if i == nil {
 		return nil, err
 	}
 	defer i.Close()
 	if f.superseded() {
-		return i.Journal, errors.Join(i.forget(), taken(fmt.Sprintf("isolation %s had ended, and now isolation %s holds the bench", i.ID, f.held.ID)))
+		figures := fmt.Sprintf("isolation %s had ended, and now isolation %s holds the bench", i.ID, f.lease.ID)
+		return i.Journal, errors.Join(i.forget(), refuseHeld(figures))
 	}
 	for _, name := range r.Abandon {
 		if !slices.ContainsFunc(items(slices.Concat(i.Pods, i.Routes)), within(name)) {
-			return i.Journal, fault.Usagef("the journal has no item %q\n`pure piepa status` lists them", name)
+			return i.Journal, fault.Usagef("the journal has no item %q", name).
+				WithHint("`pure piepa status` lists them")
 		}
 	}
-	if stuck := i.disarm(); len(stuck) > 0 && r.ID == "" {
+	stuck := i.disarm()
+	if len(stuck) > 0 && r.ID == "" {
 		return i.Journal, &fault.Refusal{
-			Gate: "isolation", Figures: "the plan cannot be disarmed from here, so a test could start on a live bench:" + Lines(stuck),
+			Gate: "isolation", Figures: "the plan cannot be disarmed from here, " +
+				"so a test could start on a live bench:" + Lines(stuck),
 			Hint: "Restore where it was armed. Or see that no test runs or will start, and: pure piepa restore " + i.ID,
 		}
 	}
@@ -59,7 +64,7 @@ func (i *Isolation) Restore(ctx context.Context) error {
 	ctx = context.WithoutCancel(ctx)
 	// Somebody may have restored it while this process was suspended.
 	if j, err := ReadJournal(i.path); err == nil && (j == nil || j.ID != i.ID) {
-		if c, _, err := i.bench.shared(ctx); j != nil || i.bench.Vault != nil && err == nil && c == nil {
+		if c, _, err := i.bench.shared(ctx); j != nil || i.bench.Lock != nil && err == nil && c == nil {
 			i.path = ""
 			return i.forget()
 		}
@@ -77,17 +82,18 @@ func (i *Isolation) forget() error {
 	return removeJournal(i.path)
 }
 
-// note audits a transition of a restore, which no failure of the store may stop.
-func (i *Isolation) note(e Event) {
+// auditOrWarn audits a transition of a restore. A store that fails must not stop the restore.
+func (i *Isolation) auditOrWarn(e Event) {
 	if err := i.audit(e); err != nil {
-		i.site.Warnf("warning: the audit trail is incomplete: %v", err)
+		i.controller.Warnf("warning: the audit trail is incomplete: %v", err)
 	}
 }
 
-// keep saves the journal of a restore, which is safe to repeat from an older one.
-func (i *Isolation) keep(ctx context.Context) {
+// saveOrWarn saves the journal during a restore. A failure is only a warning, since a restore can be
+// repeated from an older journal.
+func (i *Isolation) saveOrWarn(ctx context.Context) {
 	if err := i.save(ctx); err != nil {
-		i.site.Warnf("warning: %v", err)
+		i.controller.Warnf("warning: %v", err)
 	}
 }
 
@@ -95,17 +101,17 @@ func (i *Isolation) keep(ctx context.Context) {
 func (i *Isolation) disarm() (stuck []Finding) {
 	var done []string
 	i.Armed = slices.DeleteFunc(i.Armed, func(a Armed) bool {
-		err := i.site.Disarm(a.Dir, i.ID, i.Host != hostname())
+		err := i.controller.Disarm(a.Dir, i.ID, i.Host != hostname())
 		if err == nil {
 			done = append(done, a.Dir)
-		} else if i.site.Now().Before(a.Expires) {
+		} else if i.controller.Now().Before(a.Expires) {
 			stuck = append(stuck, Finding{a.Dir, err.Error()})
 			return false
 		}
 		return true
 	})
 	if len(done) > 0 {
-		i.note(Event{Name: EventDisarmed, Items: done})
+		i.auditOrWarn(Event{Name: EventDisarmed, Items: done})
 	}
 	return stuck
 }
@@ -114,40 +120,42 @@ func (i *Isolation) restore(ctx context.Context, abandon []string) error {
 	begin := Event{Name: EventRestoring}
 	for _, a := range i.Armed {
 		begin.Flags = []string{FlagStillArmed}
-		i.site.Warnf("warning: the plan in %s on %s stays armed until %v; remove its armed.json", a.Dir, i.Host, a.Expires)
+		i.controller.Warnf("warning: the plan in %s on %s stays armed until %v; remove its armed.json", a.Dir, i.Host,
+			a.Expires)
 	}
-	i.Phase, i.Worker, i.Armed = PhaseRestoring, i.site.worker(commandRestore), nil
+	i.Phase, i.Worker, i.Armed = PhaseRestoring, i.controller.worker(commandRestore), nil
 	err := i.save(ctx)
 	if errors.Is(err, ErrLost) && len(i.Pods)+len(i.Routes) > 0 {
 		// The lock is taken again, so that no apply records a half-restored bench as the original.
-		if err = i.claim(ctx); errors.Is(err, ErrTaken) {
-			i.site.Warnf("isolation %s had ended, and another one holds the bench now", i.ID)
+		err = i.lockCluster(ctx)
+		if errors.Is(err, ErrTaken) {
+			i.controller.Warnf("isolation %s had ended, and another one holds the bench now", i.ID)
 			return i.forget()
 		}
 	}
 	if err != nil && !errors.Is(err, ErrLost) {
-		i.site.Warnf("warning: %v", err)
+		i.controller.Warnf("warning: %v", err)
 	}
-	i.beat()
-	i.note(begin)
+	i.startHeartbeat()
+	i.auditOrWarn(begin)
 
 	i.abandon(abandon)
 	var left []Finding
-	for _, st := range i.bench.steps(i.Journal) {
-		left = append(left, i.giveBack(ctx, st)...)
+	for _, l := range i.bench.layers(i.Journal) {
+		left = append(left, i.restoreLayer(ctx, l)...)
 	}
 	if len(left) == 0 {
 		left = i.release(ctx)
 	}
 	if len(left) == 0 {
-		i.note(Event{Name: EventRestored})
+		i.auditOrWarn(Event{Name: EventRestored})
 		return nil
 	}
 	i.Worker = Worker{}
-	i.keep(ctx)
+	i.saveOrWarn(ctx)
 	err = fault.Unrestoredf("the bench is not fully restored; this is left:%s", Lines(left)).
-		WithHint("Mend that and run `pure piepa restore` again. For what can never come back, add --abandon ITEM")
-	i.note(Event{Name: EventRestored, Items: items(slices.Concat(i.Pods, i.Routes)), Err: err})
+		WithHint("Fix that and run `pure piepa restore` again. For what can never come back, add --abandon ITEM")
+	i.auditOrWarn(Event{Name: EventRestored, Items: items(slices.Concat(i.Pods, i.Routes)), Err: err})
 	return err
 }
 
@@ -161,45 +169,46 @@ func (i *Isolation) abandon(names []string) {
 		return
 	}
 	if err := i.audit(Event{Name: EventAbandoned, Items: chosen, Flags: []string{"abandoned"}}); err != nil {
-		i.site.Warnf("nothing is abandoned without an audit entry: %v", err)
+		i.controller.Warnf("nothing is abandoned without an audit entry: %v", err)
 		return
 	}
-	for _, st := range i.bench.steps(i.Journal) {
-		*st.changes = slices.DeleteFunc(*st.changes, func(c Change) bool { return named(c.Item) })
+	for _, l := range i.bench.layers(i.Journal) {
+		*l.changes = slices.DeleteFunc(*l.changes, func(c Change) bool { return named(c.Item) })
 	}
 }
 
-// giveBack restores one layer, and keeps in the journal only what is not back.
-func (i *Isolation) giveBack(ctx context.Context, st step) []Finding {
-	if len(*st.changes) == 0 {
+// restoreLayer restores one layer, and keeps in the journal only what is not back.
+func (i *Isolation) restoreLayer(ctx context.Context, l journaledLayer) []Finding {
+	if len(*l.changes) == 0 {
 		return nil
 	}
-	if st.layer == nil {
-		return All(*st.changes, errUnconfigured(st.name))
+	if l.layer == nil {
+		return FailAll(*l.changes, errUnconfigured(l.name))
 	}
-	left := st.layer.Undo(ctx, *st.changes)
+	left := l.layer.Undo(ctx, *l.changes)
 	isLeft := map[string]bool{}
 	for _, f := range left {
 		isLeft[f.Item] = true
 	}
-	back := slices.DeleteFunc(items(*st.changes), func(item string) bool { return isLeft[item] })
+	back := slices.DeleteFunc(items(*l.changes), func(item string) bool { return isLeft[item] })
 	if len(back) > 0 {
-		*st.changes = slices.DeleteFunc(*st.changes, func(c Change) bool { return !isLeft[c.Item] })
-		i.keep(ctx)
-		i.note(Event{Name: "piepa-" + st.name + "-restored", Items: back})
+		*l.changes = slices.DeleteFunc(*l.changes, func(c Change) bool { return !isLeft[c.Item] })
+		i.saveOrWarn(ctx)
+		i.auditOrWarn(Event{Name: "piepa-" + l.name + "-restored", Items: back})
 	}
 	return left
 }
 
-// release frees the bench. The file goes last, since it leads to the cluster.
+// release removes both copies of the journal. The file goes last, since it says how to reach the cluster.
 func (i *Isolation) release(ctx context.Context) []Finding {
 	var err error
-	if i.bench.Vault != nil {
-		err = i.bench.Vault.Delete(ctx, i.ID)
+	if i.bench.Lock != nil {
+		err = i.bench.Lock.Delete(ctx, i.ID)
 	}
 	if err == nil && i.path != "" {
-		if err = removeJournal(i.path); err != nil && !sameFile(i.path, i.site.Path()) {
-			i.site.Warnf("warning: %v", err) // another user's file, which locks nothing here
+		err = removeJournal(i.path)
+		if err != nil && !sameFile(i.path, i.controller.Path()) {
+			i.controller.Warnf("warning: %v", err) // another user's file, which locks nothing here
 			return nil
 		}
 	}

@@ -28,18 +28,19 @@ type Query struct {
 
 // Inside reports whether p is a persona prefix or a part of one.
 func (q Query) Inside(p netip.Prefix) bool {
-	return slices.ContainsFunc(q.Prefixes, func(persona netip.Prefix) bool { return persona.Overlaps(p) && p.Bits() >= persona.Bits() })
+	return slices.ContainsFunc(q.Prefixes,
+		func(persona netip.Prefix) bool { return persona.Overlaps(p) && p.Bits() >= persona.Bits() })
 }
 
 // View is a router's state.
 type View struct {
-	ID      string   // its BGP identifier
-	Sources []Source // inside the persona prefixes, in the order of withdrawal
-	Peers   []Peer   // but for those that are shut down or ignored
-	Held    []netip.Prefix
-	// Lags is set where a change may land after its caller has gone, so that a source which looks
-	// untouched must be announced all the same.
-	Lags bool
+	ID      string         // its BGP identifier
+	Sources []Source       // inside the persona prefixes, in the order of withdrawal
+	Peers   []Peer         // except those that are shut down or ignored
+	Held    []netip.Prefix // the routes in its own table
+	// Async is set for a router that may apply a change after its caller has died. A restore must then
+	// announce even the sources that still look present.
+	Async bool
 }
 
 // Source is something on a router that makes it announce a prefix.
@@ -71,21 +72,22 @@ func AggregatesLast(sources []Source) {
 	})
 }
 
-// Halving sends sources to a router that fails a whole batch for one bad source, so that all others
-// get through. It gives up on a router that refuses whatever it is sent.
-func Halving(sources []Source, send func([]Source) error) (first error) {
-	const mostInARow = 24 // enough to corner two bad sources among thousands
+// SendBisecting sends sources to a router that fails a whole batch for one bad source. It splits a failed
+// batch in two, so that all good sources get through, and gives up on a router that refuses everything.
+func SendBisecting(sources []Source, send func([]Source) error) (first error) {
+	const maxInARow = 24 // enough to isolate two bad sources among thousands
 	failures := 0
-	for queue := [][]Source{sources}; len(queue) > 0 && failures < mostInARow; {
+	for queue := [][]Source{sources}; len(queue) > 0 && failures < maxInARow; {
 		some := queue[len(queue)-1]
 		queue = queue[:len(queue)-1]
 		err := send(some)
-		switch failures++; {
+		failures++
+		switch {
 		case err == nil:
 			failures = 0
 		case errors.Is(err, context.DeadlineExceeded):
 			return err
-		case len(some) > 1 && failures < mostInARow:
+		case len(some) > 1 && failures < maxInARow:
 			queue = append(queue, some[len(some)/2:], some[:len(some)/2])
 		case first == nil:
 			first = err

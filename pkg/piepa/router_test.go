@@ -24,7 +24,7 @@ func TestHalvingGetsAllButTheBadThrough(t *testing.T) {
 		}
 		bad := func(s Source) bool { return s.Aggregate }
 		var through []Source
-		err := Halving(all, func(some []Source) error {
+		err := SendBisecting(all, func(some []Source) error {
 			if slices.ContainsFunc(some, bad) {
 				return errors.New("refused")
 			}
@@ -32,7 +32,8 @@ func TestHalvingGetsAllButTheBadThrough(t *testing.T) {
 			return nil
 		})
 		good := slices.DeleteFunc(slices.Clone(all), bad)
-		if !slices.EqualFunc(through, good, func(a, b Source) bool { return a.Key == b.Key }) || (err == nil) != (len(good) == len(all)) {
+		if !slices.EqualFunc(through, good, func(a, b Source) bool { return a.Key == b.Key }) ||
+			(err == nil) != (len(good) == len(all)) {
 			t.Fatalf("%d of %d got through, with %v", len(through), len(good), err)
 		}
 	})
@@ -40,7 +41,8 @@ func TestHalvingGetsAllButTheBadThrough(t *testing.T) {
 
 func TestHalvingGivesUpOnADeadRouter(t *testing.T) {
 	calls := 0
-	if err := Halving(make([]Source, 5000), func([]Source) error { calls++; return errors.New("down") }); err == nil || calls > 24 {
+	down := func([]Source) error { calls++; return errors.New("down") }
+	if err := SendBisecting(make([]Source, 5000), down); err == nil || calls > 24 {
 		t.Errorf("%d calls, %v", calls, err)
 	}
 }

@@ -12,17 +12,19 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"pure.example/pure/pkg/fault"
+	"pure.example/pure/pkg/verbose"
 )
 
-// witnessName begins the items that only note what the witness held.
+// witnessName is the name of the witness: a router outside the bench that is only read, to confirm that
+// the routes have gone.
 const witnessName = "witness"
 
 // Routes is the layer of all routers together, since one may pass on what another announces.
 type Routes struct {
-	options  Options
-	prefixes []netip.Prefix
-	known    bool
-	routers  []*router // the witness, if there is one, is the last
+	options     Options
+	prefixes    []netip.Prefix
+	sameRouters bool
+	routers     []*router // the witness, if there is one, is the last
 }
 
 type router struct {
@@ -31,18 +33,21 @@ type router struct {
 	query Query
 }
 
-// saved is a change's Was.
-type saved struct {
+// savedRoute is a route and its router, kept in Change.Was for the restore.
+type savedRoute struct {
 	Router   string `json:"router"`
 	RouterID string `json:"router_id"`
 	Source
 }
 
-func (s saved) item() string { return s.Router + "/" + s.Key }
+func (s savedRoute) item() string { return s.Router + "/" + s.Key }
 
-// NewRoutes opens every router. Known is false if they may be others than a journal means.
-func NewRoutes(o Options, prefixes []netip.Prefix, known bool, open func(RouterOptions) (Router, error)) (*Routes, error) {
-	r := &Routes{options: o, prefixes: prefixes, known: known}
+// NewRoutes opens every router. SameRouters is false where they may differ from those of the journal, as
+// on another host.
+func NewRoutes(
+	o Options, prefixes []netip.Prefix, sameRouters bool, open func(RouterOptions) (Router, error),
+) (*Routes, error) {
+	r := &Routes{options: o, prefixes: prefixes, sameRouters: sameRouters}
 	all := slices.Clone(o.BGP.Routers)
 	if w := o.BGP.Witness; w.Kind != "" || w.Address != "" || w.URL != "" || len(w.Command) > 0 {
 		w.Name = witnessName
@@ -50,7 +55,8 @@ func NewRoutes(o Options, prefixes []netip.Prefix, known bool, open func(RouterO
 	}
 	for i, ro := range all {
 		name, witness := cmp.Or(ro.Name, fmt.Sprintf("%s-%d", ro.Kind, i+1)), i == len(o.BGP.Routers)
-		if !witness && name == witnessName || slices.ContainsFunc(r.routers, func(other *router) bool { return other.name == name }) {
+		if !witness && name == witnessName ||
+			slices.ContainsFunc(r.routers, func(other *router) bool { return other.name == name }) {
 			return nil, fault.Usagef("the router name %q is taken", name).
 				WithHint("Give each router a name of its own")
 		}
@@ -63,63 +69,69 @@ func NewRoutes(o Options, prefixes []netip.Prefix, known bool, open func(RouterO
 	return r, nil
 }
 
-// reading is a router's view, or why there is none.
-type reading struct {
+// routerState is what was read from a router, or the error of that read.
+type routerState struct {
 	*router
 	*View
 	err error
 }
 
-func (r *router) read(ctx context.Context) reading {
+func (r *router) read(ctx context.Context) routerState {
 	view, err := r.Read(ctx, r.query)
 	if err != nil {
-		return reading{r, &View{}, fmt.Errorf("router %s: %w", r.name, err)}
+		return routerState{r, &View{}, fmt.Errorf("router %s: %w", r.name, err)}
 	}
+	verbose.Log("router read", "router", r.name, "id", view.ID, "routes", len(view.Sources), "peers", len(view.Peers))
 	view.Held = slices.DeleteFunc(view.Held, func(p netip.Prefix) bool { return !r.query.Inside(p) })
 	slices.SortFunc(view.Held, netip.Prefix.Compare)
-	if view.Held = slices.Compact(view.Held); r.query.Witness {
+	view.Held = slices.Compact(view.Held)
+	if r.query.Witness {
 		view.Peers, view.Sources = nil, nil
 		for _, p := range view.Held {
 			view.Sources = append(view.Sources, Source{Key: p.String(), Prefix: p, Data: []byte("null")})
 		}
 	}
-	return reading{r, view, nil}
+	return routerState{r, view, nil}
 }
 
-func (r *Routes) readAll(ctx context.Context) ([]reading, error) {
-	readings, errs := make([]reading, len(r.routers)), make([]error, len(r.routers))
+func (r *Routes) readAll(ctx context.Context) ([]routerState, error) {
+	states, errs := make([]routerState, len(r.routers)), make([]error, len(r.routers))
 	var group sync.WaitGroup
 	for i, rt := range r.routers {
 		group.Go(func() {
-			readings[i] = rt.read(ctx)
-			errs[i] = readings[i].err
+			states[i] = rt.read(ctx)
+			errs[i] = states[i].err
 		})
 	}
 	group.Wait()
-	return readings, errors.Join(errs...)
+	return states, errors.Join(errs...)
 }
 
 // Ping reads each router, and returns the errors by name.
 func (r *Routes) Ping(ctx context.Context) map[string]error {
-	readings, _ := r.readAll(ctx)
+	states, _ := r.readAll(ctx)
 	errs := map[string]error{}
-	for _, rd := range readings {
-		errs[rd.name] = rd.err
+	for _, state := range states {
+		errs[state.name] = state.err
 	}
 	return errs
 }
 
-// peerings returns what no withdrawal can mend: a peer that is down, or a route wider than the personas'.
-func (r *Routes) peerings(rd reading) (findings []Finding) {
-	for _, peer := range rd.Peers {
+// peerProblems returns what no withdrawal can fix: a peer that is down, or a route wider than the
+// personas'.
+func (r *Routes) peerProblems(state routerState) (findings []Finding) {
+	for _, peer := range state.Peers {
 		if !peer.Up {
-			findings = append(findings, Finding{rd.name + "/peer/" + peer.Name,
-				"the peering is down, and the peer may be keeping old routes; bring it up, shut it down, or list it in ignore_peers"})
+			findings = append(findings, Finding{state.name + "/peer/" + peer.Name,
+				"the peering is down, and the peer may be keeping old routes; bring it up, shut it down, " +
+					"or list it in ignore_peers"})
 		}
 		for _, p := range peer.Sent {
-			if !rd.query.Inside(p) && slices.ContainsFunc(r.prefixes, p.Overlaps) && !slices.Contains(r.options.BGP.AllowCovers, p) {
-				findings = append(findings, Finding{rd.name + "/" + p.String(),
-					"sent to " + peer.Name + ", it covers a persona prefix and other networks; split it, or list it in piepa.bgp.allow_covers"})
+			if !state.query.Inside(p) && slices.ContainsFunc(r.prefixes, p.Overlaps) &&
+				!slices.Contains(r.options.BGP.AllowCovers, p) {
+				findings = append(findings, Finding{state.name + "/" + p.String(),
+					"sent to " + peer.Name + ", it covers a persona prefix and other networks; split it, " +
+						"or list it in piepa.bgp.allow_covers"})
 			}
 		}
 	}
@@ -128,16 +140,16 @@ func (r *Routes) peerings(rd reading) (findings []Finding) {
 
 // Survey implements Layer.
 func (r *Routes) Survey(ctx context.Context) ([]Change, error) {
-	readings, err := r.readAll(ctx)
+	states, err := r.readAll(ctx)
 	if err != nil {
 		return nil, err
 	}
 	var changes []Change
 	ours := map[netip.Prefix]bool{}
-	for _, rd := range readings {
-		for _, source := range rd.Sources {
-			s, does := saved{rd.name, rd.ID, source}, "confirm that it is gone"
-			if !rd.query.Witness {
+	for _, state := range states {
+		for _, source := range state.Sources {
+			s, does := savedRoute{state.name, state.ID, source}, "confirm that it is gone"
+			if !state.query.Witness {
 				ours[source.Prefix], does = true, "withdraw"
 			}
 			was, err := json.Marshal(s)
@@ -148,11 +160,15 @@ func (r *Routes) Survey(ctx context.Context) ([]Change, error) {
 		}
 	}
 	var findings []Finding
-	for _, rd := range readings {
-		findings = slices.Concat(findings, r.peerings(rd), foreign(rd, ours))
+	for _, state := range states {
+		findings = slices.Concat(findings, r.peerProblems(state), foreignRoutes(state, ours))
 	}
 	if len(findings) > 0 {
-		return nil, &fault.Refusal{Gate: "bgp", Figures: "the routes cannot be withdrawn with certainty:" + Lines(findings), Hint: "Mend that, and apply again"}
+		return nil, &fault.Refusal{
+			Gate:    "bgp",
+			Figures: "the routes cannot be withdrawn with certainty:" + Lines(findings),
+			Hint:    "Fix that, and apply again",
+		}
 	}
 	if len(ours) == 0 {
 		return nil, &fault.Refusal{
@@ -160,7 +176,7 @@ func (r *Routes) Survey(ctx context.Context) ([]Change, error) {
 			Hint: "Check persona_prefixes and piepa.bgp.routers. If the personas need no BGP, set piepa.bgp.absent",
 		}
 	}
-	if last := readings[len(readings)-1]; last.query.Witness && len(last.Held) == 0 {
+	if last := states[len(states)-1]; last.query.Witness && len(last.Held) == 0 {
 		return nil, &fault.Refusal{
 			Gate: "bgp", Figures: "the witness holds no persona route now, so it cannot show that they go",
 			Hint: "Make piepa.bgp.witness a router that learns them from the bench",
@@ -169,48 +185,50 @@ func (r *Routes) Survey(ctx context.Context) ([]Change, error) {
 	return changes, nil
 }
 
-// foreign returns the persona routes that would stay, since no router of the config is their source.
-func foreign(rd reading, ours map[netip.Prefix]bool) (findings []Finding) {
+// foreignRoutes returns the persona routes that would stay, since no router of the config is their source.
+func foreignRoutes(state routerState, ours map[netip.Prefix]bool) (findings []Finding) {
 	var stay []netip.Prefix
-	for _, peer := range rd.Peers {
+	for _, peer := range state.Peers {
 		stay = append(stay, peer.Sent...)
 	}
-	aggregates := slices.DeleteFunc(slices.Clone(rd.Sources), func(s Source) bool { return !s.Aggregate })
-	for _, p := range rd.Held {
-		if rd.query.Witness || slices.ContainsFunc(aggregates, func(s Source) bool { return s.Prefix.Overlaps(p) }) {
+	aggregates := slices.DeleteFunc(slices.Clone(state.Sources), func(s Source) bool { return !s.Aggregate })
+	for _, p := range state.Held {
+		if state.query.Witness || slices.ContainsFunc(aggregates, func(s Source) bool { return s.Prefix.Overlaps(p) }) {
 			stay = append(stay, p)
 		}
 	}
 	slices.SortFunc(stay, netip.Prefix.Compare)
 	for _, p := range slices.Compact(stay) {
-		if rd.query.Inside(p) && !ours[p] {
-			findings = append(findings, Finding{rd.name + "/" + p.String(),
-				"it is learned or redistributed; add the router that it comes from to the config, or announce it with a network statement"})
+		if state.query.Inside(p) && !ours[p] {
+			findings = append(findings, Finding{state.name + "/" + p.String(),
+				"it is learned or redistributed; add the router that it comes from to the config, " +
+					"or announce it with a network statement"})
 		}
 	}
 	return findings
 }
 
-// Permit implements Layer. No router has a dry run, and Survey has used the same credentials.
-func (r *Routes) Permit(context.Context, []Change) error { return nil }
+// CheckPermissions implements Layer. No router has a dry run, and Survey has used the same credentials.
+func (r *Routes) CheckPermissions(context.Context, []Change) error { return nil }
 
 // byRouter groups changes, in their order.
-func (r *Routes) byRouter(changes []Change) (groups [][]saved, err error) {
+func (r *Routes) byRouter(changes []Change) (groups [][]savedRoute, err error) {
 	for _, c := range changes {
-		var s saved
-		if err := json.Unmarshal(c.Was, &s); err != nil || s.item() != c.Item || !(Query{Prefixes: r.prefixes}).Inside(s.Prefix) {
+		var s savedRoute
+		if err := json.Unmarshal(c.Was, &s); err != nil || s.item() != c.Item ||
+			!(Query{Prefixes: r.prefixes}).Inside(s.Prefix) {
 			return nil, fmt.Errorf("the journal's item %s is damaged", c.Item)
 		}
 		if last := len(groups) - 1; last >= 0 && groups[last][0].Router == s.Router {
 			groups[last] = append(groups[last], s)
 		} else {
-			groups = append(groups, []saved{s})
+			groups = append(groups, []savedRoute{s})
 		}
 	}
 	return groups, nil
 }
 
-func sources(group []saved) []Source {
+func sources(group []savedRoute) []Source {
 	all := make([]Source, len(group))
 	for i, s := range group {
 		all[i] = s.Source
@@ -223,10 +241,14 @@ func (r *Routes) Apply(ctx context.Context, changes []Change) error {
 	groups, err := r.byRouter(changes)
 	for _, group := range groups {
 		for _, rt := range r.routers {
-			if err = cmp.Or(err, ctx.Err()); err != nil || rt.name != group[0].Router || rt.query.Witness {
+			if rt.name != group[0].Router || rt.query.Witness {
 				continue
 			}
-			// A call that was given up could land after the rollback.
+			if ctx.Err() != nil {
+				return ctx.Err()
+			}
+			verbose.Log("routes withdraw", "router", rt.name, "routes", len(group))
+			// The call is never cancelled, since it could then take effect after the rollback.
 			if err := rt.Withdraw(context.WithoutCancel(ctx), sources(group)); err != nil {
 				return fmt.Errorf("router %s: %w", rt.name, err)
 			}
@@ -237,7 +259,7 @@ func (r *Routes) Apply(ctx context.Context, changes []Change) error {
 
 // Verify implements Layer.
 func (r *Routes) Verify(ctx context.Context, changes []Change) ([]Finding, error) {
-	readings, err := r.readAll(ctx)
+	states, err := r.readAll(ctx)
 	var findings []Finding
 	named := map[string]bool{}
 	add := func(item, problem string) {
@@ -245,27 +267,27 @@ func (r *Routes) Verify(ctx context.Context, changes []Change) ([]Finding, error
 			named[item], findings = true, append(findings, Finding{item, problem})
 		}
 	}
-	for _, rd := range readings {
-		for _, s := range rd.Sources {
-			if rd.query.Witness {
-				add(rd.name+"/"+s.Key, "the witness holds it")
+	for _, state := range states {
+		for _, s := range state.Sources {
+			if state.query.Witness {
+				add(state.name+"/"+s.Key, "the witness holds it")
 			}
-			add(rd.name+"/"+s.Key, "it is announced")
+			add(state.name+"/"+s.Key, "it is announced")
 		}
-		for _, peer := range rd.Peers {
+		for _, peer := range state.Peers {
 			for _, p := range peer.Sent {
-				if rd.query.Inside(p) {
-					add(rd.name+"/"+p.String(), "it is sent to "+peer.Name)
+				if state.query.Inside(p) {
+					add(state.name+"/"+p.String(), "it is sent to "+peer.Name)
 				}
 			}
 		}
-		findings = append(findings, r.peerings(rd)...)
+		findings = append(findings, r.peerProblems(state)...)
 	}
-	if err == nil && !r.known {
-		var groups [][]saved
+	if err == nil && !r.sameRouters {
+		var groups [][]savedRoute
 		groups, err = r.byRouter(changes)
 		for _, group := range groups {
-			err = cmp.Or(err, r.match(readings, group[0]).err)
+			err = cmp.Or(err, r.match(states, group[0]).err)
 		}
 	}
 	return findings, err
@@ -273,18 +295,20 @@ func (r *Routes) Verify(ctx context.Context, changes []Change) ([]Finding, error
 
 // match finds the router that a change was made on. From another host, the same address or command
 // may lead to another router, so there the BGP identifier must agree.
-func (r *Routes) match(readings []reading, s saved) reading {
-	var same []reading
-	for _, rd := range readings {
-		if rd.name == s.Router && (r.known || rd.err != nil || rd.ID == s.RouterID) {
-			return rd
+func (r *Routes) match(states []routerState, s savedRoute) routerState {
+	var same []routerState
+	for _, state := range states {
+		if state.name == s.Router && (r.sameRouters || state.err != nil || state.ID == s.RouterID) {
+			return state
 		}
-		if !r.known && rd.err == nil && rd.ID == s.RouterID && rd.query.Witness == (s.Router == witnessName) {
-			same = append(same, rd)
+		if !r.sameRouters && state.err == nil && state.ID == s.RouterID && state.query.Witness == (s.Router == witnessName) {
+			same = append(same, state)
 		}
 	}
 	if len(same) == 1 {
 		return same[0]
 	}
-	return reading{err: fmt.Errorf("no router of the config here is %s, with the BGP identifier %s", s.Router, s.RouterID)}
+	return routerState{
+		err: fmt.Errorf("no router of the config here is %s, with the BGP identifier %s", s.Router, s.RouterID),
+	}
 }

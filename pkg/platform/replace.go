@@ -13,7 +13,7 @@ import (
 	"pure.example/pure/pkg/fault"
 )
 
-// CanReplace reports why replaceFile would fail, and leaves nothing behind.
+// CanReplace reports why ReplaceFile would fail, and leaves nothing behind.
 func CanReplace(path string) error {
 	if info, err := os.Stat(path); err == nil && info.IsDir() {
 		return fault.Errorf("cannot write %s: it is a folder", path).WithHint("Name a file")
@@ -25,6 +25,7 @@ func CanReplace(path string) error {
 	return nil
 }
 
+// WriteFile is ReplaceFile for text that is in memory.
 func WriteFile(path string, text []byte) error {
 	return ReplaceFile(path, func(w io.Writer) error {
 		_, err := w.Write(text)
@@ -40,7 +41,8 @@ func ReplaceFile(path string, write func(io.Writer) error) (err error) {
 				WithHint("Name a file in a folder that you can write to and that has room")
 		}
 	}()
-	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() { // such as /dev/null, which must stay
+	// A device or a pipe, such as /dev/null, is written to and not replaced.
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
 		f, err := os.OpenFile(path, os.O_WRONLY, 0)
 		if err != nil {
 			return err
@@ -50,7 +52,11 @@ func ReplaceFile(path string, write func(io.Writer) error) (err error) {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
 	}
-	f, err := renameio.NewPendingFile(path, renameio.WithTempDir(filepath.Dir(path)), renameio.WithStaticPermissions(0o600))
+	f, err := renameio.NewPendingFile(
+		path,
+		renameio.WithTempDir(filepath.Dir(path)),
+		renameio.WithStaticPermissions(0o600),
+	)
 	if err != nil {
 		return err
 	}

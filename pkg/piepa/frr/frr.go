@@ -15,6 +15,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"pure.example/pure/pkg/fault"
 	"pure.example/pure/pkg/piepa"
 )
 
@@ -36,7 +37,7 @@ func New(o piepa.RouterOptions, timeout time.Duration) (piepa.Router, error) {
 	return r, nil
 }
 
-// statement is a whole line of the running config, and where it stands.
+// statement is a line of the running config, with the two blocks that it is in.
 type statement struct {
 	Router string `json:"router"`
 	Family string `json:"family"`
@@ -64,7 +65,8 @@ func parse(config string, q piepa.Query) (sources []piepa.Source, err error) {
 			at.Family = text
 		case words[0] == "exit-address-family":
 			at.Family = ""
-		case at.Router != "" && strings.HasSuffix(at.Family, " unicast") && (words[0] == wordNetwork || words[0] == wordAggregate):
+		case at.Router != "" && strings.HasSuffix(at.Family, " unicast") &&
+			(words[0] == wordNetwork || words[0] == wordAggregate):
 			prefix, err := netip.ParsePrefix(words[1])
 			if err != nil {
 				return nil, fmt.Errorf("cannot read the statement %q", text)
@@ -80,20 +82,22 @@ func parse(config string, q piepa.Query) (sources []piepa.Source, err error) {
 				s.Key = where[4] + "/" + s.Key
 			}
 			at.Line = text
-			if s.Data, err = json.Marshal(at); err != nil {
+			s.Data, err = json.Marshal(at)
+			if err != nil {
 				return nil, err
 			}
 			sources = append(sources, s)
 		}
 	}
 	if !found {
-		return nil, errors.New("its running config has no `router bgp`; is bgpd running?")
+		return nil, fault.Errorf("its running config has no `router bgp`").WithHint("Check that bgpd is running")
 	}
 	piepa.AggregatesLast(sources)
 	return sources, nil
 }
 
-// statementOf takes only what parse could have given: a journal must not be a way to run other commands.
+// statementOf accepts only what parse could have produced, so that an edited journal cannot run other
+// commands.
 func statementOf(s piepa.Source) (st statement, verb string, err error) {
 	err = json.Unmarshal(s.Data, &st)
 	words := append(strings.Fields(st.Line), "", "")
@@ -105,8 +109,8 @@ func statementOf(s piepa.Source) (st statement, verb string, err error) {
 	return st, words[0], nil
 }
 
-// batch keeps one argument below the kernel's limit of 128 KiB.
-const batch = 400
+// batchSize keeps one argument below the kernel's limit of 128 KiB.
+const batchSize = 400
 
 func (r *Router) configure(ctx context.Context, sources []piepa.Source, withdraw bool) error {
 	commands := []string{"configure terminal"}
@@ -133,7 +137,7 @@ func (r *Router) configure(ctx context.Context, sources []piepa.Source, withdraw
 
 // Withdraw implements piepa.Router.
 func (r *Router) Withdraw(ctx context.Context, sources []piepa.Source) error {
-	for some := range slices.Chunk(sources, batch) {
+	for some := range slices.Chunk(sources, batchSize) {
 		if err := r.configure(ctx, some, true); err != nil {
 			return err
 		}
@@ -143,8 +147,9 @@ func (r *Router) Withdraw(ctx context.Context, sources []piepa.Source) error {
 
 // Announce implements piepa.Router.
 func (r *Router) Announce(ctx context.Context, sources []piepa.Source) (err error) {
-	for some := range slices.Chunk(sources, batch) {
-		err = errors.Join(err, piepa.Halving(some, func(part []piepa.Source) error { return r.configure(ctx, part, false) }))
+	for some := range slices.Chunk(sources, batchSize) {
+		err = errors.Join(err,
+			piepa.SendBisecting(some, func(part []piepa.Source) error { return r.configure(ctx, part, false) }))
 	}
 	return err
 }

@@ -15,7 +15,8 @@ var query = piepa.Query{Prefixes: []netip.Prefix{netip.MustParsePrefix("198.51.1
 
 // These replies all come with exit 0, and none shows that a route is gone.
 func TestRepliesThatProveNothing(t *testing.T) {
-	const summary = `{"default":{"ipv4Unicast":{"routerId":"10.0.0.1","peers":{"10.0.0.2":{"state":"Established"}}}}}` + "\n"
+	const summary = `{"default":{"ipv4Unicast":{"routerId":"10.0.0.1",` +
+		`"peers":{"10.0.0.2":{"state":"Established"}}}}}` + "\n"
 	const block = "router bgp 65001\n neighbor 10.0.0.2 password hunter2\nexit\n"
 	for says, replies := range map[string][2]string{
 		"no BGP summary":      {"{\n}\n" + block, ""},
@@ -29,8 +30,14 @@ func TestRepliesThatProveNothing(t *testing.T) {
 				t.Fatal(err)
 			}
 		}
-		r, _ := New(piepa.RouterOptions{Command: []string{"sh", "-c", `case $2 in *summary*) cat "$0/first";; *) cat "$0/second";; esac`, dir}}, time.Minute)
-		if _, err := r.Read(t.Context(), query); err == nil || !strings.Contains(err.Error(), says) || strings.Contains(err.Error(), "hunter2") {
+		r, _ := New(
+			piepa.RouterOptions{
+				Command: []string{"sh", "-c", `case $2 in *summary*) cat "$0/first";; *) cat "$0/second";; esac`, dir},
+			},
+			time.Minute,
+		)
+		if _, err := r.Read(t.Context(), query); err == nil || !strings.Contains(err.Error(), says) ||
+			strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("want %q, got %v", says, err)
 		}
 	}
@@ -43,7 +50,10 @@ func TestAJournalRunsNoOtherCommand(t *testing.T) {
 		`network 203.0.113.0/24`:                false,
 		`neighbor 10.0.0.2 shutdown`:            false,
 	} {
-		s := piepa.Source{Prefix: query.Prefixes[0], Data: []byte(`{"router":"router bgp 1","family":"address-family ipv4 unicast","line":"` + line + `"}`)}
+		s := piepa.Source{
+			Prefix: query.Prefixes[0],
+			Data:   []byte(`{"router":"router bgp 1","family":"address-family ipv4 unicast","line":"` + line + `"}`),
+		}
 		if _, _, err := statementOf(s); (err == nil) != valid {
 			t.Errorf("%s: %v", line, err)
 		}

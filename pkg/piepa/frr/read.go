@@ -3,7 +3,6 @@ package frr
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"net/netip"
@@ -13,6 +12,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"pure.example/pure/pkg/fault"
 	"pure.example/pure/pkg/piepa"
 )
 
@@ -24,7 +24,7 @@ type summary struct {
 	} `json:"peers"`
 }
 
-// table is the reply to a question for routes. For an unknown neighbour or VRF vtysh exits 0 and
+// table is the reply to a command that shows routes. For an unknown neighbour or VRF, vtysh exits 0 and
 // gives only a warning.
 type table struct {
 	Routes     map[netip.Prefix]jsontext.Value `json:"routes"`
@@ -33,8 +33,8 @@ type table struct {
 	Warning    string                          `json:"warning"`
 }
 
-// question is a command that gives a table: a peer's, or else the router's own.
-type question struct {
+// tableQuery is a command that shows a table. Peer is an index into View.Peers, or ownTable.
+type tableQuery struct {
 	command string
 	peer    int
 }
@@ -54,15 +54,16 @@ func (r *Router) Read(ctx context.Context, q piepa.Query) (*piepa.View, error) {
 	var vrfs map[string]map[string]summary
 	decoder := newDecoder(out)
 	if json.UnmarshalDecode(decoder, &vrfs) != nil || len(vrfs) == 0 {
-		return nil, errors.New("it shows no BGP summary; is bgpd running, with a `router bgp`?")
+		return nil, fault.Errorf("it shows no BGP summary").WithHint("Check that bgpd is running, with a `router bgp`")
 	}
 	view := &piepa.View{}
 	if !q.Witness {
-		if view.Sources, err = parse(string(out), q); err != nil {
+		view.Sources, err = parse(string(out), q)
+		if err != nil {
 			return nil, err
 		}
 	}
-	return view, r.ask(ctx, questions(vrfs, q, view), view)
+	return view, r.readTables(ctx, tableQueries(vrfs, q, view), view)
 }
 
 // newDecoder starts at the first object, past the warnings of vtysh and the greeting of a login.
@@ -73,21 +74,23 @@ func newDecoder(out []byte) *jsontext.Decoder {
 	return jsontext.NewDecoder(bytes.NewReader(out), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 }
 
-// questions notes the peers in view, and returns what must be asked about them.
-func questions(vrfs map[string]map[string]summary, q piepa.Query, view *piepa.View) (all []question) {
+// tableQueries adds the peers to view, and returns the commands that show their routes and the router's
+// own.
+func tableQueries(vrfs map[string]map[string]summary, q piepa.Query, view *piepa.View) (all []tableQuery) {
 	for _, vrf := range slices.Sorted(maps.Keys(vrfs)) {
 		for _, family := range []string{"ipv4", "ipv6"} {
 			s, ok := vrfs[vrf][family+"Unicast"]
 			if ok && (view.ID == "" || vrf == "default") {
 				view.ID = s.RouterID
 			}
-			prefixes := slices.DeleteFunc(slices.Clone(q.Prefixes), func(p netip.Prefix) bool { return p.Addr().Is4() != (family == "ipv4") })
+			prefixes := slices.DeleteFunc(slices.Clone(q.Prefixes),
+				func(p netip.Prefix) bool { return p.Addr().Is4() != (family == "ipv4") })
 			if !ok || len(prefixes) == 0 {
 				continue
 			}
 			show := fmt.Sprintf("show bgp vrf %s %s unicast ", vrf, family)
 			for _, p := range prefixes {
-				all = append(all, question{show + p.String() + " longer-prefixes json", ownTable})
+				all = append(all, tableQuery{show + p.String() + " longer-prefixes json", ownTable})
 			}
 			for _, name := range slices.Sorted(maps.Keys(s.Peers)) {
 				state := s.Peers[name].State
@@ -95,7 +98,7 @@ func questions(vrfs map[string]map[string]summary, q piepa.Query, view *piepa.Vi
 					continue
 				}
 				if state == "Established" {
-					all = append(all, question{show + "neighbors " + name + " advertised-routes json", len(view.Peers)})
+					all = append(all, tableQuery{show + "neighbors " + name + " advertised-routes json", len(view.Peers)})
 				}
 				view.Peers = append(view.Peers, piepa.Peer{Name: name, Up: state == "Established"})
 			}
@@ -104,8 +107,8 @@ func questions(vrfs map[string]map[string]summary, q piepa.Query, view *piepa.Vi
 	return all
 }
 
-func (r *Router) ask(ctx context.Context, questions []question, view *piepa.View) error {
-	for some := range slices.Chunk(questions, batch) {
+func (r *Router) readTables(ctx context.Context, tableQueries []tableQuery, view *piepa.View) error {
+	for some := range slices.Chunk(tableQueries, batchSize) {
 		commands := make([]string, len(some))
 		for i, q := range some {
 			commands[i] = q.command
@@ -123,7 +126,8 @@ func (r *Router) ask(ctx context.Context, questions []question, view *piepa.View
 				view.Held = slices.AppendSeq(view.Held, maps.Keys(t.Routes))
 			case err == nil && q.peer != ownTable && t.Advertised != nil:
 				peer := &view.Peers[q.peer]
-				if peer.Sent = slices.SortedFunc(maps.Keys(t.Advertised), netip.Prefix.Compare); t.Default.IsValid() {
+				peer.Sent = slices.SortedFunc(maps.Keys(t.Advertised), netip.Prefix.Compare)
+				if t.Default.IsValid() {
 					peer.Sent = append(peer.Sent, t.Default)
 				}
 			default:

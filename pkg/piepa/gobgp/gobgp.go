@@ -38,9 +38,11 @@ func New(o piepa.RouterOptions, timeout time.Duration) (piepa.Router, error) {
 	if err != nil {
 		return nil, err
 	}
+	retry := backoff.Config{BaseDelay: 20 * time.Millisecond, Multiplier: 2, MaxDelay: time.Second}
 	// A proxy variable is for the firewall under test, not for the bench.
-	conn, err := grpc.NewClient(o.Address, grpc.WithTransportCredentials(security), grpc.WithNoProxy(), grpc.WithDisableServiceConfig(),
-		grpc.WithConnectParams(grpc.ConnectParams{Backoff: backoff.Config{BaseDelay: 20 * time.Millisecond, Multiplier: 2, MaxDelay: time.Second}, MinConnectTimeout: timeout}))
+	conn, err := grpc.NewClient(o.Address, grpc.WithTransportCredentials(security), grpc.WithNoProxy(),
+		grpc.WithDisableServiceConfig(),
+		grpc.WithConnectParams(grpc.ConnectParams{Backoff: retry, MinConnectTimeout: timeout}))
 	return &Router{api.NewGobgpApiClient(conn), timeout}, err
 }
 
@@ -71,7 +73,8 @@ func familyOf(p netip.Prefix) *api.Family {
 func drain[T any](stream interface{ Recv() (T, error) }, err error, each func(T) error) error {
 	for err == nil {
 		var message T
-		if message, err = stream.Recv(); err == nil {
+		message, err = stream.Recv()
+		if err == nil {
 			err = each(message)
 		} else if errors.Is(err, io.EOF) {
 			return nil
@@ -94,9 +97,10 @@ func (r *Router) Read(ctx context.Context, q piepa.Query) (*piepa.View, error) {
 			return nil
 		}
 		view.Held = append(view.Held, prefix)
-		// The best goes last and so comes back first, which makes it the best again.
+		// The best path is withdrawn last and announced first, which makes it the best again.
 		for _, p := range slices.Backward(paths) {
-			if _, err := netip.ParseAddr(p.GetNeighborIp()); err == nil { // learned: adding it would make a local copy
+			// A path that was learned from a peer is left out, since adding it would make a local copy.
+			if _, err := netip.ParseAddr(p.GetNeighborIp()); err == nil {
 				continue
 			}
 			source, err := sourceOf(prefix, p)
@@ -136,7 +140,9 @@ func (r *Router) peers(ctx context.Context, q piepa.Query) (peers []piepa.Peer, 
 }
 
 // list gives the destinations of a table that overlap a persona prefix.
-func (r *Router) list(ctx context.Context, q piepa.Query, table api.TableType, peer string, each func(netip.Prefix, []*api.Path) error) error {
+func (r *Router) list(
+	ctx context.Context, q piepa.Query, table api.TableType, peer string, each func(netip.Prefix, []*api.Path) error,
+) error {
 	for _, v4 := range []bool{true, false} {
 		request := &api.ListPathRequest{TableType: table, Name: peer, EnableOnlyBinary: true}
 		for _, p := range q.Prefixes {
@@ -167,17 +173,25 @@ func (r *Router) list(ctx context.Context, q piepa.Query, table api.TableType, p
 
 // path is what AddPath takes of a path. Its age and its local identifier change on the way.
 type path struct {
-	NLRI       []byte   `json:"nlri"`
-	Attributes [][]byte `json:"attributes"`
-	Identifier uint32   `json:"identifier,omitzero"`
-	SourceASN  uint32   `json:"source_asn,omitzero"`
-	SourceID   string   `json:"source_id,omitzero"`
-	Keeps      bool     `json:"no_implicit_withdraw,omitzero"`
-	External   bool     `json:"from_external,omitzero"`
+	NLRI               []byte   `json:"nlri"`
+	Attributes         [][]byte `json:"attributes"`
+	Identifier         uint32   `json:"identifier,omitzero"`
+	SourceASN          uint32   `json:"source_asn,omitzero"`
+	SourceID           string   `json:"source_id,omitzero"`
+	NoImplicitWithdraw bool     `json:"no_implicit_withdraw,omitzero"`
+	External           bool     `json:"from_external,omitzero"`
 }
 
 func sourceOf(prefix netip.Prefix, p *api.Path) (piepa.Source, error) {
-	saved := path{p.GetNlriBinary(), p.GetPattrsBinary(), p.GetIdentifier(), p.GetSourceAsn(), "", p.GetNoImplicitWithdraw(), p.GetIsFromExternal()}
+	saved := path{
+		p.GetNlriBinary(),
+		p.GetPattrsBinary(),
+		p.GetIdentifier(),
+		p.GetSourceAsn(),
+		"",
+		p.GetNoImplicitWithdraw(),
+		p.GetIsFromExternal(),
+	}
 	key := prefix.String()
 	if saved.Identifier != 0 {
 		key += fmt.Sprintf("/id-%d", saved.Identifier)
@@ -190,8 +204,9 @@ func sourceOf(prefix netip.Prefix, p *api.Path) (piepa.Source, error) {
 	return piepa.Source{Key: key, Prefix: prefix, Data: data}, err
 }
 
-// pathOf gives only a path for the source's own prefix. DeletePath, which takes an empty one for
-// all local paths, is not used at all.
+// pathOf accepts only a path for the source's own prefix, so that an edited journal cannot announce
+// another. Withdrawals go through AddPathStream too, since DeletePath takes an empty path to mean all
+// local paths.
 func pathOf(s piepa.Source) (*api.Path, error) {
 	var p path
 	nlri := append([]byte{byte(s.Prefix.Bits())}, s.Prefix.Addr().AsSlice()[:(s.Prefix.Bits()+7)/8]...)
@@ -200,7 +215,7 @@ func pathOf(s piepa.Source) (*api.Path, error) {
 	}
 	return &api.Path{
 		Family: familyOf(s.Prefix), NlriBinary: p.NLRI, PattrsBinary: p.Attributes, Identifier: p.Identifier,
-		SourceAsn: p.SourceASN, SourceId: p.SourceID, NoImplicitWithdraw: p.Keeps, IsFromExternal: p.External,
+		SourceAsn: p.SourceASN, SourceId: p.SourceID, NoImplicitWithdraw: p.NoImplicitWithdraw, IsFromExternal: p.External,
 	}, nil
 }
 
@@ -214,16 +229,16 @@ func (r *Router) Announce(ctx context.Context, sources []piepa.Source) error {
 	return r.send(ctx, sources, false)
 }
 
-// batch keeps a message well below gRPC's limit.
-const batch = 500
+// batchSize keeps a message well below gRPC's limit.
+const batchSize = 500
 
 // send streams the paths, which is many times faster than a call for each.
-func (r *Router) send(ctx context.Context, sources []piepa.Source, withdraw bool) (damage error) {
+func (r *Router) send(ctx context.Context, sources []piepa.Source, withdraw bool) (damaged error) {
 	var paths []*api.Path
 	for _, s := range sources {
 		p, err := pathOf(s)
 		if err != nil {
-			damage = err
+			damaged = err
 			continue
 		}
 		p.IsWithdraw = withdraw
@@ -235,11 +250,11 @@ func (r *Router) send(ctx context.Context, sources []piepa.Source, withdraw bool
 	if err != nil {
 		return err
 	}
-	for some := range slices.Chunk(paths, batch) {
+	for some := range slices.Chunk(paths, batchSize) {
 		if stream.Send(&api.AddPathStreamRequest{TableType: api.TableType_GLOBAL, Paths: some}) != nil {
 			break // the reason comes with the reply
 		}
 	}
 	_, err = stream.CloseAndRecv()
-	return errors.Join(damage, err)
+	return errors.Join(damaged, err)
 }

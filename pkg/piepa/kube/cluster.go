@@ -26,20 +26,21 @@ import (
 
 	"pure.example/pure/pkg/fault"
 	"pure.example/pure/pkg/piepa"
+	"pure.example/pure/pkg/verbose"
 )
 
 // workers is how many calls are under way at once. client-go's own limit, five a second, is off.
 const workers = 16
 
-// Cluster is the personas' pods, as a layer.
+// Cluster is the piepa.Layer of the personas' pods.
 type Cluster struct {
 	// Options has the kubeconfig and the context filled in, so that a restore finds this cluster
 	// whatever is current by then.
 	Options piepa.Options
 
-	client   dynamic.Interface
-	broken   error // why there is no client; it fails this layer and no other
-	selector labels.Selector
+	client     dynamic.Interface
+	connectErr error // why there is no client; returned by each call, so that the routes can still be restored
+	selector   labels.Selector
 }
 
 // New checks the options. It sends nothing.
@@ -55,13 +56,13 @@ func New(o piepa.Options) (*Cluster, error) {
 				WithHint("Write it as deployment/NAMESPACE/NAME, with * for any word")
 		}
 	}
-	if slices.Contains(o.Pods.Namespaces, "") { // which would be all of them
+	if slices.Contains(o.Pods.Namespaces, "") { // to the API, an empty name means all namespaces
 		return nil, fault.Usagef("piepa.pods.namespaces has an empty name").WithHint("Name each namespace")
 	}
 	o.Pods.Namespaces = slices.Compact(slices.Sorted(slices.Values(o.Pods.Namespaces)))
 	c := &Cluster{Options: o, selector: selector}
 	if err := c.connect(); err != nil {
-		c.broken = fmt.Errorf("cannot use the kubeconfig: %w", err)
+		c.connectErr = fmt.Errorf("cannot use the kubeconfig: %w", err)
 	}
 	return c, nil
 }
@@ -75,7 +76,8 @@ func (c *Cluster) connect() error {
 	} else if len(files) > 1 {
 		rules.Precedence = files
 	}
-	loader := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &clientcmd.ConfigOverrides{CurrentContext: pods.Context})
+	loader := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules,
+		&clientcmd.ConfigOverrides{CurrentContext: pods.Context})
 	config, err := loader.ClientConfig()
 	if err != nil {
 		return err
@@ -83,18 +85,22 @@ func (c *Cluster) connect() error {
 	if raw, err := loader.RawConfig(); err == nil && len(raw.Contexts) > 0 { // else it runs inside the cluster
 		files := rules.GetLoadingPrecedence()
 		for i := range files {
-			if files[i], err = filepath.Abs(files[i]); err != nil {
+			files[i], err = filepath.Abs(files[i])
+			if err != nil {
 				return err
 			}
 		}
-		pods.Kubeconfig, pods.Context = strings.Join(files, string(filepath.ListSeparator)), cmp.Or(pods.Context, raw.CurrentContext)
+		pods.Kubeconfig, pods.Context = strings.Join(files, string(filepath.ListSeparator)), cmp.Or(
+			pods.Context,
+			raw.CurrentContext,
+		)
 	}
 	config.QPS, config.Timeout, config.UserAgent, config.WarningHandler = -1, c.Options.Timeout, "pure", rest.NoWarnings{}
 	c.client, err = dynamic.NewForConfig(config)
 	return err
 }
 
-// The kinds that are called by name.
+// The kinds of object that this package uses.
 const (
 	kindDeployment  = "Deployment"
 	kindStatefulSet = "StatefulSet"
@@ -132,17 +138,21 @@ func resourceOf(kind string) schema.GroupVersionResource {
 }
 
 // call makes one request, and says what to do about one that is not allowed.
-func call[T any](c *Cluster, kind, namespace string, do func(dynamic.ResourceInterface) (T, error)) (result T, err error) {
-	if c.broken != nil {
-		return result, c.broken
+func call[T any](
+	c *Cluster, kind, namespace string, do func(dynamic.ResourceInterface) (T, error),
+) (result T, err error) {
+	if c.connectErr != nil {
+		return result, c.connectErr
 	}
-	if result, err = do(c.client.Resource(resourceOf(kind)).Namespace(namespace)); apierrors.IsForbidden(err) {
-		err = &fault.Refusal{Gate: "permission", Figures: err.Error(), Hint: remedyRole}
+	result, err = do(c.client.Resource(resourceOf(kind)).Namespace(namespace))
+	verbose.Log("cluster request", "kind", kind, "namespace", namespace, "ok", err == nil)
+	if apierrors.IsForbidden(err) {
+		err = &fault.Refusal{Gate: "permission", Figures: err.Error(), Hint: hintRole}
 	}
 	return result, err
 }
 
-const remedyRole = "Bind the Role in deploy/piepa-role.yaml to this user, in every persona namespace"
+const hintRole = "Bind the Role in deploy/piepa-role.yaml to this user, in every persona namespace"
 
 func (c *Cluster) get(ctx context.Context, kind, namespace, name string) (object, error) {
 	u, err := call(c, kind, namespace, func(r dynamic.ResourceInterface) (*unstructured.Unstructured, error) {
@@ -154,9 +164,14 @@ func (c *Cluster) get(ctx context.Context, kind, namespace, name string) (object
 func (c *Cluster) patch(ctx context.Context, o object, body any, dryRun []string, subresource ...string) error {
 	text, err := json.Marshal(body)
 	if err == nil {
-		_, err = call(c, o.GetKind(), o.GetNamespace(), func(r dynamic.ResourceInterface) (*unstructured.Unstructured, error) {
-			return r.Patch(ctx, o.GetName(), types.MergePatchType, text, meta.PatchOptions{DryRun: dryRun}, subresource...)
-		})
+		_, err = call(
+			c,
+			o.GetKind(),
+			o.GetNamespace(),
+			func(r dynamic.ResourceInterface) (*unstructured.Unstructured, error) {
+				return r.Patch(ctx, o.GetName(), types.MergePatchType, text, meta.PatchOptions{DryRun: dryRun}, subresource...)
+			},
+		)
 	}
 	return err
 }
@@ -165,11 +180,16 @@ func (c *Cluster) patch(ctx context.Context, o object, body any, dryRun []string
 // would watch, since an older etcd cannot serve every watch.
 func (c *Cluster) list(ctx context.Context, namespaces []string, kinds ...string) ([]object, error) {
 	lists := make([][]object, len(kinds)*len(namespaces))
-	errs := each(len(lists), func(i int) error {
+	errs := inParallel(len(lists), func(i int) error {
 		kind := kinds[i/len(namespaces)]
-		list, err := call(c, kind, namespaces[i%len(namespaces)], func(r dynamic.ResourceInterface) (*unstructured.UnstructuredList, error) {
-			return r.List(ctx, meta.ListOptions{})
-		})
+		list, err := call(
+			c,
+			kind,
+			namespaces[i%len(namespaces)],
+			func(r dynamic.ResourceInterface) (*unstructured.UnstructuredList, error) {
+				return r.List(ctx, meta.ListOptions{})
+			},
+		)
 		if err == nil {
 			for n := range list.Items {
 				lists[i] = append(lists[i], object{&list.Items[n]})

@@ -13,8 +13,9 @@ import (
 	"pure.example/pure/pkg/piepa"
 )
 
-// live lists the kinds of some workloads, and extra ones, in their namespaces. It returns the workloads by item too.
-func (c *Cluster) live(ctx context.Context, all []workload, extra ...string) (map[string]object, *census, error) {
+// live lists the objects of the workloads' kinds, and of the extra kinds, in the workloads' namespaces. It
+// also returns the live workloads by item.
+func (c *Cluster) live(ctx context.Context, all []workload, extra ...string) (map[string]object, *inventory, error) {
 	namespaces, kinds := map[string]bool{}, map[string]bool{}
 	for _, w := range all {
 		namespaces[w.Namespace], kinds[w.Kind] = true, true
@@ -22,7 +23,7 @@ func (c *Cluster) live(ctx context.Context, all []workload, extra ...string) (ma
 	for _, kind := range extra {
 		kinds[kind] = true
 	}
-	n, err := c.count(ctx, slices.Sorted(maps.Keys(namespaces)), slices.Sorted(maps.Keys(kinds))...)
+	n, err := c.listInventory(ctx, slices.Sorted(maps.Keys(namespaces)), slices.Sorted(maps.Keys(kinds))...)
 	byItem := map[string]object{}
 	for _, o := range n.workloads {
 		byItem[o.item()] = o
@@ -30,8 +31,8 @@ func (c *Cluster) live(ctx context.Context, all []workload, extra ...string) (ma
 	return byItem, n, err
 }
 
-// Permit implements piepa.Layer. A dry run also meets the cluster's admission rules.
-func (c *Cluster) Permit(ctx context.Context, changes []piepa.Change) error {
+// CheckPermissions implements piepa.Layer. A dry run also meets the cluster's admission rules.
+func (c *Cluster) CheckPermissions(ctx context.Context, changes []piepa.Change) error {
 	return c.pause(ctx, changes, []string{meta.DryRunAll})
 }
 
@@ -50,11 +51,11 @@ func (c *Cluster) pause(ctx context.Context, changes []piepa.Change, dryRun []st
 		return err
 	}
 	var failed atomic.Bool
-	return cmp.Or(each(len(all), func(i int) error {
+	return cmp.Or(inParallel(len(all), func(i int) error {
 		if failed.Load() || ctx.Err() != nil {
 			return ctx.Err()
 		}
-		// A call that was given up could land after the rollback.
+		// The call is never cancelled, since it could then take effect after the rollback.
 		if err := c.move(context.WithoutCancel(ctx), all[i], live[all[i].item()], all[i].Size, 0, dryRun); err != nil {
 			failed.Store(true)
 			return fmt.Errorf("%s: %w", all[i].item(), err)
@@ -63,39 +64,39 @@ func (c *Cluster) pause(ctx context.Context, changes []piepa.Change, dryRun []st
 	})...)
 }
 
-// Verify implements piepa.Layer. It goes by the pods: a workload reports no replicas while they
-// are still ending. They are never forced, since that removes the record and not the process.
+// Verify implements piepa.Layer. It looks at the pods, since a workload reports no replicas while they are
+// still terminating. Pods are never force-deleted, since that removes the object and not the process.
 func (c *Cluster) Verify(ctx context.Context, changes []piepa.Change) (findings []piepa.Finding, err error) {
 	all, err := decode(changes)
 	if err != nil {
 		return nil, err
 	}
-	// All kinds but ReplicaSets, which are many and show soon enough by their pods.
+	// ReplicaSets are not listed: there are many, and their pods show whether they run.
 	live, n, err := c.live(ctx, all, kindPod, kindDeployment, kindStatefulSet, kindDaemonSet, kindJob, kindCronJob)
 	if err != nil {
 		return nil, err
 	}
-	awake := map[string]object{}
+	active := map[string]object{}
 	for _, o := range c.personas(n) {
-		awake[o.item()] = o
+		active[o.item()] = o
 	}
 	pods := newPodSet(n.pods)
 	for _, w := range all {
 		if o, ok := live[w.item()]; ok && !o.has("Complete") && !o.has("Failed") {
-			awake[w.item()] = o
+			active[w.item()] = o
 		}
 		for _, pod := range pods.of(w) {
-			awake[pod.item()] = pod
+			active[pod.item()] = pod
 		}
 	}
 	for i, pod := range n.pods {
 		if c.selector.Matches(pods.labels[i]) {
-			awake[pod.item()] = pod
+			active[pod.item()] = pod
 		}
 	}
-	for _, item := range slices.Sorted(maps.Keys(awake)) {
+	for _, item := range slices.Sorted(maps.Keys(active)) {
 		var problem string
-		switch o := awake[item]; {
+		switch o := active[item]; {
 		case o.GetKind() == kindPod && o.GetDeletionTimestamp() != nil:
 			problem = "it is still terminating"
 		case o.GetKind() == kindPod:
@@ -116,23 +117,23 @@ func (c *Cluster) Verify(ctx context.Context, changes []piepa.Change) (findings 
 func (c *Cluster) Undo(ctx context.Context, changes []piepa.Change) (left []piepa.Finding) {
 	all, err := decode(changes)
 	if err != nil {
-		return piepa.All(changes, err)
+		return piepa.FailAll(changes, err)
 	}
-	// Each namespace on its own, so that one which fails holds up no other.
+	// Each namespace is restored on its own, so that one which fails holds up no other.
 	groups := map[string][]workload{}
 	for _, w := range all {
 		groups[w.Namespace] = append(groups[w.Namespace], w)
 	}
 	namespaces := slices.Sorted(maps.Keys(groups))
 	found := make([][]piepa.Finding, len(namespaces))
-	each(len(namespaces), func(i int) error {
+	inParallel(len(namespaces), func(i int) error {
 		found[i] = c.resume(ctx, groups[namespaces[i]])
 		return nil
 	})
 	return slices.Concat(found...)
 }
 
-func failing(all []workload, err error) (findings []piepa.Finding) {
+func failAll(all []workload, err error) (findings []piepa.Finding) {
 	for _, w := range all {
 		findings = append(findings, piepa.Finding{Item: w.item(), Problem: err.Error()})
 	}
@@ -142,19 +143,20 @@ func failing(all []workload, err error) (findings []piepa.Finding) {
 func (c *Cluster) resume(ctx context.Context, all []workload) (left []piepa.Finding) {
 	live, _, err := c.live(ctx, all)
 	if err != nil {
-		return failing(all, err)
+		return failAll(all, err)
 	}
 	var started []workload
-	for i, err := range each(len(all), func(i int) error { return c.move(ctx, all[i], live[all[i].item()], 0, all[i].Size, nil) }) {
+	start := func(i int) error { return c.move(ctx, all[i], live[all[i].item()], 0, all[i].Size, nil) }
+	for i, err := range inParallel(len(all), start) {
 		if err != nil {
-			left = append(left, failing(all[i:i+1], err)...)
+			left = append(left, failAll(all[i:i+1], err)...)
 		} else {
 			started = append(started, all[i])
 		}
 	}
-	unready, err := piepa.Settle(ctx, c.Options.Wait, func() ([]piepa.Finding, error) { return c.unready(ctx, started) })
+	unready, err := piepa.Poll(ctx, c.Options.Wait, func() ([]piepa.Finding, error) { return c.unready(ctx, started) })
 	if err != nil {
-		unready = failing(started, err)
+		unready = failAll(started, err)
 	}
 	return append(left, unready...)
 }

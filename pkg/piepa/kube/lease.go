@@ -25,24 +25,30 @@ import (
 const LeaseName = "pure-piepa"
 
 const (
-	keyJournal  = "pure.example/journal" // gzip, then base64
-	keyRecalled = "pure.example/recalled"
+	keyJournal       = "pure.example/journal" // gzip, then base64
+	keyStopRequested = "pure.example/recalled"
 
-	mostPacked   = 250 << 10 // an object's annotations hold 256 KiB
-	mostUnpacked = 64 << 20
+	maxPacked   = 250 << 10 // an object's annotations hold 256 KiB
+	maxUnpacked = 64 << 20
 )
 
-// Leases is a vault. With one in each namespace, two benches that share any namespace exclude each other.
+// Leases is a piepa.ClusterLock. It keeps one Lease in each namespace, so that two benches which share a
+// namespace exclude each other.
 type Leases struct{ c *Cluster }
 
-// Vault returns the cluster's vault.
-func (c *Cluster) Vault() Leases { return Leases{c} }
+// Leases returns the cluster's lock.
+func (c *Cluster) Leases() Leases { return Leases{c} }
 
-// Permit implements piepa.Vault.
-func (l Leases) Permit(ctx context.Context) error {
+// CheckPermissions implements piepa.ClusterLock.
+func (l Leases) CheckPermissions(ctx context.Context) error {
 	for _, namespace := range l.c.Options.Pods.Namespaces {
 		for _, verb := range []string{"create", "get", "update", "delete"} {
-			attributes := map[string]any{"namespace": namespace, "verb": verb, "group": resourceOf(kindLease).Group, "resource": "leases"}
+			attributes := map[string]any{
+				"namespace": namespace,
+				"verb":      verb,
+				"group":     resourceOf(kindLease).Group,
+				"resource":  "leases",
+			}
 			if verb != "create" {
 				attributes["name"] = LeaseName
 			}
@@ -51,7 +57,11 @@ func (l Leases) Permit(ctx context.Context) error {
 				return err
 			}
 			if !field[bool](review, "status", "allowed") {
-				return &fault.Refusal{Gate: "permission", Figures: fmt.Sprintf("this user may not %s the lease %s in %s", verb, LeaseName, namespace), Hint: remedyRole}
+				return &fault.Refusal{
+					Gate:    "permission",
+					Figures: fmt.Sprintf("this user may not %s the lease %s in %s", verb, LeaseName, namespace),
+					Hint:    hintRole,
+				}
 			}
 		}
 	}
@@ -66,59 +76,66 @@ func newObject(kind, namespace string, spec map[string]any) object {
 }
 
 func (l Leases) create(ctx context.Context, o object) (object, error) {
-	u, err := call(l.c, o.GetKind(), o.GetNamespace(), func(r dynamic.ResourceInterface) (*unstructured.Unstructured, error) {
-		return r.Create(ctx, o.Unstructured, meta.CreateOptions{})
-	})
+	u, err := call(
+		l.c,
+		o.GetKind(),
+		o.GetNamespace(),
+		func(r dynamic.ResourceInterface) (*unstructured.Unstructured, error) {
+			return r.Create(ctx, o.Unstructured, meta.CreateOptions{})
+		},
+	)
 	return object{u}, err
 }
 
-func fill(lease object, c piepa.Copy) error {
+func writeCopy(lease object, c piepa.ClusterCopy) error {
 	var packed bytes.Buffer
 	w := gzip.NewWriter(&packed)
 	_, _ = w.Write(c.Journal)
 	_ = w.Close()
 	annotations := map[string]string{keyJournal: base64.StdEncoding.EncodeToString(packed.Bytes())}
-	if size := len(annotations[keyJournal]); size > mostPacked {
-		return fault.Errorf("the journal takes %d KiB, and the cluster's copy holds %d", size>>10, mostPacked>>10).
+	if size := len(annotations[keyJournal]); size > maxPacked {
+		return fault.Errorf("the journal takes %d KiB, and the cluster's copy holds %d", size>>10, maxPacked>>10).
 			WithHint("Announce fewer, wider prefixes")
 	}
-	if c.Recalled {
-		annotations[keyRecalled] = "true"
+	if c.StopRequested {
+		annotations[keyStopRequested] = "true"
 	}
 	lease.SetName(LeaseName)
 	lease.SetAnnotations(annotations)
 	lease.Object["spec"] = map[string]any{
-		"holderIdentity": c.ID, "leaseDurationSeconds": int64(c.Patience/time.Second) + 1,
+		"holderIdentity": c.ID, "leaseDurationSeconds": int64(c.HeartbeatTimeout/time.Second) + 1,
 		"renewTime": time.Now().UTC().Format(meta.RFC3339Micro), // the server takes exactly six digits
 	}
 	return nil
 }
 
-// copyOf gives no journal for one that is damaged.
-func copyOf(lease object) *piepa.Copy {
-	c := &piepa.Copy{
-		ID: field[string](lease, "spec", "holderIdentity"), Beat: field[string](lease, "spec", "renewTime"),
-		Patience: time.Duration(field[int64](lease, "spec", "leaseDurationSeconds")-1) * time.Second,
-		Recalled: lease.GetAnnotations()[keyRecalled] != "",
+// copyOf reads a Lease. The copy's journal is nil if it is damaged.
+func copyOf(lease object) *piepa.ClusterCopy {
+	c := &piepa.ClusterCopy{
+		ID: field[string](lease, "spec", "holderIdentity"), Heartbeat: field[string](lease, "spec", "renewTime"),
+		HeartbeatTimeout: time.Duration(field[int64](lease, "spec", "leaseDurationSeconds")-1) * time.Second,
+		StopRequested:    lease.GetAnnotations()[keyStopRequested] != "",
 	}
-	if r, err := gzip.NewReader(base64.NewDecoder(base64.StdEncoding, strings.NewReader(lease.GetAnnotations()[keyJournal]))); err == nil {
-		if text, err := io.ReadAll(io.LimitReader(r, mostUnpacked)); err == nil {
+	packed := base64.NewDecoder(base64.StdEncoding, strings.NewReader(lease.GetAnnotations()[keyJournal]))
+	if r, err := gzip.NewReader(packed); err == nil {
+		if text, err := io.ReadAll(io.LimitReader(r, maxUnpacked)); err == nil {
 			c.Journal = text
 		}
 	}
 	return c
 }
 
-// Create implements piepa.Vault. Everybody takes the namespaces in the same order, so one wins.
-func (l Leases) Create(ctx context.Context, c piepa.Copy) error {
+// Create implements piepa.ClusterLock. Everybody takes the namespaces in the same order, so one wins.
+func (l Leases) Create(ctx context.Context, c piepa.ClusterCopy) error {
 	for _, namespace := range l.c.Options.Pods.Namespaces {
 		lease := newObject(kindLease, namespace, nil)
-		err := fill(lease, c)
+		err := writeCopy(lease, c)
 		if err == nil {
 			_, err = l.create(ctx, lease)
 		}
 		if apierrors.IsAlreadyExists(err) {
-			if lease, err = l.c.get(ctx, kindLease, namespace, LeaseName); err != nil || copyOf(lease).ID != c.ID {
+			lease, err = l.c.get(ctx, kindLease, namespace, LeaseName)
+			if err != nil || copyOf(lease).ID != c.ID {
 				return errors.Join(piepa.ErrTaken, l.Delete(ctx, c.ID))
 			}
 		}
@@ -129,8 +146,8 @@ func (l Leases) Create(ctx context.Context, c piepa.Copy) error {
 	return nil
 }
 
-// Read implements piepa.Vault.
-func (l Leases) Read(ctx context.Context) (*piepa.Copy, error) {
+// Read implements piepa.ClusterLock.
+func (l Leases) Read(ctx context.Context) (*piepa.ClusterCopy, error) {
 	for _, namespace := range l.c.Options.Pods.Namespaces {
 		if lease, err := l.c.get(ctx, kindLease, namespace, LeaseName); err == nil {
 			return copyOf(lease), nil
@@ -141,9 +158,12 @@ func (l Leases) Read(ctx context.Context) (*piepa.Copy, error) {
 	return nil, nil
 }
 
-// ours calls do on each lease of an isolation, again after a conflict, and counts those that it found.
-func (l Leases) ours(ctx context.Context, id string, do func(object, dynamic.ResourceInterface) error) (found int, err error) {
-	// Backwards, so that the lease which Read finds and Create meets is the last to go.
+// eachLease calls do on each Lease of an isolation, again after a conflict, and counts those that it
+// found.
+func (l Leases) eachLease(
+	ctx context.Context, id string, do func(object, dynamic.ResourceInterface) error,
+) (found int, err error) {
+	// The order is reversed, so that the Lease which Read and Create look at first is the last to go.
 	for _, namespace := range slices.Backward(l.c.Options.Pods.Namespaces) {
 		for try := 1; ; try++ {
 			lease, err := l.c.get(ctx, kindLease, namespace, LeaseName)
@@ -151,7 +171,8 @@ func (l Leases) ours(ctx context.Context, id string, do func(object, dynamic.Res
 				break
 			}
 			if err == nil {
-				_, err = call(l.c, kindLease, namespace, func(r dynamic.ResourceInterface) (any, error) { return nil, do(lease, r) })
+				_, err = call(l.c, kindLease, namespace,
+					func(r dynamic.ResourceInterface) (any, error) { return nil, do(lease, r) })
 			}
 			if err == nil {
 				found++
@@ -159,7 +180,7 @@ func (l Leases) ours(ctx context.Context, id string, do func(object, dynamic.Res
 			if err == nil || apierrors.IsNotFound(err) {
 				break
 			}
-			if !apierrors.IsConflict(err) || try == mostConflicts {
+			if !apierrors.IsConflict(err) || try == maxConflicts {
 				return found, err
 			}
 		}
@@ -167,13 +188,13 @@ func (l Leases) ours(ctx context.Context, id string, do func(object, dynamic.Res
 	return found, nil
 }
 
-// Update implements piepa.Vault.
-func (l Leases) Update(ctx context.Context, id string, edit func(*piepa.Copy) error) error {
-	found, err := l.ours(ctx, id, func(lease object, r dynamic.ResourceInterface) error {
+// Update implements piepa.ClusterLock.
+func (l Leases) Update(ctx context.Context, id string, edit func(*piepa.ClusterCopy) error) error {
+	found, err := l.eachLease(ctx, id, func(lease object, r dynamic.ResourceInterface) error {
 		c := copyOf(lease)
 		err := edit(c)
 		if err == nil {
-			err = fill(lease, *c)
+			err = writeCopy(lease, *c)
 		}
 		if err == nil {
 			_, err = r.Update(ctx, lease.Unstructured, meta.UpdateOptions{})
@@ -182,15 +203,16 @@ func (l Leases) Update(ctx context.Context, id string, edit func(*piepa.Copy) er
 	})
 	if err != nil {
 		return fmt.Errorf("cannot write the cluster's copy of the journal: %w", err)
-	} else if found == 0 {
+	}
+	if found == 0 {
 		return piepa.ErrLost
 	}
 	return nil
 }
 
-// Delete implements piepa.Vault.
+// Delete implements piepa.ClusterLock.
 func (l Leases) Delete(ctx context.Context, id string) error {
-	_, err := l.ours(ctx, id, func(lease object, r dynamic.ResourceInterface) error {
+	_, err := l.eachLease(ctx, id, func(lease object, r dynamic.ResourceInterface) error {
 		return r.Delete(ctx, LeaseName, meta.DeleteOptions{Preconditions: meta.NewUIDPreconditions(string(lease.GetUID()))})
 	})
 	if err != nil {

@@ -72,11 +72,12 @@ func (o object) matches(selector labels.Selector) bool {
 	maps.Copy(both, template)
 	requirements, _ := selector.Requirements()
 	return selector.Matches(both) ||
-		selector.Matches(own) && !slices.ContainsFunc(requirements, func(r labels.Requirement) bool { return !own.Has(r.Key()) })
+		selector.Matches(own) &&
+			!slices.ContainsFunc(requirements, func(r labels.Requirement) bool { return !own.Has(r.Key()) })
 }
 
-// each calls do for 0 to n-1, some at once, and returns their errors.
-func each(n int, do func(i int) error) []error {
+// inParallel calls do for 0 to n-1, some at once, and returns their errors.
+func inParallel(n int, do func(i int) error) []error {
 	errs := make([]error, n)
 	var group errgroup.Group
 	group.SetLimit(workers)

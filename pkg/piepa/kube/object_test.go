@@ -30,7 +30,8 @@ func TestMatches(t *testing.T) {
 		pods, _ := labels.ConvertSelectorToLabelsMap(c.pods)
 		selector, _ := labels.Parse(c.selector)
 		o.SetLabels(own)
-		if err := unstructured.SetNestedStringMap(o.Object, pods, "spec", "template", "metadata", "labels"); err != nil || o.matches(selector) != c.want {
+		if err := unstructured.SetNestedStringMap(o.Object, pods, "spec", "template", "metadata", "labels"); err != nil ||
+			o.matches(selector) != c.want {
 			t.Errorf("%+v: %v", c, err)
 		}
 	}
@@ -38,22 +39,29 @@ func TestMatches(t *testing.T) {
 
 func TestAnAutoscalerThatScalesFromZero(t *testing.T) {
 	o, hpa := newObject(kindDeployment, "n", nil), newObject(kindHPA, "n", map[string]any{"minReplicas": int64(0)})
-	if why := new(Cluster).objection(o, o, []object{hpa}); !strings.Contains(why, "would wake it") {
+	if why := new(Cluster).obstacle(o, o, []object{hpa}); !strings.Contains(why, "would wake it") {
 		t.Errorf("got %q", why)
 	}
 }
 
 func TestLeaseHoldsACopyUpToItsLimit(t *testing.T) {
-	lease, c := newObject(kindLease, "n", nil), piepa.Copy{ID: "x", Journal: make([]byte, 150<<10), Patience: 15 * time.Second, Recalled: true}
+	lease, c := newObject(kindLease, "n", nil), piepa.ClusterCopy{
+		ID:               "x",
+		Journal:          make([]byte, 150<<10),
+		HeartbeatTimeout: 15 * time.Second,
+		StopRequested:    true,
+	}
 	_, _ = rand.Read(c.Journal)
-	if err := fill(lease, c); err != nil {
+	if err := writeCopy(lease, c); err != nil {
 		t.Fatal(err)
 	}
-	if got := copyOf(lease); !bytes.Equal(got.Journal, c.Journal) || got.ID != c.ID || got.Patience != c.Patience || !got.Recalled {
-		t.Errorf("got %s, %v, %t", got.ID, got.Patience, got.Recalled)
+	if got := copyOf(lease); !bytes.Equal(got.Journal, c.Journal) || got.ID != c.ID ||
+		got.HeartbeatTimeout != c.HeartbeatTimeout ||
+		!got.StopRequested {
+		t.Errorf("got %s, %v, %t", got.ID, got.HeartbeatTimeout, got.StopRequested)
 	}
 	c.Journal = append(c.Journal, c.Journal...)
-	if err := fill(lease, c); err == nil {
+	if err := writeCopy(lease, c); err == nil {
 		t.Error("a journal past the limit was taken")
 	}
 }

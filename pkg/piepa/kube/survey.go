@@ -16,15 +16,15 @@ import (
 	"pure.example/pure/pkg/piepa"
 )
 
-// census is all that runs in the persona namespaces.
-type census struct {
+// inventory is all that runs in the persona namespaces.
+type inventory struct {
 	workloads, pods, scalers []object
 	byUID                    map[types.UID]object
 }
 
-func (c *Cluster) count(ctx context.Context, namespaces []string, kinds ...string) (*census, error) {
+func (c *Cluster) listInventory(ctx context.Context, namespaces []string, kinds ...string) (*inventory, error) {
 	all, err := c.list(ctx, namespaces, kinds...)
-	n := &census{byUID: map[types.UID]object{}}
+	n := &inventory{byUID: map[types.UID]object{}}
 	for _, o := range all {
 		switch o.GetKind() {
 		case kindPod:
@@ -41,8 +41,8 @@ func (c *Cluster) count(ctx context.Context, namespaces []string, kinds ...strin
 }
 
 // top returns the highest owner of o that is a workload, or o.
-func (n *census) top(o object) object {
-	for range 4 { // owners could form a ring
+func (n *inventory) top(o object) object {
+	for range 4 { // a bound, since owners could form a cycle
 		ref := o.owner()
 		if ref == nil || n.byUID[ref.UID].Unstructured == nil {
 			break
@@ -52,9 +52,9 @@ func (n *census) top(o object) object {
 	return o
 }
 
-// personas returns the workloads to pause. A ReplicaSet's Deployment would undo that, so only the
-// top owner is taken, but a suspended CronJob leaves its Jobs running.
-func (c *Cluster) personas(n *census) []object {
+// personas returns the workloads to pause. Only top owners are taken, since a Deployment would scale its
+// ReplicaSet up again. Jobs are the exception, since a suspended CronJob leaves them running.
+func (c *Cluster) personas(n *inventory) []object {
 	return slices.DeleteFunc(slices.Clone(n.workloads), func(o object) bool {
 		top := n.top(o)
 		if o.GetKind() == kindJob {
@@ -67,7 +67,7 @@ func (c *Cluster) personas(n *census) []object {
 // Survey implements piepa.Layer.
 func (c *Cluster) Survey(ctx context.Context) ([]piepa.Change, error) {
 	pods := c.Options.Pods
-	n, err := c.count(ctx, pods.Namespaces, append([]string{kindPod, kindHPA, kindScaled}, workloadKinds...)...)
+	n, err := c.listInventory(ctx, pods.Namespaces, append([]string{kindPod, kindHPA, kindScaled}, workloadKinds...)...)
 	if err != nil {
 		return nil, err
 	}
@@ -79,7 +79,7 @@ func (c *Cluster) Survey(ctx context.Context) ([]piepa.Change, error) {
 		w := workloadOf(o, ready)
 		scalers := slices.DeleteFunc(slices.Clone(n.scalers), func(s object) bool { return !targets(s, o) })
 		w.Autoscaled = len(scalers) > 0
-		if why := c.objection(o, n.top(o), scalers); why != "" {
+		if why := c.obstacle(o, n.top(o), scalers); why != "" {
 			findings = append(findings, piepa.Finding{Item: o.item(), Problem: why})
 		}
 		was, err := json.Marshal(w)
@@ -89,8 +89,10 @@ func (c *Cluster) Survey(ctx context.Context) ([]piepa.Change, error) {
 		changes = append(changes, piepa.Change{Item: o.item(), Does: w.does(), Was: was})
 	}
 	for _, pod := range n.pods {
-		if top := n.top(pod); c.selector.Matches(labels.Set(pod.GetLabels())) && !chosen[top.GetUID()] && pod.GetDeletionTimestamp() == nil {
-			findings, inUse[pod.GetNamespace()] = append(findings, piepa.Finding{Item: pod.item(), Problem: stray(pod, top)}), true
+		if top := n.top(pod); c.selector.Matches(labels.Set(pod.GetLabels())) && !chosen[top.GetUID()] &&
+			pod.GetDeletionTimestamp() == nil {
+			inUse[pod.GetNamespace()] = true
+			findings = append(findings, piepa.Finding{Item: pod.item(), Problem: whyUnpausable(pod, top)})
 		}
 	}
 	for _, namespace := range pods.Namespaces {
@@ -100,12 +102,17 @@ func (c *Cluster) Survey(ctx context.Context) ([]piepa.Change, error) {
 		}
 	}
 	if len(findings) > 0 {
-		return nil, &fault.Refusal{Gate: "pods", Figures: "the personas cannot be paused and restored exactly:" + piepa.Lines(findings), Hint: "Mend that, and apply again"}
+		return nil, &fault.Refusal{
+			Gate:    "pods",
+			Figures: "the personas cannot be paused and restored exactly:" + piepa.Lines(findings),
+			Hint:    "Fix that, and apply again",
+		}
 	}
 	return changes, nil
 }
 
-func stray(pod, top object) string {
+// whyUnpausable explains a persona's pod that belongs to no chosen workload.
+func whyUnpausable(pod, top object) string {
 	switch ref := pod.owner(); {
 	case ref == nil:
 		return "a bare pod, which nothing would start again; run it from a Deployment, or delete it"
@@ -118,12 +125,14 @@ func stray(pod, top object) string {
 // targets reports whether an autoscaler acts on a workload.
 func targets(scaler, o object) bool {
 	kind := field[string](scaler, "spec", "scaleTargetRef", "kind")
-	return field[string](scaler, "spec", "scaleTargetRef", "name") == o.GetName() && scaler.GetNamespace() == o.GetNamespace() &&
+	return field[string](scaler, "spec", "scaleTargetRef", "name") == o.GetName() &&
+		scaler.GetNamespace() == o.GetNamespace() &&
 		(kind == o.GetKind() || kind == "" && o.GetKind() == kindDeployment)
 }
 
-// objection says why a workload cannot be paused and restored exactly, and what to do.
-func (c *Cluster) objection(o, top object, scalers []object) string {
+// obstacle says why a workload cannot be paused and restored exactly and what to do about it, or returns
+// "".
+func (c *Cluster) obstacle(o, top object, scalers []object) string {
 	if field[string](o, "spec", "persistentVolumeClaimRetentionPolicy", "whenScaled") == "Delete" {
 		return "scaling it down would delete its volumes; set persistentVolumeClaimRetentionPolicy.whenScaled to Retain"
 	}
@@ -140,7 +149,7 @@ func (c *Cluster) objection(o, top object, scalers []object) string {
 			return "its autoscaler would wake it; give " + s.GetName() + " a minReplicas of 1"
 		}
 	}
-	why := reviver(top)
+	why := reconciler(top)
 	if why == "" || slices.ContainsFunc(c.Options.Pods.Unmanaged, func(pattern string) bool {
 		matched, _ := path.Match(pattern, top.item())
 		return matched
@@ -150,18 +159,22 @@ func (c *Cluster) objection(o, top object, scalers []object) string {
 	return why + ", and list " + top.item() + " in piepa.pods.unmanaged"
 }
 
-// reviver names the controller that would scale a workload up again.
-func reviver(o object) string {
+// reconciler names the controller that would scale a workload up again and how to suspend it, or returns
+// "".
+func reconciler(o object) string {
 	labels, annotations := o.GetLabels(), o.GetAnnotations()
 	// Helm charts set Argo CD's older label too, so that counts only if Argo CD has written the object.
-	byArgo := slices.ContainsFunc(o.GetManagedFields(), func(f meta.ManagedFieldsEntry) bool { return strings.HasPrefix(f.Manager, "argocd") })
+	byArgo := slices.ContainsFunc(o.GetManagedFields(),
+		func(f meta.ManagedFieldsEntry) bool { return strings.HasPrefix(f.Manager, "argocd") })
 	switch {
 	case o.owner() != nil:
 		return fmt.Sprintf("the operator of the %s %s would revive it; suspend that operator", o.owner().Kind, o.owner().Name)
 	case byArgo || annotations["argocd.argoproj.io/tracking-id"] != "" || labels["argocd.argoproj.io/instance"] != "":
 		return "Argo CD would revive it; turn off its Application's automated sync"
-	case labels["kustomize.toolkit.fluxcd.io/name"] != "" && annotations["kustomize.toolkit.fluxcd.io/reconcile"] != "disabled":
-		return "Flux would revive it; annotate it with kustomize.toolkit.fluxcd.io/reconcile: disabled. Or suspend its Kustomization"
+	case labels["kustomize.toolkit.fluxcd.io/name"] != "" &&
+		annotations["kustomize.toolkit.fluxcd.io/reconcile"] != "disabled":
+		return "Flux would revive it; annotate it with kustomize.toolkit.fluxcd.io/reconcile: disabled. " +
+			"Or suspend its Kustomization"
 	case labels["helm.toolkit.fluxcd.io/name"] != "":
 		return "Flux would revive it; suspend its HelmRelease"
 	}

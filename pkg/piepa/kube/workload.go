@@ -12,12 +12,13 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"pure.example/pure/pkg/piepa"
+	"pure.example/pure/pkg/verbose"
 )
 
 // pauseLabel is a node label that no node has. A DaemonSet that asks for it runs nowhere.
 const pauseLabel = "pure.example/paused"
 
-// workload is a change's Was.
+// workload is the state of a persona before it was paused, kept in Change.Was for the restore.
 type workload struct {
 	Kind      string    `json:"kind"`
 	Namespace string    `json:"namespace"`
@@ -25,7 +26,7 @@ type workload struct {
 	UID       types.UID `json:"uid"`
 	// Size is its replicas or, for a kind that has none, 1 if it was running. A pause makes it 0.
 	Size       int64  `json:"size"`
-	Ready      int64  `json:"ready"` // pods; one that was failing must not hold up a restore
+	Ready      int64  `json:"ready"` // a restore waits for only this many Ready pods
 	Selector   string `json:"selector,omitzero"`
 	Autoscaled bool   `json:"autoscaled,omitzero"`
 }
@@ -45,7 +46,14 @@ func (o object) size() int64 {
 }
 
 func workloadOf(o object, ready podSet) workload {
-	w := workload{Kind: o.GetKind(), Namespace: o.GetNamespace(), Name: o.GetName(), UID: o.GetUID(), Size: o.size(), Selector: o.podSelector()}
+	w := workload{
+		Kind:      o.GetKind(),
+		Namespace: o.GetNamespace(),
+		Name:      o.GetName(),
+		UID:       o.GetUID(),
+		Size:      o.size(),
+		Selector:  o.podSelector(),
+	}
 	if w.Kind != kindJob { // its pods may end at any time
 		w.Ready = int64(len(ready.of(w)))
 	}
@@ -69,7 +77,8 @@ func (w workload) does() string {
 func decode(changes []piepa.Change) ([]workload, error) {
 	all := make([]workload, len(changes))
 	for i, c := range changes {
-		if err := json.Unmarshal(c.Was, &all[i]); err != nil || all[i].item() != c.Item || !slices.Contains(workloadKinds, all[i].Kind) {
+		if err := json.Unmarshal(c.Was, &all[i]); err != nil || all[i].item() != c.Item ||
+			!slices.Contains(workloadKinds, all[i].Kind) {
 			return nil, fmt.Errorf("the journal's item %s is damaged", c.Item)
 		}
 	}
@@ -108,9 +117,11 @@ func (s podSet) of(w workload) (pods []object) {
 	return pods
 }
 
-// resize changes exactly the version of a workload that was read.
+// resize scales, pauses or resumes a workload. It fails with a conflict if the workload has changed since
+// it was read.
 func (c *Cluster) resize(ctx context.Context, o object, size int64, dryRun []string) error {
 	type fields = map[string]any
+	verbose.Log("workload resize", "item", o.item(), "size", size, "dry_run", len(dryRun) > 0)
 	body := fields{"metadata": fields{"uid": o.GetUID(), "resourceVersion": o.GetResourceVersion()}}
 	switch {
 	case scalable(o.GetKind()):
@@ -133,13 +144,13 @@ var (
 	errReplaced = errors.New("somebody else has replaced it; it was left alone")
 )
 
-// mostConflicts bounds the tries of a write. Every change of status is a conflict too.
-const mostConflicts = 30
+// maxConflicts bounds the tries of a write. Every change of status is a conflict too.
+const maxConflicts = 30
 
-// move takes a workload from one size to another, and leaves one of any third size alone.
-// Live is the workload as last read, if it was there.
+// move resizes a workload from one size to another, and fails without a change if it has any third size.
+// Live is the workload as last read, if it existed.
 func (c *Cluster) move(ctx context.Context, w workload, live object, from, to int64, dryRun []string) (err error) {
-	for range mostConflicts {
+	for range maxConflicts {
 		switch {
 		case live.Unstructured == nil && w.Kind == kindJob: // finished ones are cleared away
 			return nil
@@ -154,11 +165,13 @@ func (c *Cluster) move(ctx context.Context, w workload, live object, from, to in
 		case live.size() != from && !(w.Autoscaled && to == 0 && from > 0):
 			return fmt.Errorf("somebody else has scaled it to %d, and it had %d; it was left alone", live.size(), w.Size)
 		}
-		if err = c.resize(ctx, live, to, dryRun); !apierrors.IsConflict(err) {
+		err = c.resize(ctx, live, to, dryRun)
+		if !apierrors.IsConflict(err) {
 			return err
 		}
 		var readErr error
-		if live, readErr = c.get(ctx, w.Kind, w.Namespace, w.Name); readErr != nil {
+		live, readErr = c.get(ctx, w.Kind, w.Namespace, w.Name)
+		if readErr != nil {
 			return readErr
 		}
 	}

@@ -21,11 +21,11 @@ import (
 	"pure.example/pure/pkg/secret"
 )
 
-// commitTime is how long VyOS's own web server waits for a commit.
-const commitTime = 10 * time.Minute
+// commitTimeout is how long VyOS's own web server waits for a commit.
+const commitTimeout = 10 * time.Minute
 
-// mostReply bounds a reply, which may be a whole routing table as text.
-const mostReply = 512 << 20
+// maxReply bounds a reply, which may be a whole routing table as text.
+const maxReply = 512 << 20
 
 // Router is one VyOS.
 type Router struct {
@@ -38,7 +38,7 @@ type Router struct {
 func New(o piepa.RouterOptions, timeout time.Duration) (piepa.Router, error) {
 	if u, err := url.Parse(o.URL); err != nil || u.Scheme != "https" || u.Host == "" || u.User != nil {
 		return nil, fault.Errorf("its url is not https://HOST").
-			WithHint("The API's key is never sent in the clear")
+			WithHint("Use https, since the API's key is never sent in the clear")
 	}
 	if (o.KeyEnv == "") == (o.KeyFile == "") {
 		return nil, fault.Errorf("it needs one API key").WithHint("Set either key_env or key_file")
@@ -52,7 +52,7 @@ func New(o piepa.RouterOptions, timeout time.Duration) (piepa.Router, error) {
 		config.RootCAs = netpath.Pool(roots)
 	}
 	if pin := strings.ReplaceAll(strings.TrimPrefix(strings.ToLower(o.Pin), "sha256:"), ":", ""); pin != "" {
-		config.InsecureSkipVerify = true // the pin stands in for the chain
+		config.InsecureSkipVerify = true // the pin is checked in place of the chain
 		config.VerifyConnection = func(s tls.ConnectionState) error {
 			if got := fmt.Sprintf("%x", sha256.Sum256(s.PeerCertificates[0].Raw)); got != pin {
 				return fmt.Errorf("its certificate has the SHA-256 %s, which is not the pin", got)
@@ -74,7 +74,7 @@ type operation struct {
 
 // call posts data to an endpoint, and reads the reply's data into out.
 func (r *Router) call(ctx context.Context, timeout time.Duration, endpoint string, data, out any) error {
-	// Read on each call, so that a missing key fails this router and no other.
+	// The key is read on each call, so that a missing key fails this router and no other.
 	key, keyErr := secret.Read("key", r.options.KeyEnv, r.options.KeyFile)
 	text, err := json.Marshal(data)
 	if err := errors.Join(keyErr, err); err != nil {
@@ -83,7 +83,8 @@ func (r *Router) call(ctx context.Context, timeout time.Duration, endpoint strin
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	form := url.Values{"key": {key}, "data": {string(text)}}
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, strings.TrimRight(r.options.URL, "/")+endpoint, strings.NewReader(form.Encode()))
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, strings.TrimRight(r.options.URL, "/")+endpoint,
+		strings.NewReader(form.Encode()))
 	if err != nil {
 		return err
 	}
@@ -98,11 +99,13 @@ func (r *Router) call(ctx context.Context, timeout time.Duration, endpoint strin
 		Data    jsontext.Value `json:"data"`
 		Error   string         `json:"error"`
 	}
-	if err := json.UnmarshalRead(io.LimitReader(response.Body, mostReply), &reply); err != nil {
-		return fmt.Errorf("%s answered %s, and not as the API does; is the API enabled?", endpoint, response.Status)
+	if err := json.UnmarshalRead(io.LimitReader(response.Body, maxReply), &reply); err != nil {
+		return fault.Errorf("%s answered %s, and not as the API does", endpoint, response.Status).
+			WithHint("Check that the API is enabled")
 	}
 	if !reply.Success || response.StatusCode != http.StatusOK {
-		return fmt.Errorf("%s answered %s: %.300s", endpoint, response.Status, strings.Join(strings.Fields(strings.ReplaceAll(reply.Error, key, "…")), " "))
+		return fmt.Errorf("%s answered %s: %.300s", endpoint, response.Status,
+			strings.Join(strings.Fields(strings.ReplaceAll(reply.Error, key, "…")), " "))
 	}
 	if out == nil {
 		return nil

@@ -36,7 +36,8 @@ func (r *Router) readFamily(ctx context.Context, show string, q piepa.Query, vie
 	// A router's own table matters only for what its aggregates hide.
 	if q.Witness || slices.ContainsFunc(view.Sources, func(s piepa.Source) bool { return s.Aggregate }) {
 		held, err := table(show)
-		if view.Held = append(view.Held, held...); err != nil || q.Witness {
+		view.Held = append(view.Held, held...)
+		if err != nil || q.Witness {
 			return err
 		}
 	}
@@ -45,7 +46,8 @@ func (r *Router) readFamily(ctx context.Context, show string, q piepa.Query, vie
 			continue
 		}
 		if peer.Up {
-			if peer.Sent, err = table(show + " neighbors " + peer.Name + " advertised-routes"); err != nil {
+			peer.Sent, err = table(show + " neighbors " + peer.Name + " advertised-routes")
+			if err != nil {
 				return err
 			}
 		}
@@ -69,7 +71,8 @@ func parseSummary(text string) (id string, peers []piepa.Peer, err error) {
 	rows, _, _ = strings.Cut(rows, "Total number")
 	var words []string
 	for line := range strings.Lines(rows) {
-		if words = append(words, strings.Fields(line)...); len(words) <= 1 { // a long address has a line of its own
+		words = append(words, strings.Fields(line)...)
+		if len(words) <= 1 { // a long address has a line of its own
 			continue
 		}
 		if len(words) < 10 {
@@ -78,7 +81,8 @@ func parseSummary(text string) (id string, peers []piepa.Peer, err error) {
 		// The state's column holds a count for a peering that is up.
 		_, notCount := strconv.Atoi(words[9])
 		if !slices.Contains(words[9:], "(Admin)") {
-			peers = append(peers, piepa.Peer{Name: strings.TrimPrefix(words[0], "*"), Up: notCount == nil || words[9] == "(Policy)" || words[9] == "NoNeg"})
+			up := notCount == nil || words[9] == "(Policy)" || words[9] == "NoNeg"
+			peers = append(peers, piepa.Peer{Name: strings.TrimPrefix(words[0], "*"), Up: up})
 		}
 		words = nil
 	}
@@ -104,7 +108,8 @@ func parseTable(text string) (prefixes []netip.Prefix, ok bool) {
 		if strings.HasPrefix(line, "Total number") || strings.HasPrefix(line, "Displayed") {
 			break
 		}
-		if len(line) <= column || strings.TrimSpace(line[column:column+1]) == "" { // another path of the same prefix
+		// An empty Network column marks another path of the same prefix.
+		if len(line) <= column || strings.TrimSpace(line[column:column+1]) == "" {
 			continue
 		}
 		p, valid := parseNetwork(strings.Fields(line[column:])[0])

@@ -4,7 +4,6 @@ package vyos
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"net/netip"
@@ -13,6 +12,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"pure.example/pure/pkg/fault"
 	"pure.example/pure/pkg/piepa"
 )
 
@@ -26,7 +26,7 @@ func below(t tree, path ...string) tree {
 	return t
 }
 
-// node is a network or an aggregate, with all that deleting it takes along.
+// node is a network or an aggregate, with the settings below it, which are deleted with it.
 type node struct {
 	Path   []string   `json:"path"`
 	Leaves [][]string `json:"leaves"`
@@ -44,7 +44,7 @@ func (r *Router) Read(ctx context.Context, q piepa.Query) (*piepa.View, error) {
 	if err := r.retrieve(ctx, "showConfig", &bgp, base...); err != nil {
 		return nil, err
 	}
-	// 1.3 has the AS number as a node, where 1.4 has system-as.
+	// VyOS 1.3 has the AS number as a node, where 1.4 has system-as.
 	showV6 := "bgp ipv6"
 	for name := range bgp {
 		if _, err := strconv.ParseUint(name, 10, 32); err == nil {
@@ -52,28 +52,32 @@ func (r *Router) Read(ctx context.Context, q piepa.Query) (*piepa.View, error) {
 			break
 		}
 	}
-	view := &piepa.View{Lags: !q.Witness}
+	view := &piepa.View{Async: !q.Witness}
 	var err error
 	if !q.Witness {
-		if view.Sources, err = sources(base, bgp, q); err == nil {
-			err = r.noVRFs(ctx, q)
+		view.Sources, err = sources(base, bgp, q)
+		if err == nil {
+			err = r.refuseVRFs(ctx, q)
 		}
 	}
 	for _, show := range []string{"ip bgp", showV6} {
-		if err == nil && slices.ContainsFunc(q.Prefixes, func(p netip.Prefix) bool { return p.Addr().Is4() == (show == "ip bgp") }) {
+		if err == nil &&
+			slices.ContainsFunc(q.Prefixes, func(p netip.Prefix) bool { return p.Addr().Is4() == (show == "ip bgp") }) {
 			err = r.readFamily(ctx, show, q, view)
 		}
 	}
 	if err == nil && view.ID == "" {
-		err = errors.New("it shows no BGP summary; has it a neighbour in the personas' address family?")
+		err = fault.Errorf("it shows no BGP summary").
+			WithHint("Check that it has a neighbour in the personas' address family")
 	}
 	return view, err
 }
 
-// noVRFs fails for personas in a VRF, whose peers the API cannot be asked about on every version.
-func (r *Router) noVRFs(ctx context.Context, q piepa.Query) error {
+// refuseVRFs fails for personas in a VRF, whose peers the API cannot be asked about on every version.
+func (r *Router) refuseVRFs(ctx context.Context, q piepa.Query) error {
 	var exists bool
-	if err := r.retrieve(ctx, "exists", &exists, "vrf", "name"); err != nil || !exists { // showConfig fails on an absent node
+	// showConfig fails on an absent node.
+	if err := r.retrieve(ctx, "exists", &exists, "vrf", "name"); err != nil || !exists {
 		return err
 	}
 	var vrfs tree
@@ -82,7 +86,8 @@ func (r *Router) noVRFs(ctx context.Context, q piepa.Query) error {
 	}
 	for name := range below(vrfs, "name") {
 		if found, _ := sources(nil, below(vrfs, "name", name, "protocols", "bgp"), q); len(found) > 0 {
-			return fmt.Errorf("it announces %v in the VRF %s; reach it as kind frr, through ssh and vtysh", found[0].Prefix, name)
+			return fault.Errorf("it announces %v in the VRF %s", found[0].Prefix, name).
+				WithHint("Set its kind to frr, and reach it through ssh and vtysh")
 		}
 	}
 	return nil
@@ -102,7 +107,8 @@ func sources(base []string, bgp tree, q piepa.Query) (all []piepa.Source, err er
 					s.Key += "/aggregate"
 				}
 				path := slices.Concat(base, []string{"address-family", family, word, name})
-				if s.Data, err = json.Marshal(node{path, leaves(nil, nodes[name])}); err != nil {
+				s.Data, err = json.Marshal(node{path, leaves(nil, nodes[name])})
+				if err != nil {
 					return nil, err
 				}
 				if q.Inside(prefix) {
@@ -135,7 +141,7 @@ func leaves(at []string, value any) (paths [][]string) {
 	return paths
 }
 
-// isFor reports whether sources could have given n: a journal must not be a way to set anything else.
+// isFor reports whether n is the node of prefix, so that an edited journal cannot set anything else.
 func (n node) isFor(prefix netip.Prefix) bool {
 	if len(n.Path) != 6 && len(n.Path) != 7 || !slices.Equal(n.Path[:2], []string{"protocols", "bgp"}) {
 		return false
@@ -161,7 +167,7 @@ func (r *Router) commit(ctx context.Context, sources []piepa.Source, withdraw bo
 			operations = append(operations, operation{"set", slices.Concat(n.Path, leaf)})
 		}
 	}
-	return r.call(ctx, commitTime, "/configure", operations, nil)
+	return r.call(ctx, commitTimeout, "/configure", operations, nil)
 }
 
 // Withdraw implements piepa.Router.
@@ -171,5 +177,5 @@ func (r *Router) Withdraw(ctx context.Context, sources []piepa.Source) error {
 
 // Announce implements piepa.Router.
 func (r *Router) Announce(ctx context.Context, sources []piepa.Source) error {
-	return piepa.Halving(sources, func(some []piepa.Source) error { return r.commit(ctx, some, false) })
+	return piepa.SendBisecting(sources, func(some []piepa.Source) error { return r.commit(ctx, some, false) })
 }

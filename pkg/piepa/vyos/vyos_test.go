@@ -20,7 +20,8 @@ func TestTables(t *testing.T) {
 		"No such neighbor in this view/vrf":   "[] false",
 		"Invalid command: show [bgp]":         "[] false",
 		"Originating default network 0.0.0.0": "[0.0.0.0/0] true",
-		head + "*> 198.51.100.0     10.0.0.1 0 i\n*                   10.0.0.3 0 i\n*>i2001:db8:100::/48\n                    :: 0 i\n\nTotal number of prefixes 2\n": "[198.51.100.0/24 2001:db8:100::/48] true",
+		head + "*> 198.51.100.0     10.0.0.1 0 i\n*                   10.0.0.3 0 i\n*>i2001:db8:100::/48\n            " +
+			"        :: 0 i\n\nTotal number of prefixes 2\n": "[198.51.100.0/24 2001:db8:100::/48] true",
 		head + "*> nonsense         10.0.0.1 0 i\n": "[] false",
 	} {
 		prefixes, ok := parseTable(text)
@@ -55,7 +56,9 @@ func TestLeaves(t *testing.T) {
 func TestBadReplies(t *testing.T) {
 	t.Setenv("KEY", "s3cret")
 	for says, handler := range map[string]http.HandlerFunc{
-		"is the API enabled": func(w http.ResponseWriter, _ *http.Request) { http.Error(w, "<html>", http.StatusServiceUnavailable) },
+		"the API is enabled": func(w http.ResponseWriter, _ *http.Request) {
+			http.Error(w, "<html>", http.StatusServiceUnavailable)
+		},
 		"307": func(w http.ResponseWriter, r *http.Request) {
 			http.Redirect(w, r, "/elsewhere", http.StatusTemporaryRedirect)
 		},
@@ -63,7 +66,8 @@ func TestBadReplies(t *testing.T) {
 			fmt.Fprint(w, `{"success":false,"error":"bad key s3cret"}`)
 		},
 		"in the VRF blue": func(w http.ResponseWriter, r *http.Request) {
-			data := `{"name":{"blue":{"protocols":{"bgp":{"address-family":{"ipv4-unicast":{"network":{"198.51.100.0/24":{}}}}}}}}}`
+			data := `{"name":{"blue":{"protocols":{"bgp":{"address-family":` +
+				`{"ipv4-unicast":{"network":{"198.51.100.0/24":{}}}}}}}}}`
 			if strings.Contains(r.PostFormValue("data"), "exists") {
 				data = "true"
 			}
@@ -72,7 +76,10 @@ func TestBadReplies(t *testing.T) {
 	} {
 		server := httptest.NewTLSServer(handler)
 		defer server.Close()
-		r, err := New(piepa.RouterOptions{URL: server.URL, KeyEnv: "KEY", Pin: fmt.Sprintf("%x", sha256.Sum256(server.Certificate().Raw))}, time.Minute)
+		r, err := New(
+			piepa.RouterOptions{URL: server.URL, KeyEnv: "KEY", Pin: fmt.Sprintf("%x", sha256.Sum256(server.Certificate().Raw))},
+			time.Minute,
+		)
 		if err == nil {
 			_, err = r.Read(t.Context(), piepa.Query{Prefixes: []netip.Prefix{netip.MustParsePrefix("198.51.100.0/24")}})
 		}

@@ -1,10 +1,12 @@
 package piepa
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"net/netip"
 	"os"
@@ -16,8 +18,10 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"pure.example/pure/pkg/fault"
+	"pure.example/pure/pkg/input"
 	"pure.example/pure/pkg/netpath"
 	"pure.example/pure/pkg/normalize"
+	"pure.example/pure/pkg/verbose"
 )
 
 // Target is a host that a test will request.
@@ -29,12 +33,12 @@ type Target struct {
 // Verdicts sorts hosts by what the resolvers said.
 type Verdicts struct {
 	Clear      []Target
-	Unusable   []Finding // no answer, or one that is not whole
+	Unusable   []Finding // hosts with no answer, or an incomplete one
 	Collisions []Finding
 }
 
-// Names checks that hosts do not lead to personas.
-type Names struct {
+// DNSCheck checks that hosts do not resolve to personas. A host that does is called a collision.
+type DNSCheck struct {
 	policy     netpath.Policy
 	nat64      []netip.Prefix
 	hostsFiles []string
@@ -49,9 +53,9 @@ const (
 	deadAfter = 2 * dnsWorkers
 )
 
-// NewNames checks the options. A name for which internal is true never goes to an external resolver.
-func NewNames(o Options, prefixes []netip.Prefix, internal func(host string) bool) (*Names, error) {
-	n := &Names{policy: netpath.Policy{PersonaPrefixes: prefixes}, nat64: o.DNS.NAT64, hostsFiles: o.DNS.HostsFiles}
+// NewDNSCheck checks the options. A name for which internal is true never goes to an external resolver.
+func NewDNSCheck(o Options, prefixes []netip.Prefix, internal func(host string) bool) (*DNSCheck, error) {
+	n := &DNSCheck{policy: netpath.Policy{PersonaPrefixes: prefixes}, nat64: o.DNS.NAT64, hostsFiles: o.DNS.HostsFiles}
 	for _, p := range n.nat64 {
 		if !p.Addr().Is6() || !slices.Contains([]int{32, 40, 48, 56, 64, 96}, p.Bits()) {
 			return nil, fault.Usagef("piepa.dns.nat64 has %v", p).
@@ -72,8 +76,8 @@ func NewNames(o Options, prefixes []netip.Prefix, internal func(host string) boo
 	return n, nil
 }
 
-// persona reports whether addr leads to a persona, in any form that wraps it.
-func (n *Names) persona(addr netip.Addr) bool {
+// isPersona reports whether addr is a persona's, also when it is embedded in an IPv6 address.
+func (n *DNSCheck) isPersona(addr netip.Addr) bool {
 	for _, p := range n.nat64 {
 		if b := addr.As16(); p.Contains(addr.WithZone("")) {
 			inner := b[12:]
@@ -89,19 +93,19 @@ func (n *Names) persona(addr netip.Addr) bool {
 }
 
 // Check asks every resolver for every host. It refuses a collision, and a resolver that fails broadly.
-func (n *Names) Check(ctx context.Context, targets []Target) (Verdicts, error) {
-	pinned, err := n.pinned()
+func (n *DNSCheck) Check(ctx context.Context, targets []Target) (Verdicts, error) {
+	pinned, err := n.hostsFileCollisions()
 	if err != nil {
 		return Verdicts{}, err
 	}
-	names := make([]Target, len(targets)) // with no host for what is not a name
+	names := make([]Target, len(targets)) // empty for an address or an invalid host
 	local := make([]answer, len(targets))
 	for i, t := range targets {
 		host, addr, err := readHost(t.Host)
 		switch {
 		case err != nil:
 			local[i].failure = "not a valid host"
-		case addr.IsValid() && n.persona(addr):
+		case addr.IsValid() && n.isPersona(addr):
 			local[i].collision = fmt.Sprintf("it is the address %v", addr)
 		case !addr.IsValid():
 			names[i], local[i].collision = Target{host, t.Ports}, pinned[host]
@@ -111,7 +115,7 @@ func (n *Names) Check(ctx context.Context, targets []Target) (Verdicts, error) {
 	group, groupCtx := errgroup.WithContext(ctx)
 	for i, r := range n.resolvers {
 		answers[i] = make([]answer, len(names))
-		group.Go(func() error { return n.sweep(groupCtx, r, names, answers[i]) })
+		group.Go(func() error { return n.askResolver(groupCtx, r, names, answers[i]) })
 	}
 	err = group.Wait()
 
@@ -133,21 +137,27 @@ func (n *Names) Check(ctx context.Context, targets []Target) (Verdicts, error) {
 			v.Clear = append(v.Clear, t)
 		}
 	}
+	verbose.Log("dns check", "clear", len(v.Clear), "unusable", len(v.Unusable), "collisions", len(v.Collisions))
 	if len(v.Collisions) > 0 {
 		err = &fault.Refusal{
-			Gate:    "collision",
-			Figures: fmt.Sprintf("%d of %d hosts lead to a persona's address:%s", len(v.Collisions), len(targets), Lines(v.Collisions)),
-			Hint:    "Remove the URLs that lead to these hosts, or move the personas",
+			Gate: "collision",
+			Figures: fmt.Sprintf("%d of %d hosts lead to a persona's address:%s", len(v.Collisions), len(targets),
+				Lines(v.Collisions)),
+			Hint: "Remove the URLs that lead to these hosts, or move the personas",
 		}
 	} else if err == nil && len(v.Clear) == 0 && len(targets) > 0 {
-		err = &fault.Refusal{Gate: "dns", Figures: "no host has a usable answer:" + Lines(v.Unusable), Hint: "Check the resolvers in piepa.dns"}
+		err = &fault.Refusal{
+			Gate: "dns", Figures: "no host has a usable answer:" + Lines(v.Unusable),
+			Hint: "Check the resolvers in piepa.dns",
+		}
 	}
 	return v, err
 }
 
 // readHost reads a host as a browser does, so that no spelling of an address goes to DNS.
 func readHost(text string) (name string, addr netip.Addr, err error) {
-	if addr, err = netip.ParseAddr(text); err == nil {
+	addr, err = netip.ParseAddr(text)
+	if err == nil {
 		return "", addr, nil
 	}
 	u, err := normalize.Parse("https://" + text + "/")
@@ -155,8 +165,8 @@ func readHost(text string) (name string, addr netip.Addr, err error) {
 	return strings.TrimSuffix(u.Host, "."), addr, err
 }
 
-// sweep fills in one resolver's answers.
-func (n *Names) sweep(ctx context.Context, r *resolver, names []Target, answers []answer) error {
+// askResolver fills in one resolver's answers. It refuses a resolver that fails for most hosts.
+func (n *DNSCheck) askResolver(ctx context.Context, r *resolver, names []Target, answers []answer) error {
 	var next, inARow atomic.Int64
 	group, groupCtx := errgroup.WithContext(ctx)
 	for range min(dnsWorkers, len(names)) {
@@ -166,9 +176,17 @@ func (n *Names) sweep(ctx context.Context, r *resolver, names []Target, answers 
 					continue
 				}
 				var answered bool
-				if answers[i], answered = r.resolve(groupCtx, names[i], n.persona); answered {
+				answers[i], answered = r.resolve(groupCtx, names[i], n.isPersona)
+				if verbose.On() {
+					verbose.Log("dns lookup", "host", names[i].Host, "resolver", r.server,
+						"collision", answers[i].collision, "failure", answers[i].failure)
+				}
+				if answered {
 					inARow.Store(0)
-				} else if inARow.Add(1) >= deadAfter {
+					continue
+				}
+				failures := inARow.Add(1)
+				if failures >= deadAfter {
 					return errors.New("dead")
 				}
 			}
@@ -190,24 +208,29 @@ func (n *Names) sweep(ctx context.Context, r *resolver, names []Target, answers 
 		return ctx.Err()
 	}
 	return &fault.Refusal{
-		Gate:    "dns",
-		Figures: fmt.Sprintf("the resolver %s has no usable answer for %d of the %d hosts that it was asked for:%s", r.server, len(failed), asked, Lines(failed[:min(len(failed), 3)])),
-		Hint:    "Mend it, or name another in piepa.dns. If it limits its clients, set piepa.dns.rate",
+		Gate: "dns",
+		Figures: fmt.Sprintf("the resolver %s has no usable answer for %d of the %d hosts that it was asked for:%s",
+			r.server, len(failed), asked, Lines(failed[:min(len(failed), 3)])),
+		Hint: "Fix it, or name another in piepa.dns. If it limits its clients, set piepa.dns.rate",
 	}
 }
 
-// pinned returns the names that a hosts file sends to a persona. Engines read one before they ask DNS.
-func (n *Names) pinned() (map[string]string, error) {
+// hostsFileCollisions returns the names that a hosts file maps to a persona. Engines read that file before
+// they ask DNS.
+func (n *DNSCheck) hostsFileCollisions() (map[string]string, error) {
 	names := map[string]string{}
 	for i, file := range append([]string{systemHosts}, n.hostsFiles...) {
 		text, err := os.ReadFile(file)
+		if err == nil {
+			text, err = io.ReadAll(input.Text(bytes.NewReader(text)))
+		}
 		if err != nil && (i > 0 || !errors.Is(err, fs.ErrNotExist)) {
 			return nil, fmt.Errorf("cannot read a hosts file: %w", err)
 		}
-		for line := range strings.Lines(strings.TrimPrefix(string(text), "\ufeff")) {
+		for line := range strings.Lines(string(text)) {
 			line, _, _ = strings.Cut(line, "#")
 			fields := append(strings.Fields(strings.ToLower(line)), "")
-			if addr, err := netip.ParseAddr(fields[0]); err == nil && n.persona(addr) {
+			if addr, err := netip.ParseAddr(fields[0]); err == nil && n.isPersona(addr) {
 				for _, name := range fields[1:] {
 					names[strings.TrimSuffix(name, ".")] = fmt.Sprintf("%v in %s", addr, file)
 				}
@@ -217,8 +240,8 @@ func (n *Names) pinned() (map[string]string, error) {
 	return names, nil
 }
 
-// Ping asks each resolver one question that gives nothing away, and returns the errors by resolver.
-func (n *Names) Ping(ctx context.Context) map[string]error {
+// Ping asks each resolver for localhost, which reveals no host name, and returns the errors by resolver.
+func (n *DNSCheck) Ping(ctx context.Context) map[string]error {
 	errs := map[string]error{}
 	for _, r := range n.resolvers {
 		errs[r.server] = r.ping(ctx)

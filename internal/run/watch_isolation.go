@@ -1,4 +1,4 @@
-package bench
+package run
 
 import (
 	"context"
@@ -6,31 +6,27 @@ import (
 	"time"
 
 	"pure.example/pure/internal/config"
-	"pure.example/pure/internal/env"
 	"pure.example/pure/internal/pipe"
 	"pure.example/pure/pkg/fault"
 )
 
 // isolationWatcher stops a test whose isolation breaks or expires.
-type isolationWatcher struct {
-	*test
-	env *env.Env
-}
+type isolationWatcher struct{ *test }
 
-func newIsolationWatcher(e *env.Env, t *test) (watcher, error) {
-	if e.Config.Mode == config.ModeLab {
+func newIsolationWatcher(t *test) (watcher, error) {
+	if t.env.Config.Mode == config.ModeLab {
 		return nil, nil
 	}
-	return isolationWatcher{t, e}, nil
+	return isolationWatcher{t}, nil
 }
 
-// Before has nothing to add: apply has just read everything back.
+// Before checks nothing, since the isolation has just been verified.
 func (w isolationWatcher) Before(context.Context) error { return nil }
 
 func (w isolationWatcher) During(ctx context.Context) error {
 	errExpired := fault.Unexpectedf("the isolation has expired").WithHint("Give a longer --for")
-	limit := time.Duration(w.isolation.For) * time.Second
-	for _, armed := range w.isolation.Armed {
+	limit := time.Duration(w.Isolation.For) * time.Second
+	for _, armed := range w.Isolation.Armed {
 		limit = max(armed.Expires.Sub(w.env.Now()), time.Nanosecond)
 	}
 	if limit > 0 {
@@ -38,7 +34,7 @@ func (w isolationWatcher) During(ctx context.Context) error {
 		ctx, cancel = context.WithTimeoutCause(ctx, limit, errExpired)
 		defer cancel()
 	}
-	if err := w.isolation.Watch(ctx); err != nil || !errors.Is(context.Cause(ctx), errExpired) {
+	if err := w.Isolation.Watch(ctx); err != nil || !errors.Is(context.Cause(ctx), errExpired) {
 		return err
 	}
 	return errExpired
@@ -46,12 +42,13 @@ func (w isolationWatcher) During(ctx context.Context) error {
 
 func (w isolationWatcher) After(ctx context.Context, own error) error {
 	if own == nil && ctx.Err() == nil {
-		if own = w.isolation.Check(ctx, false); ctx.Err() != nil {
+		own = w.Isolation.Check(ctx, false)
+		if ctx.Err() != nil {
 			return pipe.ErrStopped
 		}
 	}
 	if own != nil {
-		w.isolation.NoteBroken(own)
+		w.Isolation.NoteBroken(own)
 	}
 	return own
 }

@@ -1,4 +1,4 @@
-package bench
+package run
 
 import (
 	"context"
@@ -11,14 +11,15 @@ import (
 // decryptWatcher stops a test whose hosts change their decrypt mode.
 type decryptWatcher struct{ *test }
 
-func newDecryptWatcher(_ *env.Env, t *test) (watcher, error) {
+func newDecryptWatcher(t *test) (watcher, error) {
 	return decryptWatcher{t}, record.Each(t.usable(), func(r *record.Record) error {
 		t.decrypt.Add(r)
 		return nil
 	})
 }
 
-// newDecryptTest samples as the engine connects: to an inline firewall, that is bound to no interface.
+// newDecryptTest takes its samples the way the engine connects. An engine cannot bind to an interface, so
+// without a proxy the samples do not either.
 func newDecryptTest(e *env.Env, expect string) (*watch.Test, error) {
 	path := e.Config.DUT
 	if path.Proxy == "" {
@@ -34,12 +35,13 @@ func newDecryptTest(e *env.Env, expect string) (*watch.Test, error) {
 // Before leaves out the hosts that the isolation did not find clear, as the engines do.
 func (w decryptWatcher) Before(ctx context.Context) error {
 	armed := map[string]bool{}
-	if w.decrypt.Isolated = w.isolation != nil; w.decrypt.Isolated {
-		for _, target := range w.isolation.Local.Hosts {
+	w.decrypt.Isolated = w.Isolation != nil
+	if w.decrypt.Isolated {
+		for _, target := range w.Isolation.Local.Hosts {
 			armed[target.Host] = true
 		}
 	}
-	return w.decrypt.Before(ctx, func(host string) bool { return armed[host] || w.isolation == nil })
+	return w.decrypt.Before(ctx, func(host string) bool { return armed[host] || w.Isolation == nil })
 }
 
 func (w decryptWatcher) During(ctx context.Context) error { return w.decrypt.During(ctx) }

@@ -1,4 +1,4 @@
-package bench
+package run
 
 import (
 	"context"
@@ -13,6 +13,7 @@ import (
 	"pure.example/pure/internal/env"
 	"pure.example/pure/pkg/fault"
 	"pure.example/pure/pkg/netpath"
+	"pure.example/pure/pkg/verbose"
 )
 
 // environmentWithoutSecrets returns pure's environment without the variables that the config names as secrets.
@@ -24,31 +25,36 @@ func environmentWithoutSecrets(e *env.Env) []string {
 	})
 }
 
-// loadEnvironment returns an environment with the firewall's CA, and with no secret and no proxy of its own.
-func loadEnvironment(e *env.Env, t *test) (env []string, cleanUp func(), err error) {
-	c, path := e.Config, t.decrypt.Client.Path
-	// No setting steers an engine into an inline firewall. With that firewall's CA as its only root,
-	// each request that succeeds has proved its own path.
+// setEnvironment gives the load's command the firewall's CA and a file for its summary, and removes
+// secrets and the user's own proxy variables.
+func (t *test) setEnvironment() (err error) {
+	c, path := t.env.Config, t.decrypt.Client.Path
+	// An engine cannot be pointed at an inline firewall. If that firewall's CA is its only root, each request
+	// that succeeds must have gone through it.
 	dutOnly := !path.Proxied() && c.DUT.CA != "" && t.reference.AllDecrypted()
 	files := []string{c.DUT.CA}
 	if !dutOnly {
 		files = append(files, c.Policy.CAFile)
 	}
-	file, err := writeBundle(!dutOnly, files...)
+	verbose.Log("load roots", "firewall_ca_only", dutOnly)
+	t.caBundle, err = writeBundle(!dutOnly, files...)
 	if err != nil {
-		return nil, nil, err
+		return err
 	}
-	env = slices.DeleteFunc(environmentWithoutSecrets(e), func(entry string) bool {
+	t.environ = slices.DeleteFunc(environmentWithoutSecrets(t.env), func(entry string) bool {
 		name, _, _ := strings.Cut(strings.ToUpper(entry), "=")
 		return slices.Contains([]string{"HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY"}, name)
 	})
 	if dutOnly {
-		env = append(env, "SSL_CERT_DIR="+os.DevNull) // else Go and OpenSSL add the machine's roots
+		t.environ = append(t.environ, "SSL_CERT_DIR="+os.DevNull) // else Go and OpenSSL add the machine's roots
 	}
 	for _, name := range []string{"SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS", "CURL_CA_BUNDLE", "REQUESTS_CA_BUNDLE"} {
-		env = append(env, name+"="+file)
+		t.environ = append(t.environ, name+"="+t.caBundle)
 	}
-	return env, func() { _ = os.Remove(file) }, nil
+	for _, name := range summaryVariables {
+		t.environ = append(t.environ, name+"="+t.summaryFile)
+	}
+	return nil
 }
 
 // proxyVariables names the firewall's proxy. Call it after the first samples, which show whether
@@ -83,7 +89,8 @@ func writeBundle(publicRoots bool, files ...string) (string, error) {
 	if err == nil {
 		_, err = f.Write(text)
 		// Certificates are public, and the engine may run as another user.
-		if err = errors.Join(err, f.Chmod(0o644), f.Close()); err == nil {
+		err = errors.Join(err, f.Chmod(0o644), f.Close())
+		if err == nil {
 			return f.Name(), nil
 		}
 		_ = os.Remove(f.Name())

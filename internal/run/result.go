@@ -1,4 +1,4 @@
-package bench
+package run
 
 import (
 	"cmp"
@@ -10,7 +10,6 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"pure.example/pure/internal/env"
 	"pure.example/pure/internal/results"
 	"pure.example/pure/internal/store"
 	"pure.example/pure/internal/term"
@@ -19,6 +18,8 @@ import (
 	"pure.example/pure/pkg/plan"
 	"pure.example/pure/pkg/platform"
 	"pure.example/pure/pkg/record"
+	"pure.example/pure/pkg/report"
+	"pure.example/pure/pkg/verbose"
 )
 
 const (
@@ -47,9 +48,9 @@ func engineSummary(file string) (jsontext.Value, error) {
 	return text, err
 }
 
-// forgetResults keeps an earlier run's verdict from passing for that of a run which is killed.
-func (t *test) forgetResults() error {
-	for _, folder := range t.folders {
+// removeOldResults keeps an earlier verdict from being taken for this run's, should this run be killed.
+func (t *test) removeOldResults() error {
+	for _, folder := range t.Plans {
 		if err := plan.ForgetRun(folder.Dir); err != nil {
 			return err
 		}
@@ -57,16 +58,27 @@ func (t *test) forgetResults() error {
 	return nil
 }
 
-// judge fills in the run's own part of res, and returns err together with the faults of the load.
-func (t *test) judge(res *record.TestResult, err error) error {
-	t.load.Summary, res.Expect = engine.ParseSummary(res.Engine), t.decrypt.Expect
+// conclude judges the test, stores and reports its result, and returns the error of the whole run.
+func (t *test) conclude(ctx context.Context, res record.TestResult, loadErr, restoreErr error) error {
+	summary, copyErr := engineSummary(t.summaryFile)
+	t.load.Summary = engine.ParseSummary(summary)
+	res.Engine, res.Expect = summary, t.decrypt.Expect
 	res.Verdict, res.Reason, res.Timeline = t.decrypt.Result()
-	return t.reference.Conclude(res, t.load, t.decrypt.Watch(), err)
+	err := errors.Join(t.reference.Conclude(&res, t.load, t.decrypt.Watch(), loadErr), restoreErr, copyErr)
+	err = errors.Join(err, results.Complete(t.env, t.Records(), t.Plans, &res))
+	res.Exit = fault.ExitCode(err)
+	verbose.Log("test verdict", "verdict", res.Verdict, "exit", res.Exit)
+
+	err = errors.Join(err, t.saveResult(res))
+	t.writeReports(ctx)
+	t.env.Sayf("run: the test is %s\n%s", res.Verdict, report.Brief(res.Result))
+	return err
 }
 
-// keepResult puts a result into the store, the audit trail and each plan's folder. The command
+// saveResult puts a result into the store, the audit trail and each plan's folder. The command
 // line is left out, since it may hold a secret.
-func keepResult(e *env.Env, t *test, res record.TestResult) error {
+func (t *test) saveResult(res record.TestResult) error {
+	e := t.env
 	entry := e.NewEntry(eventRunEnded)
 	entry.Flags = t.decrypt.Client.Path.Flags()
 	detail := struct {
@@ -76,10 +88,10 @@ func keepResult(e *env.Env, t *test, res record.TestResult) error {
 		Expect    record.Mode     `json:"expect"`
 		Timeline  []record.Sample `json:"timeline"`
 	}{"", res.Verdict, res.Reason, res.Expect, res.Timeline}
-	if t.isolation != nil {
-		detail.Isolation, entry.TestID = t.isolation.ID, cmp.Or(t.isolation.TestID, entry.TestID)
+	if t.Isolation != nil {
+		detail.Isolation, entry.TestID = t.Isolation.ID, cmp.Or(t.Isolation.TestID, entry.TestID)
 	}
-	folders := t.folders
+	folders := t.Plans
 	if len(folders) == 0 {
 		folders = []*plan.Folder{{}} // records with no plan have a result too
 	}
@@ -89,12 +101,14 @@ func keepResult(e *env.Env, t *test, res record.TestResult) error {
 	for _, folder := range folders {
 		res.Plan, entry.TestID = folder.ID, cmp.Or(entry.TestID, folder.TestID)
 		text, err := json.Marshal(res, jsontext.WithIndent("  "))
-		if text = append(text, '\n'); err == nil && folder.Dir != "" {
+		text = append(text, '\n')
+		if err == nil && folder.Dir != "" {
 			err = platform.WriteFile(filepath.Join(folder.Dir, record.FileResult), text)
 		}
 		folderErr = errors.Join(folderErr, err)
 		item, err := resultItem(entry, res, text)
-		if storeErr = errors.Join(storeErr, err); err == nil {
+		storeErr = errors.Join(storeErr, err)
+		if err == nil {
 			defer item.Content.Close()
 			items, entry.Output = append(items, item), item.Snapshot.Snapshot
 		}
@@ -107,11 +121,11 @@ func keepResult(e *env.Env, t *test, res record.TestResult) error {
 }
 
 // writeReports puts a report into each plan's folder. Its failure changes nothing about the test.
-func writeReports(ctx context.Context, e *env.Env, t *test) {
-	for _, folder := range t.folders {
-		out := filepath.Join(folder.Dir, record.FileReport)
-		if err := results.Report(context.WithoutCancel(ctx), silent(e), []string{folder.Dir}, results.ReportOptions{Out: out}); err != nil {
-			term.Say(e.Stderr, "run: warning: no report was written: %v", err)
+func (t *test) writeReports(ctx context.Context) {
+	for _, folder := range t.Plans {
+		o := results.ReportOptions{Out: filepath.Join(folder.Dir, record.FileReport)}
+		if err := results.Report(context.WithoutCancel(ctx), t.env, []string{folder.Dir}, o); err != nil {
+			term.Say(t.env.Stderr, "run: warning: no report was written: %v", err)
 		}
 	}
 }

@@ -18,7 +18,7 @@ import (
 
 var personas = []netip.Prefix{netip.MustParsePrefix("198.51.100.0/24")}
 
-func resolvers(t *testing.T, edit func(*Options)) (n *Names, external, internal *lab.Resolver) {
+func resolvers(t *testing.T, edit func(*Options)) (n *DNSCheck, external, internal *lab.Resolver) {
 	clear := netip.MustParseAddr("192.0.2.1")
 	external, internal = lab.StartResolver("127.0.0.1:0", clear), lab.StartResolver("127.0.0.1:0", clear)
 	t.Cleanup(external.Close)
@@ -26,7 +26,7 @@ func resolvers(t *testing.T, edit func(*Options)) (n *Names, external, internal 
 	o := Defaults()
 	o.DNS.External, o.DNS.Internal = []string{external.Addr}, []string{internal.Addr}
 	edit(&o)
-	n, err := NewNames(o, personas, func(host string) bool { return strings.HasSuffix(host, ".corp") })
+	n, err := NewDNSCheck(o, personas, func(host string) bool { return strings.HasSuffix(host, ".corp") })
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -80,7 +80,8 @@ func TestADeadResolverIsNotAskedForEveryHost(t *testing.T) {
 		external.Fail(hosts[i], dns.RcodeRefused)
 	}
 	_, err := n.Check(t.Context(), targets(hosts...))
-	if refusal, ok := errors.AsType[*fault.Refusal](err); !ok || refusal.Gate != "dns" || slices.Contains(external.Asked(), "h1999.test") {
+	if refusal, ok := errors.AsType[*fault.Refusal](err); !ok || refusal.Gate != "dns" ||
+		slices.Contains(external.Asked(), "h1999.test") {
 		t.Errorf("after %d queries: %v", len(external.Asked()), err)
 	}
 }
@@ -88,7 +89,8 @@ func TestADeadResolverIsNotAskedForEveryHost(t *testing.T) {
 func TestRateLimit(t *testing.T) {
 	n, _, _ := resolvers(t, func(o *Options) { o.DNS.Rate = 30 })
 	began := time.Now()
-	if _, err := n.Check(t.Context(), targets("a.test", "b.test", "c.test", "d.test")); err != nil || time.Since(began) < 290*time.Millisecond {
+	if _, err := n.Check(t.Context(), targets("a.test", "b.test", "c.test", "d.test")); err != nil ||
+		time.Since(began) < 290*time.Millisecond {
 		t.Errorf("12 queries in %v: %v", time.Since(began), err)
 	}
 }
@@ -97,8 +99,8 @@ func TestEveryWrappingOfAPersona(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		v4 := [4]byte{198, 51, rapid.ByteRange(99, 101).Draw(t, "net"), rapid.Byte().Draw(t, "host")}
 		bits := rapid.SampledFrom([]int{32, 40, 48, 56, 64, 96}).Draw(t, "bits")
-		site := netip.PrefixFrom(netip.MustParseAddr("2001:db8::"), bits)
-		wrapped, at := site.Addr().As16(), bits/8
+		controller := netip.PrefixFrom(netip.MustParseAddr("2001:db8::"), bits)
+		wrapped, at := controller.Addr().As16(), bits/8
 		for _, b := range v4 {
 			if at == 8 {
 				at++
@@ -106,11 +108,11 @@ func TestEveryWrappingOfAPersona(t *testing.T) {
 			wrapped[at], at = b, at+1
 		}
 		o := Defaults()
-		o.DNS.NAT64 = []netip.Prefix{site}
-		n, _ := NewNames(o, personas, nil)
+		o.DNS.NAT64 = []netip.Prefix{controller}
+		n, _ := NewDNSCheck(o, personas, nil)
 		mapped := netip.AddrFrom16(netip.AddrFrom4(v4).As16())
 		for _, addr := range []netip.Addr{netip.AddrFrom4(v4), mapped, mapped.WithZone("eth0"), netip.AddrFrom16(wrapped)} {
-			if n.persona(addr) != (v4[2] == 100) {
+			if n.isPersona(addr) != (v4[2] == 100) {
 				t.Fatalf("%v is misjudged", addr)
 			}
 		}

@@ -1,0 +1,21 @@
+package platform
+
+import (
+	"context"
+	"os"
+	"os/signal"
+	"syscall"
+)
+
+// CatchSignals returns a context that the first signal cancels. From then on no signal that can be
+// caught ends or suspends the process, so that it can always clean up.
+func CatchSignals(ctx context.Context) context.Context {
+	ctx, cancel := context.WithCancel(ctx)
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT, syscall.SIGTSTP)
+	go func() {
+		<-signals
+		cancel()
+	}()
+	return ctx
+}
