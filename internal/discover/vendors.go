@@ -31,7 +31,7 @@ func (d *discovery) readEvents(ctx context.Context, events api.Events) error {
 		_ = w.Close()
 	}()
 	err = input.Each(nil, r, func(f *input.File) error {
-		return logs.NewReader(d.env.Config.Logs)(ctx, f, d.run, func(batch []sources.Sighting) {
+		return logs.NewReader(d.env.Config.Logs)(ctx, f.Text(), d.run, func(batch []sources.Sighting) {
 			for i := range batch {
 				batch[i].Source = record.SourceAPI
 			}

@@ -20,7 +20,7 @@ func cefHeader(line []byte, at int, vendor string) (class, name, extension []byt
 }
 
 // cefField cuts the first "key=value" from an extension. A value holds spaces, and often a raw
-// "=", so it ends at the next " key=". Only in quotes does a cut show.
+// "=", so it ends at the next " key=". Only a quoted value can be seen to be cut.
 func (p *parser) cefField(extension []byte) (key, value, rest []byte, whole bool) {
 	equals := find(extension, 0, '=')
 	if equals == len(extension) {
@@ -77,7 +77,8 @@ func keyedField(fields []byte, delimiter byte) (key, value, rest []byte, whole b
 	if hasSuffix(value, string(rune(delimiter))) {
 		value = value[:len(value)-1]
 	}
-	if whole = true; quoted && len(value) > 0 {
+	whole = true
+	if quoted && len(value) > 0 {
 		value, whole = bytes.CutSuffix(value[1:], []byte(`"`))
 	}
 	return key, value, rest, whole

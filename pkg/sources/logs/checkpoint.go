@@ -23,7 +23,7 @@ func (p *parser) setCheckPoint(key, value []byte, whole bool) {
 	case "http_host":
 		p.host = value
 	case "sni", "tls_server_host_name":
-		first(&p.host, value)
+		setOnce(&p.host, value)
 		p.scheme = schemeHTTPS
 	case "service", "svc", "dpt", "dstPort":
 		if number(value) > 0 {
@@ -32,20 +32,20 @@ func (p *parser) setCheckPoint(key, value []byte, whole bool) {
 	case "service_id", "protocol", "app":
 		p.scheme = cmp.Or(p.scheme, schemeOf(value))
 	case "src":
-		first(&p.address, value)
+		setOnce(&p.address, value)
 	case "src_user_name", "user", "suser", "usrName":
-		first(&p.user, value)
+		setOnce(&p.user, value)
 	case "action", "act":
 		p.action = cmp.Or(p.action, actionOf(value))
 	case "method", "requestMethod":
 		p.method = value
 	case "matched_category", "cs5":
-		first(&p.category, value)
-		p.judge(value)
+		setOnce(&p.category, value)
+		p.addCategory(value)
 	case "app_category":
-		p.judge(value)
+		p.addCategory(value)
 	case "https_inspection_action":
-		p.opened = string(value) == "Inspect"
+		p.decrypted = string(value) == "Inspect"
 	case "malware_action", "malware_family", "protection_name", "protection_type", "attack":
 		p.threat = true
 	}
@@ -57,7 +57,7 @@ func (p *parser) finishCheckPoint(header []byte) {
 		p.url = nil
 	}
 	if p.url == nil {
-		p.partial()
+		p.discountAllow()
 	}
 	p.timeFromHeader(header)
 }
@@ -65,7 +65,8 @@ func (p *parser) finishCheckPoint(header []byte) {
 // parseCheckPoint reads [key:"value"; key:"value"], and a gateway's [Fields@… key="value" key="value"].
 func parseCheckPoint(p *parser, line []byte, at int) bool {
 	rest, gateway := bytes.CutPrefix(line[at+1:], []byte("Fields@1.3.6.1.4.1.2620 "))
-	if colon := find(rest[:min(len(rest), 64)], 0, ':'); !gateway && (wordBefore(rest, colon) > 0 || !hasPrefix(rest[colon:], `:"`) ||
+	colon := find(rest[:min(len(rest), 64)], 0, ':')
+	if !gateway && (wordBefore(rest, colon) > 0 || !hasPrefix(rest[colon:], `:"`) ||
 		!contains(line[:at], "CheckPoint") && !contains(rest, `; origin:"`)) {
 		return false
 	}
@@ -74,7 +75,8 @@ func parseCheckPoint(p *parser, line []byte, at int) bool {
 		for end+1 < len(rest) && !contains([]byte("; ]"), string(rest[end+1:end+2])) { // a raw quote
 			end = closingQuote(rest, end+1)
 		}
-		p.setCheckPoint(rest[wordBefore(rest, open-1):open-1], p.unescape(rest[open+1:end], '\\', `]"\`), end < len(rest))
+		key := rest[wordBefore(rest, open-1) : open-1]
+		p.setCheckPoint(key, p.unescape(rest[open+1:end], '\\', `]"\`), end < len(rest))
 		rest = rest[min(end+1, len(rest)):]
 	}
 	p.finishCheckPoint(line[:at])

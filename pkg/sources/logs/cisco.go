@@ -32,7 +32,7 @@ func parseCisco(p *parser, line []byte, at int) bool {
 }
 
 // ftdConnection reads "Key: value, Key: value". Nothing is quoted, so text that a client chose
-// could pose as a key: the fields that precede such text count first, and those after it last.
+// could imitate a key. So the first value counts for a key that comes before such text, and the last for the others.
 func (p *parser) ftdConnection(body []byte) {
 	var action, serverName, question, recordType, response []byte
 	var urlLast, sslBlocked bool
@@ -46,23 +46,23 @@ func (p *parser) ftdConnection(body []byte) {
 				p.at = p.timeIn(value)
 			}
 		case "AccessControlRuleAction":
-			first(&action, value)
+			setOnce(&action, value)
 		case "SrcIP":
-			first(&p.address, value)
+			setOnce(&p.address, value)
 		case "DstPort":
-			first(&p.port, value)
+			setOnce(&p.port, value)
 		case "User":
-			first(&p.user, value)
+			setOnce(&p.user, value)
 		case "AccessControlRuleReason": // Security Intelligence, intrusion and file policies
 			p.threat = p.threat || contains(value, "Malware") || contains(value, "Block") && !contains(value, "SSL Block")
 		case "URLSICategory", "DNSSICategory", "IPReputationSICategory", "SecurityIntelligenceCategory":
-			p.threat = p.threat || !absent(value)
+			p.threat = p.threat || !isPlaceholder(value)
 		case "URLReputation":
 			p.threat = p.threat || hasPrefix(value, "Untrusted") || hasPrefix(value, "High ")
 		case "ApplicationProtocol":
 			p.scheme = schemeOf(value)
 		case "SSLActualAction":
-			p.opened, sslBlocked = hasPrefix(value, "Decrypt"), hasPrefix(value, "Block")
+			p.decrypted, sslBlocked = hasPrefix(value, "Decrypt"), hasPrefix(value, "Block")
 		case "URLCategory":
 			p.category = value
 		case "URL":
@@ -79,11 +79,13 @@ func (p *parser) ftdConnection(body []byte) {
 			response = value
 		}
 	}
-	if p.action = actionOf(action); sslBlocked {
+	p.action = actionOf(action)
+	if sslBlocked {
 		p.action = sources.ActionBlocked
 	}
 	if len(serverName) > 0 {
-		if p.scheme = schemeHTTPS; len(p.host) == 0 {
+		p.scheme = schemeHTTPS
+		if len(p.host) == 0 {
 			p.host = serverName
 		}
 	}
@@ -93,7 +95,7 @@ func (p *parser) ftdConnection(body []byte) {
 		p.urlCut = len(host) < len(bytes.TrimRight(p.host, ":0123456789")) && bytes.HasPrefix(p.host, host) && hasPrefix(scheme, "h") &&
 			!contains(scheme, ".")
 	}
-	if len(p.url)+len(p.host) == 0 && webQuestion(recordType) && string(response) != "Non-Existent Domain" {
+	if len(p.url)+len(p.host) == 0 && isWebQuery(recordType) && string(response) != "Non-Existent Domain" {
 		p.host, p.question = question, true
 	}
 }
@@ -145,7 +147,8 @@ func (p *parser) asaDenied(body []byte) {
 	_, p.url, _ = bytes.Cut(body, []byte("URL "))
 	p.action = sources.ActionBlocked
 	end := bytes.LastIndex(p.url, []byte(" SRC "))
-	if p.urlCut = end < 0; p.urlCut {
+	p.urlCut = end < 0
+	if p.urlCut {
 		return
 	}
 	if client, _, whole := bytes.Cut(p.url[end+len(" SRC "):], []byte(" DEST ")); whole {
@@ -159,7 +162,8 @@ func (p *parser) asaClient(client []byte) {
 	client, user, _ := bytes.Cut(client, []byte("("))
 	p.user = bytes.TrimRight(user, ") ")
 	at := bytes.LastIndexByte(client, '@')
-	if p.address = bytes.TrimSpace(client[at+1:]); at > 0 {
+	p.address = bytes.TrimSpace(client[at+1:])
+	if at > 0 {
 		p.user = client[:at]
 	}
 }

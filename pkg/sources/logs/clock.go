@@ -40,7 +40,7 @@ func (p *parser) timeIn(text []byte) int64 {
 			return date + clock - zone(after)
 		}
 		if assumed == 0 {
-			assumed = p.latest(month, dayOfMonth, clock)
+			assumed = p.assumeYear(month, dayOfMonth, clock)
 		}
 	}
 	p.yearAssumed = p.yearAssumed || assumed != 0
@@ -48,8 +48,9 @@ func (p *parser) timeIn(text []byte) int64 {
 	return assumed
 }
 
-// latest dates a time that has no year. A device's zone may put it up to a day ahead.
-func (p *parser) latest(month, dayOfMonth, clock int64) int64 {
+// assumeYear gives a time without a year the latest year that is not in the future.
+// A device's zone may put it up to a day ahead.
+func (p *parser) assumeYear(month, dayOfMonth, clock int64) int64 {
 	next := int64(p.now.UTC().Year()) + 1
 	for year := next; year >= next-5; year-- { // far enough for 29 February
 		if date := midnight(year, month, dayOfMonth); date != 0 && date+clock <= p.now.Unix()+day {
@@ -90,10 +91,12 @@ func namedDate(b []byte) (year, month, dayOfMonth int64) {
 		year, w = number(w), last()
 	}
 	dayOfMonth = number(w)
-	if w = last(); len(w) == 3 {
+	w = last()
+	if len(w) == 3 {
 		month = monthOf(w)
 	}
-	if w = last(); year == 0 && len(w) == 4 && hasPrefix(w, "20") {
+	w = last()
+	if year == 0 && len(w) == 4 && hasPrefix(w, "20") {
 		year = number(w)
 	}
 	return year, month, dayOfMonth

@@ -31,15 +31,19 @@ func (p *parser) route53() {
 	if p.action == sources.ActionBlocked {
 		code = nil // a block may be answered as NXDOMAIN
 	}
-	p.inCloud()
+	p.markCloud()
 	p.lookup(name, recordType, code)
+}
+
+func isGoogleLog(name []byte) bool {
+	return hasSuffix(name, "gateway_requests") || hasSuffix(name, "dns_queries")
 }
 
 // google reads Cloud DNS's and Secure Web Proxy's logs.
 func (p *parser) google() {
 	var name, recordType, code []byte
 	p.members("jsonPayload.", func(key, value []byte, whole bool) {
-		if !p.field(string(key) == "httpRequest.requestUrl", value, whole) {
+		if !p.takeURL(string(key) == "httpRequest.requestUrl", value, whole) {
 			return
 		}
 		switch string(bytes.TrimPrefix(key, []byte("enforcedGatewaySecurityPolicy."))) {
@@ -62,15 +66,16 @@ func (p *parser) google() {
 		case "matchedRules.action":
 			p.action = actionOf(value)
 		case "requestWasTlsIntercepted":
-			p.opened = string(value) == "true"
+			p.decrypted = string(value) == "true"
 		}
 	})
-	if p.inCloud(); name != nil {
+	p.markCloud()
+	if name != nil {
 		p.lookup(name, recordType, code)
 	}
 }
 
-// withoutPort keeps each of a client's connections from counting as another client.
+// withoutPort drops the source port, so that a client's connections do not count as several clients.
 func withoutPort(address []byte) []byte {
 	colon := bytes.LastIndexByte(address, ':')
 	if colon > 0 && (address[colon-1] == ']' || bytes.IndexByte(address, ':') == colon) {
@@ -79,16 +84,20 @@ func withoutPort(address []byte) []byte {
 	return address
 }
 
+func isAzureCategory(value []byte) bool {
+	return hasPrefix(value, "AzureFirewall") || hasPrefix(value, "AZFW")
+}
+
 // azure reads Azure Firewall's application rules and DNS proxy, as sentences or as fields.
 func (p *parser) azure() {
 	var category, message, name, recordType, code []byte
 	p.members("properties.", func(key, value []byte, whole bool) {
-		if !p.field(string(key) == "TargetUrl", value, whole) {
+		if !p.takeURL(string(key) == "TargetUrl", value, whole) {
 			return
 		}
 		switch string(key) {
 		case "category", "Category", "Type":
-			if hasPrefix(value, "AzureFirewall") || hasPrefix(value, "AZFW") {
+			if isAzureCategory(value) {
 				category = value
 			}
 		case "time", "TimeGenerated":
@@ -106,7 +115,7 @@ func (p *parser) azure() {
 		case "Action":
 			p.action = actionOf(value)
 		case "IsTlsInspected":
-			p.opened = string(value) == "true"
+			p.decrypted = string(value) == "true"
 		case "WebCategory":
 			p.category = value
 		case "QueryName":
@@ -117,7 +126,8 @@ func (p *parser) azure() {
 			code = value
 		}
 	})
-	switch p.inCloud(); string(category) {
+	p.markCloud()
+	switch string(category) {
 	case "AzureFirewallApplicationRule":
 		p.azureRequest(message)
 	case "AzureFirewallDnsProxy":
@@ -127,10 +137,9 @@ func (p *parser) azure() {
 	case "AZFWThreatIntel":
 		p.threat = true
 	case "AZFWApplicationRule":
-		if p.scheme != "" { // else MSSQL
-			break
+		if p.scheme == "" { // a rule for MSSQL
+			p.url, p.host = nil, nil
 		}
-		fallthrough
 	default:
 		p.url, p.host = nil, nil
 	}
@@ -141,14 +150,15 @@ func (p *parser) azureRequest(message []byte) {
 	protocol, rest, _ := bytes.Cut(message, []byte(" request from "))
 	route, rest, _ := bytes.Cut(rest, []byte(". "))
 	client, host, _ := bytes.Cut(route, []byte(" to "))
-	if p.scheme = schemeOf(bytes.TrimSpace(protocol)); p.scheme == "" {
+	p.scheme = schemeOf(bytes.TrimSpace(protocol))
+	if p.scheme == "" {
 		return
 	}
 	p.address, p.host = withoutPort(client), host
 	if url, ok := bytes.CutPrefix(rest, []byte("Url: ")); ok {
 		_, p.port, _ = splitHost(host)
 		p.url, rest, _ = bytes.Cut(url, []byte(". "))
-		p.opened = p.scheme == schemeHTTPS
+		p.decrypted = p.scheme == schemeHTTPS
 	}
 	sentence := func(label string) []byte {
 		_, value, _ := bytes.Cut(rest, []byte(label))

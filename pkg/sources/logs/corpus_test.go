@@ -52,7 +52,8 @@ func TestCorpus(t *testing.T) {
 				cells := strings.Split(row, "\t")
 				host, url, got := cells[1], cells[2], ""
 				p.batch = nil
-				if p.parse(line); len(p.batch) > 0 {
+				p.parse(line)
+				if len(p.batch) > 0 {
 					got = string(p.batch[0].URL)
 					all = append(all, got)
 				}

@@ -60,10 +60,11 @@ func readDate(text string, order dateOrder) (int64, dateOrder, error) {
 		year, month, dayOfMonth = numbers[0], numbers[1], numbers[2]
 	default:
 		var err error
-		if order, err = settle(order, numbers[0], numbers[1], strings.Contains(date, ".")); err != nil {
+		if order, err = inferOrder(order, numbers[0], numbers[1], strings.Contains(date, ".")); err != nil {
 			return 0, order, err
 		}
-		if dayOfMonth, month, year = numbers[0], numbers[1], numbers[2]; order == monthFirst {
+		dayOfMonth, month, year = numbers[0], numbers[1], numbers[2]
+		if order == monthFirst {
 			dayOfMonth, month = month, dayOfMonth
 		}
 	}
@@ -76,8 +77,8 @@ func readDate(text string, order dateOrder) (int64, dateOrder, error) {
 	return 0, order, errNoDate
 }
 
-// settle returns the order that a date's first two numbers show, with what was known before.
-func settle(order dateOrder, a, b int64, dotted bool) (dateOrder, error) {
+// inferOrder returns the order of day and month, from a date's first two numbers and the order known so far.
+func inferOrder(order dateOrder, a, b int64, dotted bool) (dateOrder, error) {
 	var shown dateOrder
 	switch {
 	case a > 12:
@@ -131,7 +132,8 @@ func cutClock(text string) (date string, seconds int64) {
 		start--
 	}
 	hour, rest := number(b[start:colon]), b[colon+3:]
-	if seconds = number(b[colon+1:colon+3]) * 60; len(rest) >= 3 && rest[0] == ':' {
+	seconds = number(b[colon+1:colon+3]) * 60
+	if len(rest) >= 3 && rest[0] == ':' {
 		seconds, rest = seconds+number(rest[1:3]), rest[3:]
 	}
 	if len(rest) > 1 && (rest[0] == '.' || rest[0] == ',') {
@@ -139,7 +141,8 @@ func cutClock(text string) (date string, seconds int64) {
 	}
 	date = text[:start]
 	for _, w := range strings.Fields(strings.ToLower(string(rest))) {
-		switch w = strings.TrimPrefix(strings.TrimPrefix(strings.ReplaceAll(w, ".", ""), "utc"), "gmt"); {
+		w = strings.TrimPrefix(strings.TrimPrefix(strings.ReplaceAll(w, ".", ""), "utc"), "gmt")
+		switch {
 		case w == "am":
 			hour %= 12
 		case w == "pm":

@@ -26,12 +26,12 @@ func isDocument(head []byte) bool {
 
 // documentLines writes the records of JSON documents to w, one a line.
 func documentLines(w io.Writer, r io.Reader) error {
-	budget := input.NewItemLimitReader(r, 4*input.MaxLine, "a JSON record", remedyLong) // pretty JSON is mostly spaces
-	d := jsontext.NewDecoder(budget, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+	limited := input.NewItemLimitReader(r, 4*input.MaxLine, "a JSON record", hintLongLine) // pretty JSON is mostly spaces
+	d := jsontext.NewDecoder(limited, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
 	var line []byte
 	// value appends the next value to the line.
 	value := func() error {
-		budget.Renew()
+		limited.Renew()
 		v, err := d.ReadValue()
 		if err == nil {
 			line, err = jsontext.AppendFormat(line, v, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
@@ -63,7 +63,8 @@ func documentLines(w io.Writer, r io.Reader) error {
 	}
 	for {
 		var err error
-		if budget.Renew(); d.PeekKind() == '[' {
+		limited.Renew()
+		if d.PeekKind() == '[' {
 			err = container(element)
 		} else {
 			batch := false
@@ -74,24 +75,27 @@ func documentLines(w io.Writer, r io.Reader) error {
 				if err := value(); err != nil {
 					return err
 				}
-				if name := string(line[start:]); d.PeekKind() == '[' && (name == `"records"` || name == `"logEvents"` || name == `"events"`) {
+				name := string(line[start:])
+				if d.PeekKind() == '[' && (name == `"records"` || name == `"logEvents"` || name == `"events"`) {
 					batch = true
 					return container(element)
 				}
 				line = append(line, ':')
 				return value()
 			})
-			if line = append(line, '}'); err == nil && !batch {
+			line = append(line, '}')
+			if err == nil && !batch {
 				err = flush()
 			}
 		}
-		if budget.Err() != nil {
-			return budget.Err()
-		} else if flaw := input.JSONFlaw(err); flaw != "" {
+		switch flaw := input.JSONFlaw(err); {
+		case limited.Err() != nil:
+			return limited.Err()
+		case flaw != "":
 			return fault.Errorf("the log %s", flaw).WithHint("Export it again")
-		} else if errors.Is(err, io.EOF) {
+		case errors.Is(err, io.EOF):
 			return nil
-		} else if err != nil {
+		case err != nil:
 			return err
 		}
 	}

@@ -2,7 +2,7 @@ package logs
 
 // setFTD takes a field of a connection event that eStreamer gives as CEF or JSON.
 func (p *parser) setFTD(key, value []byte, whole bool) {
-	if !p.field(string(key) == "URL" || string(key) == "request", value, whole) {
+	if !p.takeURL(string(key) == "URL" || string(key) == "request", value, whole) {
 		return
 	}
 	switch string(key) {
@@ -21,7 +21,7 @@ func (p *parser) setFTD(key, value []byte, whole bool) {
 	case "URL_Category":
 		p.category = value
 	case "URL_SI_Category", "DNS_SI_Category", "IP_ReputationSI_Category":
-		p.threat = p.threat || !absent(value)
+		p.threat = p.threat || !isPlaceholder(value)
 	}
 }
 

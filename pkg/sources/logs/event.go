@@ -12,14 +12,14 @@ import (
 
 // event is what a format finds in one record, in the log's own words.
 type event struct {
-	url      []byte // absolute, or without a scheme, or a bare path
-	urlCut   bool
-	host     []byte // may have a port; never cut off
-	hostPort []byte // where the log has cut it from host
-	question bool   // host was only looked up in DNS
-	scheme   string // where a field other than url tells it
-	port     []byte // the connection's
-	opened   bool   // the firewall saw inside TLS
+	url       []byte // absolute, or without a scheme, or a bare path
+	urlCut    bool
+	host      []byte // may have a port; never cut off
+	hostPort  []byte // where the log has cut it from host
+	question  bool   // host was only looked up in DNS
+	scheme    string // where a field other than url tells it
+	port      []byte // the connection's
+	decrypted bool   // the firewall saw inside TLS
 
 	user, address []byte
 	method        []byte
@@ -38,16 +38,16 @@ const (
 	schemeHTTPS = "https://"
 )
 
-// field takes a value for the URL if it is that, and reports whether it has any other use: a cut one has none.
-func (e *event) field(isURL bool, value []byte, whole bool) bool {
+// takeURL stores value if it is the URL. It reports whether the caller may use it instead: it is neither that nor cut.
+func (e *event) takeURL(isURL bool, value []byte, whole bool) bool {
 	if isURL {
 		e.url, e.urlCut = value, !whole
 	}
 	return whole && !isURL
 }
 
-// sight turns the event into a sighting.
-func (p *parser) sight() outcome {
+// addSighting adds the event to the batch as a sighting, if it names a site.
+func (p *parser) addSighting() outcome {
 	scheme, host, path := p.target()
 	name, port, ok := splitHost(host)
 	if !ok || p.question && !sources.WebName(name) {
@@ -69,12 +69,14 @@ func (p *parser) sight() outcome {
 		scheme = p.guessScheme(port, path)
 	}
 
+	// Over HTTPS, a logged "host/" does not show that the home page was asked for.
+	onlyOrigin := scheme == schemeHTTPS && len(path) <= 1 && !p.decrypted && method == sources.MethodUnknown
 	evidence := record.EvidenceURL
 	switch {
 	case p.question:
 		evidence = record.EvidenceDNS
-	case p.urlCut, tunnel, len(p.url) == 0, scheme == schemeHTTPS && len(path) <= 1 && !p.opened && method == sources.MethodUnknown:
-		evidence = record.EvidenceSNI // "host/" does not show that the home page was asked for
+	case p.urlCut, tunnel, len(p.url) == 0, onlyOrigin:
+		evidence = record.EvidenceSNI
 	}
 	if evidence == record.EvidenceSNI && sources.OtherPort(int(number(p.port))) {
 		return noURL
@@ -83,23 +85,25 @@ func (p *parser) sight() outcome {
 	start := len(p.arena)
 	p.arena = append(append(p.arena, scheme...), host...)
 	// A request's own absolute URL is complete. Elsewhere only the connection may show the port.
-	if len(port) == 0 && !p.question && (!absolute || evidence == record.EvidenceSNI && scheme == schemeHTTPS) && (sitePort(p.port) || number(p.hostPort) > 0) {
+	incomplete := !absolute || evidence == record.EvidenceSNI && scheme == schemeHTTPS
+	if len(port) == 0 && !p.question && incomplete && (sitePort(p.port) || number(p.hostPort) > 0) {
 		p.arena = append(append(p.arena, ':'), p.port...)
 	}
 	p.arena = append(p.arena, path...)
 
-	if len(p.category) <= len("unknown") && absent(p.category) {
+	if len(p.category) <= len("unknown") && isPlaceholder(p.category) {
 		p.category = nil
 	}
-	p.judge(p.category)
+	p.addCategory(p.category)
 	if p.harm == harm.ChildAbuse {
 		p.action = sources.ActionChildAbuse
 	} else if p.threat || p.harm == harm.Threat {
 		p.action = sources.ActionThreat
 	}
 	p.batch = append(p.batch, sources.Sighting{
-		URL: p.arena[start:], Client: p.client(), Category: p.category, At: cmp.Or(p.at, p.undated), Hits: int32(min(p.hits, math.MaxInt32)),
-		Source: cmp.Or(p.source, record.SourceSyslog), Evidence: evidence, Action: p.action, Method: method, SchemeGuessed: guessed,
+		URL: p.arena[start:], Client: p.client(), Category: p.category, At: cmp.Or(p.at, p.undated),
+		Hits: int32(min(p.hits, math.MaxInt32)), Source: cmp.Or(p.source, record.SourceSyslog), Evidence: evidence,
+		Action: p.action, Method: method, SchemeGuessed: guessed,
 	})
 	if p.at != p.assumed {
 		p.years.newestDated = max(p.years.newestDated, p.at)
@@ -117,7 +121,7 @@ func (p *parser) sight() outcome {
 // nothing, since a shortened name can be somebody else's.
 func (e *event) target() (scheme string, host, path []byte) {
 	rest := e.url
-	if len(rest) <= len("unknown") && absent(rest) {
+	if len(rest) <= len("unknown") && isPlaceholder(rest) {
 		e.url, rest = nil, nil
 	}
 	end := authorityEnd(rest)
@@ -134,7 +138,8 @@ func (e *event) target() (scheme string, host, path []byte) {
 		rest = rest[end+2:]
 		end = authorityEnd(rest)
 	}
-	if host, path = rest[:end], rest[end:]; scheme == "" && find(host, 0, '@') < len(host) { // mail or SIP
+	host, path = rest[:end], rest[end:]
+	if scheme == "" && find(host, 0, '@') < len(host) { // mail or SIP
 		return "", nil, nil
 	}
 	if len(host) == 0 || e.urlCut && len(path) == 0 {
@@ -177,11 +182,11 @@ func splitHost(host []byte) (name, port []byte, ok bool) {
 			return nil, nil, false
 		}
 	}
-	return name, port, len(name) > 0 && name[0] != '.' && (find(name, 0, '.') < len(name) || !absent(name))
+	return name, port, len(name) > 0 && name[0] != '.' && (find(name, 0, '.') < len(name) || !isPlaceholder(name))
 }
 
-// webQuestion reports whether browsers ask for this type of DNS record.
-func webQuestion(recordType []byte) bool {
+// isWebQuery reports whether browsers ask for this type of DNS record.
+func isWebQuery(recordType []byte) bool {
 	switch string(recordType) {
 	case "A", "AAAA", "HTTPS", "a host address", "IP6 Address", "65":
 		return true
@@ -219,8 +224,8 @@ func schemeOf(protocol []byte) string {
 	return ""
 }
 
-// absent reports whether a value is empty or a placeholder.
-func absent(value []byte) bool {
+// isPlaceholder reports whether a value is empty or a placeholder.
+func isPlaceholder(value []byte) bool {
 	if len(value) == 0 || isDigit(value[0]) {
 		return len(value) == 0
 	}
@@ -236,9 +241,9 @@ func absent(value []byte) bool {
 // client returns the user, else the address. A placeholder may have a realm in front.
 func (e *event) client() []byte {
 	switch {
-	case !absent(e.user[bytes.LastIndexByte(e.user, '\\')+1:]):
+	case !isPlaceholder(e.user[bytes.LastIndexByte(e.user, '\\')+1:]):
 		return e.user
-	case !absent(e.address):
+	case !isPlaceholder(e.address):
 		return e.address
 	}
 	return nil
@@ -252,7 +257,7 @@ func methodOf(method []byte) sources.Method {
 	case "connect":
 		return sources.MethodUnknown
 	}
-	if absent(method) {
+	if isPlaceholder(method) {
 		return sources.MethodUnknown
 	}
 	return sources.MethodOther
@@ -276,13 +281,13 @@ func actionOf(action []byte) sources.Action {
 	return sources.ActionUnknown
 }
 
-// partial is for a record that is not the firewall's last word, as on a handshake:
+// discountAllow forgets an "allowed" that is not the firewall's final verdict, such as a handshake's:
 // the request itself may still have been blocked.
-func (e *event) partial() {
+func (e *event) discountAllow() {
 	if e.action == sources.ActionAllowed {
 		e.action = sources.ActionUnknown
 	}
 }
 
-// judge takes in a category, or a list of them, that may mark the event as harmful.
-func (p *parser) judge(category []byte) { p.harm = max(p.harm, p.categories.Of(category)) }
+// addCategory marks the event as harmful if the category, or one in a list of them, is.
+func (p *parser) addCategory(category []byte) { p.harm = max(p.harm, p.categories.Of(category)) }

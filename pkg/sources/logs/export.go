@@ -20,8 +20,8 @@ import (
 	"pure.example/pure/pkg/sources"
 )
 
-// maxUndecided is how many rows are held back while their dates could be read both ways.
-const maxUndecided = 200_000
+// maxHeldRows is how many rows are held back while their dates could be read both ways.
+const maxHeldRows = 200_000
 
 // export reads a console's or a SIEM's CSV file by the names in its header.
 type export struct {
@@ -29,13 +29,13 @@ type export struct {
 	header
 	order dateOrder
 	held  []row
-	last  dated
+	last  cachedDate
 
 	uncounted int64 // rows whose hits are no number
 }
 
-// dated is a date as it was read in some order. Rows come by time, so most repeat the last one.
-type dated struct {
+// cachedDate caches the last date that was read. Rows are sorted by time, so most repeat it.
+type cachedDate struct {
 	text  string
 	order dateOrder
 	at    int64
@@ -46,7 +46,7 @@ func (x *export) readDate(text string) (at int64, order dateOrder, err error) {
 		return x.last.at, x.order, nil
 	}
 	at, order, err = readDate(text, x.order)
-	x.last = dated{text, order, at}
+	x.last = cachedDate{text, order, at}
 	return at, order, err
 }
 
@@ -59,7 +59,8 @@ func readExport(ctx context.Context, r *bufio.Reader, h header, o Options, run *
 	x := &export{header: h}
 	x.now = o.end(run.Now)
 	var err error
-	if x.order, err = orderOf(o.DateOrder); err != nil {
+	x.order, err = orderOf(o.DateOrder)
+	if err != nil {
 		return err
 	}
 	if _, err := r.Discard(h.end); err != nil {
@@ -74,11 +75,11 @@ func readExport(ctx context.Context, r *bufio.Reader, h header, o Options, run *
 			return r
 		}))
 	}
-	budget := input.NewItemLimitReader(text, input.MaxLine, "a row", "Look for a quote that is not closed")
-	rows := csv.NewReader(budget)
+	limited := input.NewItemLimitReader(text, input.MaxLine, "a row", "Look for a quote that is not closed")
+	rows := csv.NewReader(limited)
 	rows.Comma, rows.FieldsPerRecord, rows.LazyQuotes, rows.TrimLeadingSpace = h.separator, -1, true, h.separator != '\t'
 	for ctx.Err() == nil {
-		budget.Renew()
+		limited.Renew()
 		cells, err := rows.Read()
 		if errors.Is(err, io.EOF) {
 			break
@@ -94,7 +95,7 @@ func readExport(ctx context.Context, r *bufio.Reader, h header, o Options, run *
 		}
 	}
 	if len(x.held) > 0 {
-		return x.undecided()
+		return x.ambiguousDateError()
 	}
 	x.flush(emit)
 	if x.lines[sighted]+x.lines[hostOnly] == 0 {
@@ -105,7 +106,8 @@ func readExport(ctx context.Context, r *bufio.Reader, h header, o Options, run *
 		run.Notef("the hits of %s of an export are no whole number, and count as 1", result.Counted(x.uncounted, "row"))
 	}
 	if !x.has(colUser, colAddress, colRaw) {
-		run.Notef("an export has no column of clients, so all its rows count as one client: name one with --client-column")
+		run.Notef("an export has no column of clients, so all its rows count as one client: " +
+			"name one with --client-column")
 	}
 	if !x.has(colTime, colDate, colRaw) {
 		run.Notef("an export has no column of times, so its URLs have no date: name one with --time-column")
@@ -113,14 +115,15 @@ func readExport(ctx context.Context, r *bufio.Reader, h header, o Options, run *
 	return errors.Join(ctx.Err(), x.report(run))
 }
 
-// take reads a row, and those that waited for it to show the order of day and month.
+// take reads a row. Rows with an ambiguous date are held until one shows the order of day and month.
 func (x *export) take(r row) error {
 	if !slices.ContainsFunc(r.cells, func(cell string) bool { return strings.TrimSpace(cell) != "" }) {
 		return nil
 	}
 	if _, order, err := x.readDate(x.date(r)); errors.Is(err, errAmbiguous) {
-		if x.held = append(x.held, r); len(x.held) == maxUndecided {
-			return x.undecided()
+		x.held = append(x.held, r)
+		if len(x.held) == maxHeldRows {
+			return x.ambiguousDateError()
 		}
 		return nil
 	} else if order != x.order {
@@ -135,7 +138,7 @@ func (x *export) take(r row) error {
 	return x.read(r)
 }
 
-func (x *export) undecided() error {
+func (x *export) ambiguousDateError() error {
 	return fault.Errorf("line %d: the date %.30q %w", x.held[0].line, x.date(x.held[0]), errAmbiguous).
 		WithHint("Say which with --date-order dmy or --date-order mdy")
 }
@@ -144,7 +147,7 @@ func (x *export) undecided() error {
 func (x *export) cell(r row, kind column) []byte {
 	for _, i := range x.columns[kind] {
 		if i < len(r.cells) {
-			if value := []byte(strings.TrimSpace(r.cells[i])); !absent(value) {
+			if value := []byte(strings.TrimSpace(r.cells[i])); !isPlaceholder(value) {
 				return value
 			}
 		}
@@ -154,7 +157,7 @@ func (x *export) cell(r row, kind column) []byte {
 
 func (x *export) date(r row) string {
 	date, clock := x.cell(r, colDate), x.cell(r, colTime)
-	if len(clock) > len("10:15:00.000 PM") || !contains(clock, ":") && len(clock) > 0 || date == nil { // it has its date
+	if len(clock) > len("10:15:00.000 PM") || !contains(clock, ":") && len(clock) > 0 || date == nil { // the time holds a date
 		return string(clock)
 	}
 	return strings.TrimSpace(string(date) + " " + string(clock))
@@ -172,7 +175,7 @@ func (x *export) read(r row) error {
 	}
 	for _, i := range x.columns[colCategory] { // a custom category in one column may hide the vendor's in another
 		if i < len(r.cells) {
-			x.judge([]byte(r.cells[i]))
+			x.addCategory([]byte(r.cells[i]))
 		}
 	}
 	if text := cell(colHits); text != nil {
@@ -183,21 +186,24 @@ func (x *export) read(r row) error {
 		}
 	}
 	if recordType := cell(colQueryType); x.url == nil && recordType != nil {
-		x.lookup(x.host, bytes.Trim(recordType[wordBefore(recordType, len(bytes.TrimSuffix(recordType, []byte(")")))):], ")"), nil)
+		recordType = bytes.TrimSuffix(recordType, []byte(")")) // "A", or "1 (A)"
+		x.lookup(x.host, recordType[wordBefore(recordType, len(recordType)):], nil)
 	}
 	// In other PAN-OS records the URL's column holds a file name.
 	subtype := cell(colSubtype)
-	if subtype != nil && !bytes.EqualFold(subtype, []byte("url")) || !contains(x.url, ".") && !contains(x.url, "://") && !contains(x.host, ".") {
+	namesSite := contains(x.url, ".") || contains(x.url, "://") || contains(x.host, ".")
+	if subtype != nil && !bytes.EqualFold(subtype, []byte("url")) || !namesSite {
 		x.event = event{}
 	}
 	if date := x.date(r); date != "" && len(x.url)+len(x.host) > 0 {
 		var err error
-		if x.at, _, err = x.readDate(date); err != nil {
+		x.at, _, err = x.readDate(date)
+		if err != nil {
 			return fault.Errorf("line %d: its time %w", r.line, err).
 				WithHint("Save the times as 2026-03-04 10:15:00, or name another column with --time-column")
 		}
 	}
-	x.lines[x.sight()]++
+	x.lines[x.addSighting()]++
 	x.event = event{}
 	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"pure.example/pure/pkg/input"
 	"pure.example/pure/pkg/record"
 	"pure.example/pure/pkg/sources"
 )
@@ -13,7 +14,7 @@ import (
 func exported(t testing.TB, o Options, text string) (string, error) {
 	var mu sync.Mutex
 	var got []string
-	err := NewReader(o)(t.Context(), strings.NewReader(text), &record.Run{Now: now}, func(batch []sources.Sighting) {
+	err := NewReader(o)(t.Context(), input.Text(strings.NewReader(text)), &record.Run{Now: now}, func(batch []sources.Sighting) {
 		mu.Lock()
 		defer mu.Unlock()
 		for _, s := range batch {

@@ -12,10 +12,10 @@ import (
 // maxHeader is how far into a line its signature may lie.
 const maxHeader = 2 << 10
 
-// format is one shape of log record.
+// format is a log syntax with a parser in Go. Most vendors need none: see Vendor.
 type format struct {
-	vendor string
-	anchor byte // a byte of the signature
+	vendor string // empty where parse looks the vendor up
+	anchor byte   // a byte of the signature
 	// parse reports whether the anchor at line[at] belongs to the signature, and only then fills
 	// p.event. It leaves the event empty for a record that names no URL.
 	parse func(p *parser, line []byte, at int) bool
@@ -32,7 +32,6 @@ var formats = []format{
 	{"Check Point", '[', parseCheckPoint},
 	{"Check Point", '|', parseCheckPointCEF},
 	{"Check Point", '|', parseCheckPointSplunk},
-	{"Sophos", '=', parseSophos},
 	{"Squid", '.', parseSquid},
 	{"Squid", '[', parseSquidCommon},
 	{"Zeek", '#', parseZeekHeader},
@@ -40,11 +39,13 @@ var formats = []format{
 	{"Zscaler", '\t', parseZscalerTabs},
 	{"Zscaler", '|', parseZscalerCEF},
 	{"Umbrella", ',', parseUmbrella},
-	{"Suricata, AWS, Azure, Google Cloud", '{', parseJSON},
+	{"", '{', parseJSON},
+	{"", '=', parseVendorPairs},
+	{"", '|', parseVendorCEF},
 }
 
-// anchored holds, for each byte, the formats that it anchors. An envelope's parser leads back
-// here, so it cannot have an initialiser.
+// anchored holds, for each byte, the formats that it anchors. parseJSON refers back to it,
+// so it cannot have an initialiser.
 var anchored [256][]format
 
 func init() {
@@ -64,13 +65,15 @@ type parser struct {
 
 	categories harm.Memo
 	years      years
-	number     uint16 // of the log
+	number     uint16 // the log's, for Sighting.Yearless
 
+	vendors    vendorSet   // nil means the built-in ones
+	fields     namedFields // of a Vendor's record
 	pairs      pairs
-	ftdKeys    [64][]byte // of the last record, each with its ": "
-	json       walker
+	ftdKeys    [64][]byte // the last record's keys, each with its ": "
+	json       jsonWalker
 	unwrapped  bool     // inside a collector's envelope
-	zeekFields [][]byte // of the last header
+	zeekFields [][]byte // the columns of the last header
 }
 
 // parse adds the sighting in line, if any, to the batch. Headers vary too much to be parsed, so
@@ -82,7 +85,7 @@ func (p *parser) parse(line []byte) outcome {
 	if !p.recognise(line) {
 		return unrecognised
 	}
-	result := p.sight()
+	result := p.addSighting()
 	p.event = event{}
 	return result
 }
@@ -96,6 +99,7 @@ func (p *parser) recognise(line []byte) bool {
 		}
 		for _, f := range anchored[line[at]] {
 			if f.parse(p, line, at) {
+				p.noteVendor(f.vendor)
 				return true
 			}
 		}
@@ -111,7 +115,8 @@ func closingQuote(line []byte, from int) int {
 		if n < 0 {
 			return len(line)
 		}
-		if at += n; !escaped(line, at) {
+		at += n
+		if !escaped(line, at) {
 			return at
 		}
 	}

@@ -12,7 +12,7 @@ import (
 // fortiURLCap is the length at which application control cuts a URL.
 const fortiURLCap = 256
 
-// The fields that are read. Two thirds of a record are others.
+// The fields that are read, about a third of a record.
 const (
 	fgOther = iota
 	fgType
@@ -54,21 +54,22 @@ var fortiKeys = [fgFields]string{
 
 var fortiIndex = sync.OnceValue(func() *keyIndex { return newKeyIndex(fortiKeys[:]) })
 
-// forti holds a record's fields. The first of a name counts, since text that a client chose comes late.
-type forti [fgFields][]byte
+// fortiRecord holds a record's fields. The first of a name counts, since text that a client chose comes late.
+type fortiRecord [fgFields][]byte
 
-// parseFortiGate reads key=value pairs, in any order, parted by spaces or commas.
+// parseFortiGate reads key=value pairs, in any order, separated by spaces or commas.
 func parseFortiGate(p *parser, line []byte, at int) bool {
 	separator, ok := fortiSignature(line, at)
 	if !ok {
 		return false
 	}
-	var r forti
+	var r fortiRecord
 	index, header := fortiIndex(), line[:wordBefore(line, find(line, 0, '='))]
 	p.pairs.place = 0
 	for next := len(header); next < len(line); {
 		var field, from, end int
-		if field, from, end, next = p.pairs.next(index, line, next, separator); field == fgOther || r[field] != nil {
+		field, from, end, next = p.pairs.next(index, line, next, separator)
+		if field == fgOther || r[field] != nil {
 			continue
 		}
 		value, open := line[from:end], end == len(line) && (line[from-1] == '"' || field == fgHost)
@@ -90,10 +91,10 @@ func parseFortiGate(p *parser, line []byte, at int) bool {
 }
 
 // fortiSignature looks for "logid=" at line[at], or soon after the "date=" that most records
-// start with, and returns what parts the pairs.
+// start with, and returns the separator of the pairs.
 func fortiSignature(line []byte, at int) (separator byte, ok bool) {
 	if hasSuffix(line[:at], "date") {
-		// By its g, which is rare there.
+		// The search is for the g of "logid=", a rare letter there.
 		start := line[:min(at+160, len(line))]
 		for at < len(start) && !hasPrefix(start[at:], "gid=") {
 			at = find(start, at+1, 'g')
@@ -128,8 +129,8 @@ func startsWithKey(b []byte) bool {
 	return true
 }
 
-func (r *forti) finish(p *parser) {
-	first(&r[fgAction], r[fgStatus]) // its name before FortiOS 5.2
+func (r *fortiRecord) finish(p *parser) {
+	setOnce(&r[fgAction], r[fgStatus]) // its name before FortiOS 5.2
 	p.url, p.host, p.port, p.scheme = r[fgURL], r[fgHost], r[fgPort], schemeOf(r[fgService])
 	p.user, p.address, p.method, p.category = r[fgUser], r[fgClient], r[fgMethod], r[fgCategory]
 	p.action, p.threat = actionOf(r[fgAction]), len(r[fgVirus])+len(r[fgBotnet]) > 0
@@ -138,15 +139,15 @@ func (r *forti) finish(p *parser) {
 	switch string(r[fgSubtype]) {
 	case "webfilter":
 	case "app-ctrl":
-		first(&p.category, r[fgAppCategory])
-		p.partial()
+		setOnce(&p.category, r[fgAppCategory])
+		p.discountAllow()
 	case "ssl": // its hostname may come from the certificate
 		p.url, p.host, p.scheme = nil, r[fgServerName], schemeHTTPS
-		p.partial()
+		p.discountAllow()
 	case "dns", "dns-query", "dns-response":
 		p.url, p.host, p.question = nil, r[fgQuestion], true
-		wanted = wanted && webQuestion(r[fgQuestionType]) && string(r[fgResponseCode]) != "3"
-	// The web filter may have passed the same request, so these must be heard.
+		wanted = wanted && isWebQuery(r[fgQuestionType]) && string(r[fgResponseCode]) != "3"
+	// The web filter may have passed the same request, so these records must be read too.
 	case "virus":
 		p.threat = p.threat || blocked
 		wanted = wanted && p.threat
@@ -161,12 +162,13 @@ func (r *forti) finish(p *parser) {
 		return
 	}
 	if method, ok := bytes.CutPrefix(r[fgRawData], []byte("Method=")); ok {
-		first(&p.method, method[:find(method, 0, '|')])
+		setOnce(&p.method, method[:find(method, 0, '|')])
 	}
 	if n := len(p.url); n == fortiURLCap || n >= fortiURLCap-1 && bytes.IndexByte(p.url[n-2:], '%') >= 0 {
 		p.urlCut = true
 	}
-	if p.at = epoch(r[fgEventTime]); p.at == 0 {
+	p.at = epoch(r[fgEventTime])
+	if p.at == 0 {
 		date := numericDate(r[fgDate])
 		if clock, ok := clockTime(r[fgTime]); ok && date != 0 {
 			p.at = date + clock - zone(r[fgZone])
@@ -179,11 +181,12 @@ func parseFortiGateCEF(p *parser, line []byte, at int) bool {
 	if !ok {
 		return false
 	}
-	var r forti
+	var r fortiRecord
 	for len(extension) > 0 {
 		key, value, rest, whole := p.cefField(extension)
 		field := fgOther
-		switch extension = rest; string(key) {
+		extension = rest
+		switch string(key) {
 		case "cat":
 			if kind, subtype, both := bytes.Cut(value, []byte(":")); both {
 				r[fgType], r[fgSubtype] = kind, subtype
@@ -212,7 +215,7 @@ func parseFortiGateCEF(p *parser, line []byte, at int) bool {
 			}
 		}
 		if whole {
-			first(&r[field], value)
+			setOnce(&r[field], value)
 		}
 	}
 	r.finish(p)
@@ -221,11 +224,11 @@ func parseFortiGateCEF(p *parser, line []byte, at int) bool {
 }
 
 func (p *parser) fortiJSON() {
-	var r forti
+	var r fortiRecord
 	index := fortiIndex()
 	p.members("", func(key, value []byte, whole bool) {
 		if field := index.lookup(key); whole || field == fgURL {
-			first(&r[field], value)
+			setOnce(&r[field], value)
 			p.urlCut = p.urlCut || !whole
 		}
 	})

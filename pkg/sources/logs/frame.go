@@ -3,31 +3,31 @@ package logs
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"io"
 	"slices"
 	"sync"
 
+	"pure.example/pure/pkg/fault"
 	"pure.example/pure/pkg/input"
 )
 
 // blockSize keeps a block in the cache of the core that read it.
 const blockSize = 256 << 10
 
-// maxDropped is how much of one line is passed over before the input is taken for no log at all.
+// maxDropped is how much of one line is skipped before the input is refused.
 const maxDropped = 64 << 20
 
-const remedyLong = "Check that this is a log, and that its lines were not joined on the way"
+const hintLongLine = "Check that this is a log, and that its lines were not joined on the way"
 
-// blocks deals out its input in runs of whole records. Where it cuts depends on the input alone.
-type blocks struct {
+// blockReader splits its input into blocks of whole records for the workers. The splits depend on the input alone.
+type blockReader struct {
 	mu         sync.Mutex
 	r          io.Reader
-	carry      []byte // the start of a record that the last block cut
-	dropping   int    // how much of a line that is too long has been dropped
-	dropped    int64
-	dealt      int
-	zeekFields [][]byte // of the last header dealt out
+	carry      []byte   // the start of a record that the last block cut
+	dropping   int      // how much of a line that is too long has been dropped
+	dropped    int64    // lines that were too long
+	count      int      // how many blocks have been read
+	zeekFields [][]byte // the columns of the last Zeek header that was read
 	done       bool
 	broken     bool
 
@@ -35,14 +35,14 @@ type blocks struct {
 	cut  int64 // records that the connection's end cut short
 }
 
-// next reads a block into buf's memory, and tells p of a header in the blocks that others got.
+// next reads a block into buf's memory, and gives p the last Zeek header, which another worker may have read.
 // An empty block is the end.
-func (b *blocks) next(p *parser, buf []byte) ([]byte, error) {
+func (b *blockReader) next(p *parser, buf []byte) ([]byte, error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	buf, err := b.read(buf)
-	b.dealt++
-	p.zeekFields, p.years.block = b.zeekFields, b.dealt
+	b.count++
+	p.zeekFields, p.years.block = b.zeekFields, b.count
 	for rest := buf; ; {
 		at := bytes.Index(rest, []byte(zeekHeader))
 		if at < 0 {
@@ -56,13 +56,13 @@ func (b *blocks) next(p *parser, buf []byte) ([]byte, error) {
 	}
 }
 
-func (b *blocks) read(buf []byte) ([]byte, error) {
+func (b *blockReader) read(buf []byte) ([]byte, error) {
 	buf = append(buf[:0], b.carry...)
 	b.carry = b.carry[:0]
 	for !b.done {
 		var err error
 		if buf, err = b.fill(buf); err != nil || b.done {
-			return b.last(buf), err
+			return b.dropUnfinished(buf), err
 		}
 		if n := wholeRecords(buf); n > 0 {
 			b.carry = append(b.carry, buf[n:]...)
@@ -76,8 +76,8 @@ func (b *blocks) read(buf []byte) ([]byte, error) {
 	return buf, nil
 }
 
-// last drops the record that a connection left unfinished: a shortened host can be somebody else's.
-func (b *blocks) last(buf []byte) []byte {
+// dropUnfinished drops the record that a connection cut short, whose shortened host can be somebody else's.
+func (b *blockReader) dropUnfinished(buf []byte) []byte {
 	if !b.live {
 		return buf
 	}
@@ -94,7 +94,7 @@ func (b *blocks) last(buf []byte) []byte {
 	return buf[:len(buf)-len(rest)]
 }
 
-func (b *blocks) fill(buf []byte) ([]byte, error) {
+func (b *blockReader) fill(buf []byte) ([]byte, error) {
 	buf = slices.Grow(buf, blockSize)
 	fresh := buf[len(buf) : len(buf)+blockSize]
 	// Not io.ReadFull, whose error for a short last block is also that of a broken stream.
@@ -112,11 +112,13 @@ func (b *blocks) fill(buf []byte) ([]byte, error) {
 	unifyDelimiters(fresh[:n])
 	if b.dropping > 0 {
 		_, rest, found := bytes.Cut(fresh[:n], []byte{'\n'})
-		if b.dropping, n = b.dropping+n, copy(fresh, rest); found {
+		b.dropping += n
+		n = copy(fresh, rest)
+		if found {
 			b.dropping = 0
 		} else if b.dropping > maxDropped {
 			b.done = true
-			return nil, fmt.Errorf("a line is %w of %d MiB\n%s", input.ErrLimit, maxDropped>>20, remedyLong)
+			return nil, fault.Errorf("a line is %w of %d MiB", input.ErrLimit, maxDropped>>20).WithHint(hintLongLine)
 		}
 	}
 	return buf[:len(buf)+n], nil
@@ -157,8 +159,8 @@ func nextRecord(buf []byte, final bool) (line, rest []byte, whole bool) {
 	if prefix > 0 && !final && len(buf) < count+maxPrefix {
 		return nil, nil, false
 	}
-	// Counts go stale when a file is edited, so one holds only if it leads to the next count, and
-	// passes no line that starts with one.
+	// Counts go stale when a file is edited, so a count is trusted only if it leads to the next
+	// count and skips no line that starts with one.
 	if prefix > 0 && count <= len(buf) && (count == len(buf) || counted(buf[count:])) {
 		if end := bytes.IndexByte(buf[:count], '\n'); end < 0 || !counted(buf[end+1:]) {
 			return trim(buf[:count]), buf[count:], true
@@ -190,7 +192,7 @@ func counted(buf []byte) bool {
 	return prefix > 0
 }
 
-// trim drops white space, and a line end that rsyslog has spelt out.
+// trim drops white space, and a line end that rsyslog has escaped.
 func trim(line []byte) []byte {
 	line = bytes.TrimSpace(line)
 	for hasSuffix(line, "#015") || hasSuffix(line, "#012") || hasSuffix(line, "#000") {

@@ -32,15 +32,17 @@ const (
 
 // columnNames holds the headers of each kind, the best first, in lower case and without punctuation.
 var columnNames = [columnKinds]string{
-	colURL: "url urlfull urloriginal fullurl requesturl requesteduri requestedurl urlfilename targeturl destinationurl httpurl " +
-		"csuri uri request resource misc miscellaneous link",
-	colHost: "urldomain httphost httphostname cshost sni servernameindication servername sslservername tlssni tlsclientservername " +
-		"referencedhost destinationhostname destinationhost desthost dhost fqdn hostname dnsquery queryname qname domain domínio website site destination host",
-	colUser: "sourceuser srcuser srcusername sourceusername initiatoruser username user suser login usuário usuario csusername",
-	colAddress: "sourceaddress sourceip srcip src srcaddr initiatorip clientip clientaddress cip internalip idorigh client source " +
-		"iporigem ipdeorigem origem identities identity policyidentity",
-	colTime: "timestamp generatetime timegenerated timegeneratedutc eventtime datetime firstpacket firstpacketsecond receivetime " +
-		"loggedtime starttime time ts datahora hora",
+	colURL: "url urlfull urloriginal fullurl requesturl requesteduri requestedurl urlfilename targeturl " +
+		"destinationurl httpurl csuri uri request resource misc miscellaneous link",
+	colHost: "urldomain httphost httphostname cshost sni servernameindication servername sslservername " +
+		"tlssni tlsclientservername referencedhost destinationhostname destinationhost desthost dhost fqdn " +
+		"hostname dnsquery queryname qname domain domínio website site destination host",
+	colUser: "sourceuser srcuser srcusername sourceusername initiatoruser username user suser " +
+		"login usuário usuario csusername",
+	colAddress: "sourceaddress sourceip srcip src srcaddr initiatorip clientip clientaddress cip internalip " +
+		"idorigh client source iporigem ipdeorigem origem identities identity policyidentity",
+	colTime: "timestamp generatetime timegenerated timegeneratedutc eventtime datetime firstpacket " +
+		"firstpacketsecond receivetime loggedtime starttime time ts datahora hora",
 	colDate:     "date data day",
 	colPort:     "destinationport dstport destport dport dpt responderport",
 	colProtocol: "scheme urlscheme protocol service applicationprotocol application app",
@@ -59,9 +61,9 @@ type header struct {
 	columns   [columnKinds][]int // the best first
 	urlName   string
 	separator rune
-	bareCR    bool // lines end as on an old Mac
-	line      int  // its number
-	end       int  // the offset after it
+	bareCR    bool // lines end with CR alone
+	line      int  // the header's line number
+	end       int  // the offset after the header
 }
 
 func (h *header) has(kinds ...column) bool {
@@ -80,8 +82,10 @@ func findHeader(head []byte, o Options) (h header, ok bool) {
 		head = bytes.ReplaceAll(head, []byte("\r"), []byte("\n"))
 	}
 	for line := range bytes.Lines(head) {
-		if number, end = number+1, end+len(line); len(bytes.Trim(line, " \t\r\n,;\"")) > 0 {
-			if titles++; titles > maxTitle || line[0] == '{' || p.recognise(trim(line)) {
+		number, end = number+1, end+len(line)
+		if len(bytes.Trim(line, " \t\r\n,;\"")) > 0 {
+			titles++
+			if titles > maxTitle || line[0] == '{' || p.recognise(trim(line)) {
 				break
 			}
 		}
@@ -109,7 +113,8 @@ func headerOf(cells []string, o Options) (h header, ok bool) {
 	}
 	names, named := make([]string, len(cells)), 0
 	for i, cell := range cells {
-		if names[i] = fold(cell); names[i] != "" {
+		names[i] = fold(cell)
+		if names[i] != "" {
 			named++
 		}
 		// A log line or a row of data may hold a word such as "url" too.

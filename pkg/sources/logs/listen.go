@@ -16,22 +16,23 @@ import (
 	"pure.example/pure/pkg/netpath"
 	"pure.example/pure/pkg/record"
 	"pure.example/pure/pkg/sources"
+	"pure.example/pure/pkg/verbose"
 )
 
 const (
-	// grace lets a listener that is told to stop empty the kernel's buffers.
-	grace = 250 * time.Millisecond
+	// drainTime lets a listener that is told to stop empty the kernel's buffers.
+	drainTime = 250 * time.Millisecond
 	// maxSenders bounds memory: a connection holds a block.
-	maxSenders = 512
-	handshake  = 30 * time.Second
+	maxSenders       = 512
+	handshakeTimeout = 30 * time.Second
 )
 
 // The counts of what a listener lost.
 const (
-	countDropped  = "datagrams lost in the kernel"
-	countCut      = "messages lost to a cut connection"
-	countTurnaway = "connections turned away"
-	countNoTLS    = "connections lost in the TLS handshake"
+	countDropped = "datagrams lost in the kernel"
+	countCut     = "messages lost to a cut connection"
+	countRefused = "connections turned away"
+	countNoTLS   = "connections lost in the TLS handshake"
 )
 
 // listener takes syslog on any number of sockets.
@@ -65,14 +66,15 @@ func Listen(ctx context.Context, addresses []string, o Options, run *record.Run,
 		return err
 	}
 	counts := run.Report().Counts
-	if lost := counts[countDropped] + counts[countCut] + counts[countTurnaway] + counts[countNoTLS]; lost > 0 {
+	if lost := counts[countDropped] + counts[countCut] + counts[countRefused] + counts[countNoTLS]; lost > 0 {
 		run.Flag("syslog-lost")
 		run.Notef("the listener lost messages, so the counts of hits and clients are too low")
 	} else {
 		run.Notef("the listener lost nothing that reached this machine")
 	}
 	if l.sum.lines == [outcomes]int64{} {
-		return fault.Errorf("no message came in %v (%d connections failed the TLS handshake)", time.Since(l.began).Round(time.Second), counts[countNoTLS]).
+		return fault.Errorf("no message came in %v (%d connections failed the TLS handshake)",
+			time.Since(l.began).Round(time.Second), counts[countNoTLS]).
 			WithHint("Point the firewall's syslog at this address, and check what lies between")
 	}
 	return l.sum.report(run)
@@ -129,24 +131,27 @@ func (o Options) serverTLS() (*tls.Config, error) {
 	return config, err
 }
 
-// stopping gives a socket a deadline when ctx ends, and returns what undoes that.
-func stopping(ctx context.Context, socket interface{ SetDeadline(time.Time) error }) func() bool {
-	return context.AfterFunc(ctx, func() { _ = socket.SetDeadline(time.Now().Add(grace)) })
+// deadlineOnDone gives a socket a deadline when ctx ends. It returns a function that cancels this.
+func deadlineOnDone(ctx context.Context, socket interface{ SetDeadline(time.Time) error }) func() bool {
+	return context.AfterFunc(ctx, func() { _ = socket.SetDeadline(time.Now().Add(drainTime)) })
 }
 
 func (l *listener) accept(ctx context.Context, socket *net.TCPListener, config *tls.Config) error {
 	defer socket.Close()
-	defer stopping(ctx, socket)()
+	defer deadlineOnDone(ctx, socket)()
 	var senders errgroup.Group
 	senders.SetLimit(maxSenders)
 	for {
 		conn, err := socket.Accept()
 		if errors.Is(err, os.ErrDeadlineExceeded) {
 			return senders.Wait()
-		} else if err != nil { // out of descriptors, most likely; what has been heard must not be lost for that
-			time.Sleep(grace)
-		} else if !senders.TryGo(func() error { l.stream(ctx, conn, config); return nil }) {
-			l.run.Count(countTurnaway, 1)
+		} else if err != nil { // most likely out of descriptors, which must not lose what was received
+			time.Sleep(drainTime)
+			continue
+		}
+		started := senders.TryGo(func() error { l.stream(ctx, conn, config); return nil })
+		if !started {
+			l.run.Count(countRefused, 1)
 			_ = conn.Close()
 		}
 	}
@@ -154,19 +159,22 @@ func (l *listener) accept(ctx context.Context, socket *net.TCPListener, config *
 
 func (l *listener) stream(ctx context.Context, conn net.Conn, config *tls.Config) {
 	defer conn.Close()
-	defer stopping(ctx, conn)()
+	defer deadlineOnDone(ctx, conn)()
+	verbose.Log("syslog connection", "listener", conn.LocalAddr(), "tls", config != nil)
 	if config != nil {
 		secure := tls.Server(conn, config)
-		patient, cancel := context.WithTimeout(context.WithoutCancel(ctx), handshake)
+		limited, cancel := context.WithTimeout(context.WithoutCancel(ctx), handshakeTimeout)
 		defer cancel()
-		if conn = secure; secure.HandshakeContext(patient) != nil {
+		conn = secure
+		if secure.HandshakeContext(limited) != nil {
+			verbose.Log("syslog handshake failed", "listener", conn.LocalAddr())
 			l.run.Count(countNoTLS, 1)
 			return
 		}
 	}
 	var p parser
 	defer l.add(&p.tally)
-	source := &blocks{r: conn, live: true}
+	source := &blockReader{r: conn, live: true}
 	for block, err := source.next(&p, nil); len(block) > 0 && err == nil; block, err = source.next(&p, block) {
 		l.take(&p, block)
 	}
@@ -174,11 +182,11 @@ func (l *listener) stream(ctx context.Context, conn net.Conn, config *tls.Config
 	l.run.Count(countCut, source.cut)
 }
 
-// take parses records that have just arrived, which dates those that hold no time.
+// take parses records that have just arrived. A record without a time gets the time of arrival.
 func (l *listener) take(p *parser, block []byte) {
 	p.now = l.run.Now.Add(time.Since(l.began))
 	p.undated = p.now.Unix()
-	p.block(block, l.emit)
+	p.readBlock(block, l.emit)
 }
 
 func (l *listener) add(t *tally) {

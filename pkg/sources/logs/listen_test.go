@@ -35,7 +35,7 @@ func TestListenerOnEveryTransport(t *testing.T) {
 			mu.Lock()
 			defer mu.Unlock()
 			for _, s := range batch {
-				if time.Unix(s.At, 0).Sub(now).Abs() < time.Hour { // dated by its arrival
+				if time.Unix(s.At, 0).Sub(now).Abs() < time.Hour { // cachedDate by its arrival
 					heard[string(s.URL)]++
 				}
 			}

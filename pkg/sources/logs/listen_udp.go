@@ -10,12 +10,12 @@ import (
 	"strings"
 )
 
-// udpBuffer rides out a burst. The kernel lowers it to net.core.rmem_max.
+// udpBuffer is large enough for a burst. The kernel lowers it to net.core.rmem_max.
 const udpBuffer = 32 << 20
 
 func (l *listener) datagrams(ctx context.Context, conn *net.UDPConn) error {
 	defer conn.Close()
-	defer stopping(ctx, conn)()
+	defer deadlineOnDone(ctx, conn)()
 	_ = conn.SetReadBuffer(udpBuffer) // a smaller one shows in the count of drops
 	var p parser
 	defer l.add(&p.tally)
@@ -31,7 +31,8 @@ func (l *listener) datagrams(ctx context.Context, conn *net.UDPConn) error {
 		l.take(&p, datagram[:n])
 	}
 	drops, known := kernelDrops(conn.LocalAddr().(*net.UDPAddr).Port)
-	if l.run.Count(countDropped, drops); drops > 0 {
+	l.run.Count(countDropped, drops)
+	if drops > 0 {
 		l.run.Notef("to lose fewer datagrams, raise net.core.rmem_max or send over TCP")
 	} else if !known {
 		l.run.Notef("this system does not tell how many datagrams it dropped")

@@ -1,5 +1,5 @@
-// Package logs reads firewall, proxy and cloud logs. Each record is told by its own signature, so
-// vendors can share a file.
+// Package logs reads firewall, proxy and cloud logs. Each record is identified by its own signature,
+// so a file may mix vendors.
 package logs
 
 import (
@@ -20,6 +20,7 @@ import (
 	"pure.example/pure/pkg/input"
 	"pure.example/pure/pkg/record"
 	"pure.example/pure/pkg/sources"
+	"pure.example/pure/pkg/verbose"
 )
 
 // maxWorkers bounds memory on large machines; one reader cannot feed more.
@@ -31,10 +32,23 @@ var ErrUnrecognised = errors.New("no line is a known log record")
 // Vendors lists the products whose logs are read, for messages.
 func Vendors() string {
 	var names []string
-	for _, f := range formats {
-		names = append(names, f.vendor)
+	add := func(name string) {
+		if name != "" && !slices.Contains(names, name) {
+			names = append(names, name)
+		}
 	}
-	return strings.Join(slices.Compact(names), ", ")
+	for _, f := range formats {
+		add(f.vendor)
+	}
+	for _, f := range jsonFormats {
+		add(f.vendor)
+	}
+	for _, syntax := range syntaxes {
+		for _, v := range builtinVendors()[syntax] {
+			add(v.Name)
+		}
+	}
+	return strings.Join(names, ", ")
 }
 
 // Sniff reports whether the first bytes of a file hold a record of a known format.
@@ -55,15 +69,17 @@ func Sniff(head []byte) bool {
 	return false
 }
 
-// NewReader returns the reader for logs and CSV exports. It calls emit from several goroutines.
+// NewReader returns the reader for logs and CSV exports. It takes decoded text, and calls emit from
+// several goroutines.
 func NewReader(o Options) sources.Reader {
 	return func(ctx context.Context, r io.Reader, run *record.Run, emit sources.Emit) error {
-		text := bufio.NewReaderSize(input.Text(r), input.HeadSize)
+		text := bufio.NewReaderSize(r, input.HeadSize)
 		head, err := text.Peek(input.HeadSize)
 		if err != nil && !errors.Is(err, io.EOF) {
 			return err
 		}
 		if isDocument(head) {
+			verbose.Log("log layout", "layout", "JSON document")
 			lines, w := io.Pipe()
 			defer lines.Close()
 			go func() {
@@ -74,9 +90,11 @@ func NewReader(o Options) sources.Reader {
 			return readLines(ctx, lines, o, run, emit)
 		}
 		if h, ok := findHeader(head, o); ok {
+			verbose.Log("log layout", "layout", "CSV", "separator", string(h.separator), "url_column", h.urlName)
 			return readExport(ctx, text, h, o, run, emit)
 		} else if o.URLColumn+o.ClientColumn+o.TimeColumn != "" && !Sniff(head) {
-			return fault.Errorf("none of the first %d lines is a header with a column of URLs and the columns that were named", maxTitle).
+			return fault.Errorf("none of the first %d lines is a header with a column of URLs "+
+				"and the columns that were named", maxTitle).
 				WithHint("Check the names against the file's header")
 		}
 		return readLines(ctx, text, o, run, emit)
@@ -84,7 +102,7 @@ func NewReader(o Options) sources.Reader {
 }
 
 func readLines(ctx context.Context, r io.Reader, o Options, run *record.Run, emit sources.Emit) error {
-	source := &blocks{r: r}
+	source := &blockReader{r: r}
 	parsers := make([]parser, min(runtime.GOMAXPROCS(0), maxWorkers))
 	group, ctx := errgroup.WithContext(ctx)
 	for i := range parsers {
@@ -106,23 +124,24 @@ func readLines(ctx context.Context, r io.Reader, o Options, run *record.Run, emi
 	return sum.report(run)
 }
 
-func (p *parser) drain(ctx context.Context, source *blocks, emit sources.Emit) error {
+func (p *parser) drain(ctx context.Context, source *blockReader, emit sources.Emit) error {
 	var block []byte
 	for ctx.Err() == nil {
 		var err error
 		if block, err = source.next(p, block); err != nil || len(block) == 0 {
 			return err
 		}
-		p.block(block, emit)
+		p.readBlock(block, emit)
 	}
 	return ctx.Err()
 }
 
-// block reads a run of whole records.
-func (p *parser) block(rest []byte, emit sources.Emit) {
+// readBlock parses whole records, and emits their sightings.
+func (p *parser) readBlock(rest []byte, emit sources.Emit) {
 	for len(rest) > 0 {
 		var line []byte
-		if line, rest, _ = nextRecord(rest, true); len(line) > 0 {
+		line, rest, _ = nextRecord(rest, true)
+		if len(line) > 0 {
 			p.lines[p.parse(line)]++
 		}
 	}
@@ -136,7 +155,7 @@ func (p *parser) flush(emit sources.Emit) {
 	p.batch, p.arena = p.batch[:0], p.arena[:0]
 }
 
-// outcome is what came of one record.
+// outcome is the result of parsing one record.
 type outcome uint8
 
 const (
@@ -155,14 +174,25 @@ var countNames = [outcomes]string{
 	tooLong:      "log lines too long",
 }
 
+// tally counts the records of one log by outcome.
 type tally struct {
 	lines       [outcomes]int64
 	yearAssumed bool
+	vendorNames []string // those that were recognised, kept for --verbose alone
+}
+
+func (t *tally) noteVendor(name string) {
+	if verbose.On() && name != "" && !slices.Contains(t.vendorNames, name) {
+		t.vendorNames = append(t.vendorNames, name)
+	}
 }
 
 func (t *tally) add(other *tally) {
 	for i, n := range other.lines {
 		t.lines[i] += n
+	}
+	for _, name := range other.vendorNames {
+		t.noteVendor(name)
 	}
 	t.yearAssumed = t.yearAssumed || other.yearAssumed
 }
@@ -170,13 +200,17 @@ func (t *tally) add(other *tally) {
 func (t *tally) report(run *record.Run) error {
 	var all int64
 	for i, n := range t.lines {
-		if all += n; n > 0 && countNames[i] != "" {
+		all += n
+		if n > 0 && countNames[i] != "" {
 			run.Count(countNames[i], n)
 		}
 	}
 	run.Count("log lines", all)
+	slices.Sort(t.vendorNames)
+	verbose.Log("log read", "lines", all, "vendors", strings.Join(t.vendorNames, ", "))
 	if t.yearAssumed {
-		run.Notef("some log times have no year, so they are taken to lie in the twelve months before the file was last written")
+		run.Notef("some log times have no year, " +
+			"so they are taken to lie in the twelve months before the file was last written")
 	}
 	switch {
 	case all == 0 || all > t.lines[unrecognised]+t.lines[tooLong]:
@@ -185,5 +219,6 @@ func (t *tally) report(run *record.Run) error {
 		return fmt.Errorf("%w, and some are past the limit of %d KiB: expected logs from %s",
 			ErrUnrecognised, input.MaxLine>>10, Vendors())
 	}
-	return fmt.Errorf("%w: expected logs from %s, or a CSV export with a header (see --url-column)", ErrUnrecognised, Vendors())
+	return fmt.Errorf("%w: expected logs from %s, or a CSV export with a header (see --url-column)",
+		ErrUnrecognised, Vendors())
 }

@@ -22,7 +22,7 @@ import (
 func readURLs(t *testing.T, text string) ([]string, map[string]int64, error) {
 	var mu sync.Mutex
 	urls, run := []string{}, &record.Run{Now: now}
-	err := NewReader(Options{})(t.Context(), strings.NewReader(text), run, func(batch []sources.Sighting) {
+	err := NewReader(Options{})(t.Context(), input.Text(strings.NewReader(text)), run, func(batch []sources.Sighting) {
 		mu.Lock()
 		defer mu.Unlock()
 		for _, s := range batch {

@@ -4,16 +4,16 @@ import "time"
 
 // Options is the config's logs section.
 type Options struct {
-	// The columns of a CSV export whose header is strange.
+	// The columns of a CSV export whose header has unusual names.
 	URLColumn    string `mapstructure:"url_column"`
 	ClientColumn string `mapstructure:"client_column"`
 	TimeColumn   string `mapstructure:"time_column"`
 	DateOrder    string `mapstructure:"date_order"` // dmy or mdy; empty lets the dates tell
 
-	// Written is when the file last was, if that is known. No time without a year is taken to be later.
+	// Written is the file's modification time, if known. A time without a year is taken to be before it.
 	Written time.Time `mapstructure:"-"`
-	// Number marks the sightings whose year is assumed. Ended, if set, is told the latest that their
-	// times can be, where the log's dates show it to be older than Written.
+	// Number marks the sightings whose year is assumed. Ended, if set, is called with the log's
+	// last time where its dates show that it ended a year or more before Written.
 	Number uint16             `mapstructure:"-"`
 	Ended  func(latest int64) `mapstructure:"-"`
 

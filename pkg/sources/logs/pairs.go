@@ -2,7 +2,7 @@ package logs
 
 import "encoding/binary"
 
-// keyIndex numbers the keys that a format reads. It turns most others away with one load.
+// keyIndex numbers the keys that a format reads. It rejects most other keys with one load.
 type keyIndex struct {
 	keys  []string
 	slots [2048]uint8
@@ -48,7 +48,8 @@ func (g *keyGuess) holds(line []byte, at int) bool {
 		return false
 	}
 	b := (*[16]byte)(line[at:])
-	return (binary.LittleEndian.Uint64(b[:8])^g.words[0])&g.masks[0]|(binary.LittleEndian.Uint64(b[8:])^g.words[1])&g.masks[1] == 0 && g.length > 0
+	return (binary.LittleEndian.Uint64(b[:8])^g.words[0])&g.masks[0]|
+		(binary.LittleEndian.Uint64(b[8:])^g.words[1])&g.masks[1] == 0 && g.length > 0
 }
 
 func (g *keyGuess) learn(keyAndEquals []byte, field int) {
@@ -68,7 +69,7 @@ func (g *keyGuess) learn(keyAndEquals []byte, field int) {
 // pairs reads the key=value and key="value" pairs of lines.
 type pairs struct {
 	guesses [64]keyGuess
-	place   uint8 // of the next pair in its line
+	place   uint8 // the position of the next pair in its line
 }
 
 // next finds the first pair from line[next] on whose key is in the index. It returns the key's
@@ -77,7 +78,8 @@ func (ps *pairs) next(x *keyIndex, line []byte, next int, separator byte) (field
 	place := ps.place
 	for field == 0 {
 		guess := &ps.guesses[place%uint8(len(ps.guesses))]
-		if place++; guess.holds(line, next) {
+		place++
+		if guess.holds(line, next) {
 			field, from = guess.field, next+guess.length
 		} else if from = find(line, next, '=') + 1; from < len(line) {
 			field = x.lookup(line[next : from-1])
@@ -101,7 +103,8 @@ func (ps *pairs) next(x *keyIndex, line []byte, next int, separator byte) (field
 				break
 			}
 		}
-		if next = end + 1; closer == '"' {
+		next = end + 1
+		if closer == '"' {
 			// A value may hold raw quotes as well as escaped ones.
 			for end < len(line) && (end+1 < len(line) && line[end+1] != separator || line[end-1] == '\\' && escaped(line, end)) {
 				end = find(line, end+1, '"')

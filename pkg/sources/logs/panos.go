@@ -31,8 +31,8 @@ const (
 	panURLCap    = 1023
 )
 
-// pan is what the forms of a PAN-OS record need beyond the event.
-type pan struct{ kind, subtype, app, serverName []byte }
+// panRecord is what the forms of a PAN-OS record need beyond the event.
+type panRecord struct{ kind, subtype, app, serverName []byte }
 
 // parsePANCSV reads ",yyyy/mm/dd hh:mm:ss,SERIAL,TYPE,subtype,…".
 func parsePANCSV(p *parser, line []byte, at int) bool {
@@ -40,7 +40,7 @@ func parsePANCSV(p *parser, line []byte, at int) bool {
 	if len(rest) < 20 || rest[4] != '/' || rest[7] != '/' || rest[13] != ':' || rest[19] != ',' {
 		return false
 	}
-	var r pan
+	var r panRecord
 	for column := 2; len(rest) > 0; column++ {
 		for column > panSubtype && len(rest) > 1 && rest[0] == ',' {
 			rest, column = rest[1:], column+1
@@ -60,11 +60,13 @@ func parsePANCSV(p *parser, line []byte, at int) bool {
 		}
 		switch column {
 		case panType:
-			if r.kind = value; len(value) < 3 || value[0]-'A' >= 26 {
+			r.kind = value
+			if len(value) < 3 || value[0]-'A' >= 26 {
 				return false
 			}
 		case panSubtype:
-			if r.subtype = value; !r.isURL() && !r.isDecryption() {
+			r.subtype = value
+			if !r.isURL() && !r.isDecryption() {
 				return true
 			}
 		case panTime:
@@ -81,7 +83,7 @@ func parsePANCSV(p *parser, line []byte, at int) bool {
 			p.port = value
 		case panFlags:
 			flags, err := strconv.ParseUint(string(value), 0, 64)
-			p.opened = err == nil && flags&panDecrypted != 0
+			p.decrypted = err == nil && flags&panDecrypted != 0
 		case panAction:
 			p.action = actionOf(value)
 		case panURL:
@@ -92,7 +94,7 @@ func parsePANCSV(p *parser, line []byte, at int) bool {
 			p.method, r.serverName = value, value
 		case panCategories: // a custom category hides the vendor's own from column 34
 			if r.isURL() {
-				p.judge(value)
+				p.addCategory(value)
 			}
 		default:
 			// The time with its zone comes after a column whose quoting can shift the count.
@@ -127,20 +129,21 @@ func csvField(line []byte) (value, rest []byte, whole bool) {
 	return line[1:], nil, false
 }
 
-func (r *pan) isURL() bool {
+func (r *panRecord) isURL() bool {
 	return bytes.EqualFold(r.kind, []byte("THREAT")) && string(r.subtype) == "url" || string(r.kind) == "URL"
 }
 
-func (r *pan) isDecryption() bool { return bytes.EqualFold(r.kind, []byte("DECRYPTION")) }
+func (r *panRecord) isDecryption() bool { return bytes.EqualFold(r.kind, []byte("DECRYPTION")) }
 
-func (r *pan) finish(p *parser) {
+func (r *panRecord) finish(p *parser) {
 	if address, forwarded := bytes.CutPrefix(p.user, []byte("x-fwd-for:")); forwarded {
 		p.user, p.address = nil, bytes.TrimSpace(address)
 	}
 	switch {
 	case r.isURL():
 		p.urlCut = p.urlCut || len(p.url) == panURLCap
-		if p.scheme = schemeOf(r.app); p.opened {
+		p.scheme = schemeOf(r.app)
+		if p.decrypted {
 			p.scheme = schemeHTTPS
 		}
 	case r.isDecryption():
@@ -148,14 +151,14 @@ func (r *pan) finish(p *parser) {
 			host: r.serverName, scheme: schemeHTTPS, port: p.port, user: p.user, address: p.address,
 			action: p.action, at: p.at, hits: p.hits,
 		}
-		p.partial()
+		p.discountAllow()
 	default: // other records put file names and DNS patterns where the URL goes
 		p.event = event{}
 	}
 }
 
 // set takes a field of the CEF, LEEF or JSON form.
-func (r *pan) set(p *parser, key, value []byte, whole bool) {
+func (r *panRecord) set(p *parser, key, value []byte, whole bool) {
 	switch string(key) {
 	case "request", "Miscellaneous", "URL":
 		p.url, p.urlCut = value, !whole
@@ -167,15 +170,15 @@ func (r *pan) set(p *parser, key, value []byte, whole bool) {
 	case "LogType":
 		r.kind = value
 	case "cat":
-		first(&r.kind, value)
+		setOnce(&r.kind, value)
 	case "Subtype", "SubType", "subtype":
 		r.subtype = value
 	case "rt", "start", "devTime", "TimeGenerated":
 		p.at = p.timeOf(value)
 	case "src", "SourceAddress":
-		first(&p.address, value)
+		setOnce(&p.address, value)
 	case "suser", "usrName", "SourceUser":
-		first(&p.user, value)
+		setOnce(&p.user, value)
 	case "app", "Application":
 		r.app = value
 	case "cnt", "RepeatCount":
@@ -183,7 +186,7 @@ func (r *pan) set(p *parser, key, value []byte, whole bool) {
 	case "dpt", "dstPort", "DestinationPort":
 		p.port = value
 	case "PanOSIsDecrypted", "IsDecrypted":
-		p.opened = string(value) == "true"
+		p.decrypted = string(value) == "true"
 	case "act", "action", "Action":
 		if p.action != sources.ActionBlocked {
 			p.action = actionOf(value)
@@ -191,7 +194,7 @@ func (r *pan) set(p *parser, key, value []byte, whole bool) {
 	case "cs2", "URLCategory":
 		p.category = value
 	case "PanOSURLCategoryList", "PanOSURLCatList", "URLCategoryList":
-		p.judge(value)
+		p.addCategory(value)
 	case "requestMethod", "RequestMethod", "HTTPMethod":
 		p.method = value
 	case "PanOSURLDomain", "URLDomain":
@@ -207,9 +210,9 @@ func parsePANCEF(p *parser, line []byte, at int) bool {
 	if !ok {
 		return false
 	}
-	r := pan{kind: class, subtype: name}
+	r := panRecord{kind: class, subtype: name}
 	if !r.isURL() && !r.isDecryption() {
-		r = pan{kind: name, subtype: class}
+		r = panRecord{kind: name, subtype: class}
 	}
 	for len(extension) > 0 {
 		key, value, rest, whole := p.cefField(extension)
@@ -226,7 +229,7 @@ func parsePANLEEF(p *parser, line []byte, at int) bool {
 	if !ok {
 		return false
 	}
-	var r pan
+	var r panRecord
 	for len(fields) > 0 {
 		key, value, rest, whole := keyedField(fields, delimiter)
 		r.set(p, key, value, whole)
@@ -238,7 +241,7 @@ func parsePANLEEF(p *parser, line []byte, at int) bool {
 }
 
 func (p *parser) panJSON() {
-	var r pan
+	var r panRecord
 	p.members("", func(key, value []byte, whole bool) { r.set(p, key, value, whole) })
 	r.finish(p)
 }

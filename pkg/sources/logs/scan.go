@@ -39,7 +39,7 @@ func toLower(c byte) byte {
 	return c
 }
 
-// word is room for a keyword in lower case.
+// word is a buffer for a keyword in lower case.
 type word [32]byte
 
 // lower returns as much of b as fits, in lower case.
@@ -128,8 +128,8 @@ func (p *parser) unescape(b []byte, escape byte, special string) []byte {
 	return p.arena[start:]
 }
 
-// first sets a field that is not set yet.
-func first(field *[]byte, value []byte) {
+// setOnce sets a field that is not set yet.
+func setOnce(field *[]byte, value []byte) {
 	if *field == nil {
 		*field = value
 	}

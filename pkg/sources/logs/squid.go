@@ -14,7 +14,8 @@ func words(line []byte, into [][]byte) bool {
 			at++
 		}
 		end := find(line, at, ' ')
-		if into[i], at = line[at:end], end; len(into[i]) == 0 {
+		into[i], at = line[at:end], end
+		if len(into[i]) == 0 {
 			return false
 		}
 	}

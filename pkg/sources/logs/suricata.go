@@ -10,7 +10,7 @@ func (p *parser) suricata() {
 	var kind, serverName, question, questionType, dnsKind, source, sourcePort, server, client, severity, verdict []byte
 	var aws, reversed bool
 	p.members("event.", func(key, value []byte, whole bool) {
-		if !p.field(string(key) == "http.url", value, whole) {
+		if !p.takeURL(string(key) == "http.url", value, whole) {
 			return
 		}
 		switch string(key) {
@@ -27,7 +27,7 @@ func (p *parser) suricata() {
 		case "dest_ip":
 			server = value
 		case "dest_port":
-			first(&p.port, value)
+			setOnce(&p.port, value)
 		case "direction":
 			reversed = string(value) == "to_client"
 		case "flow.src_ip":
@@ -41,15 +41,15 @@ func (p *parser) suricata() {
 		case "tls.sni", "quic.sni", "sni":
 			serverName = value
 		case "tls_inspected":
-			p.opened = string(value) == "true"
+			p.decrypted = string(value) == "true"
 		case "dns.type":
 			dnsKind = value
 		case "dns.rrname", "dns.queries.rrname":
-			first(&question, value)
+			setOnce(&question, value)
 		case "dns.rrtype", "dns.queries.rrtype":
-			first(&questionType, value)
+			setOnce(&questionType, value)
 		case "alert.action":
-			first(&verdict, value)
+			setOnce(&verdict, value)
 		case "verdict.action":
 			verdict = value
 		case "alert.severity":
@@ -61,7 +61,8 @@ func (p *parser) suricata() {
 		}
 	})
 	// A record of a download has the response's addresses.
-	if reversed = reversed || string(kind) == "fileinfo" && number(sourcePort) < number(p.port); reversed {
+	reversed = reversed || string(kind) == "fileinfo" && number(sourcePort) < number(p.port)
+	if reversed {
 		source, p.port = server, sourcePort
 	}
 	p.address, p.action = source, actionOf(verdict)
@@ -69,16 +70,17 @@ func (p *parser) suricata() {
 		p.address = client
 	}
 	if aws { // there a plain allow or deny rule has severity 1 too
-		p.inCloud()
+		p.markCloud()
 	} else {
 		p.threat = p.threat || string(severity) == "1"
-		p.partial() // an alert that let it pass says nothing of the firewall
+		p.discountAllow() // an alert that let it pass says nothing of the firewall
 	}
 	switch {
 	case string(kind) == "dns" && (string(dnsKind) == "query" || string(dnsKind) == "request"):
 		p.lookup(question, questionType, nil)
 	case p.host != nil || p.url != nil:
-		if p.scheme = schemeHTTP; p.opened {
+		p.scheme = schemeHTTP
+		if p.decrypted {
 			p.scheme = schemeHTTPS
 		}
 	case serverName != nil:

@@ -34,15 +34,18 @@ func parseUmbrella(p *parser, line []byte, at int) bool {
 	var f [umbProxyMethod + 1][]byte
 	cut := len(f) // the column that the line's end cut
 	for i, rest := 1, line[at+1:]; i < len(f); i++ {
-		if rest = bytes.TrimLeft(rest, " "); len(rest) == 0 {
+		rest = bytes.TrimLeft(rest, " ")
+		if len(rest) == 0 {
 			break
 		}
 		var whole bool
-		if f[i], rest, whole = csvField(rest); !whole {
+		f[i], rest, whole = csvField(rest)
+		if !whole {
 			cut = i
 		}
 	}
-	recordType, isDNS := bytes.CutSuffix(f[umbDNSType][min(len(f[umbDNSType]), find(f[umbDNSType], 0, '(')+1):], []byte(")"))
+	_, recordType, _ := bytes.Cut(f[umbDNSType], []byte("(")) // as in "28 (AAAA)"
+	recordType, isDNS := bytes.CutSuffix(recordType, []byte(")"))
 	switch {
 	case isDNS && digits(f[umbDNSType]) > 0:
 		p.address, p.action, p.category = f[umbDNSInternal], actionOf(f[umbDNSVerdict]), f[umbDNSCategories]
@@ -52,13 +55,14 @@ func parseUmbrella(p *parser, line []byte, at int) bool {
 	case actionOf(f[umbProxyVerdict]) != sources.ActionUnknown || string(f[umbProxyVerdict]) == "WARNED":
 		p.address, p.action, p.category = f[umbProxyInternal], actionOf(f[umbProxyVerdict]), f[umbProxyCategories]
 		p.threat = string(f[umbProxyDisposition]) == "Malicious" || string(f[umbProxyDisposition-1]) == "Malicious"
-		if p.method = f[umbProxyMethod]; contains(f[umbProxyURL], ".") {
+		p.method = f[umbProxyMethod]
+		if contains(f[umbProxyURL], ".") {
 			p.url, p.urlCut = p.unescape(f[umbProxyURL], '"', `"`), cut == umbProxyURL
 		}
 	default:
 		return false
 	}
-	// An identity that is no user's may be a whole network's.
+	// An identity without an @ may name a whole network, so the address is preferred to it.
 	if identity := f[umbIdentity]; contains(identity, "@") || len(p.address) == 0 {
 		p.user = identity
 	}

@@ -13,12 +13,12 @@ const yearJump = 300 * day
 type yearless struct {
 	block               int
 	first, last, newest int64
-	jumped              bool // back by about a year
+	jumped              bool // the times went back by about a year
 }
 
 // years is what one worker has seen of a log's times.
 type years struct {
-	block       int // the number of the one in hand
+	block       int // the number of the block that is being parsed
 	blocks      []yearless
 	newestDated int64
 }

@@ -4,11 +4,11 @@ import "bytes"
 
 const zeekHeader = "#fields\t"
 
-// zeek is what the http, ssl, quic and dns logs need beyond the event.
-type zeek struct{ serverName, query, queryType, code []byte }
+// zeekRecord is what the http, ssl, quic and dns logs need beyond the event.
+type zeekRecord struct{ serverName, query, queryType, code []byte }
 
-func (z *zeek) set(p *parser, key, value []byte, whole bool) {
-	if !p.field(string(key) == "uri", value, whole) {
+func (z *zeekRecord) set(p *parser, key, value []byte, whole bool) {
+	if !p.takeURL(string(key) == "uri", value, whole) {
 		return
 	}
 	switch string(key) {
@@ -33,7 +33,7 @@ func (z *zeek) set(p *parser, key, value []byte, whole bool) {
 	}
 }
 
-func (z *zeek) finish(p *parser) {
+func (z *zeekRecord) finish(p *parser) {
 	switch {
 	case z.query != nil:
 		p.lookup(z.query, z.queryType, z.code)
@@ -47,7 +47,7 @@ func (z *zeek) finish(p *parser) {
 }
 
 func (p *parser) zeekJSON() {
-	var z zeek
+	var z zeekRecord
 	p.members("", func(key, value []byte, whole bool) { z.set(p, key, value, whole) })
 	z.finish(p)
 }
@@ -76,7 +76,7 @@ func parseZeekRow(p *parser, line []byte, at int) bool {
 	if p.zeekFields == nil || at != find(line, 0, '\t') || bytes.Count(line, []byte("\t")) != len(p.zeekFields)-1 {
 		return false
 	}
-	var z zeek
+	var z zeekRecord
 	for _, key := range p.zeekFields {
 		end := find(line, 0, '\t')
 		if value := line[:end]; string(value) != "-" && string(value) != "(empty)" {

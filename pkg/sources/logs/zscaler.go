@@ -5,16 +5,17 @@ import (
 	"encoding/base64"
 )
 
-// zscaler is what the forms of a ZIA web record need beyond the event. The administrator writes
+// zscalerRecord is what the forms of a ZIA web record need beyond the event. The administrator writes
 // the template, so a field has several names.
-type zscaler struct {
+type zscalerRecord struct {
 	encoded []byte
 	other   bool // a feed other than the web's
 }
 
-func (z *zscaler) set(p *parser, key, value []byte, whole bool) {
+func (z *zscalerRecord) set(p *parser, key, value []byte, whole bool) {
 	var w word
-	switch key = w.lower(key); string(key) {
+	key = w.lower(key)
+	switch string(key) {
 	case "url", "eurl", "request":
 		p.url, p.urlCut = value, !whole
 	}
@@ -49,15 +50,15 @@ func (z *zscaler) set(p *parser, key, value []byte, whole bool) {
 	case "urlcat", "urlcategory":
 		p.category = value
 	case "urlsupercat", "urlsupercategory", "urlclass":
-		p.judge(value)
+		p.addCategory(value)
 	case "threatname", "malwarecat", "threatcategory", "malwareclass", "threatclass":
-		p.threat = p.threat || !absent(value) && string(value) != "Clean Transaction"
+		p.threat = p.threat || !isPlaceholder(value) && string(value) != "Clean Transaction"
 	case "ssldecrypted":
-		p.opened = string(value) == "Yes"
+		p.decrypted = string(value) == "Yes"
 	}
 }
 
-func (z *zscaler) finish(p *parser) {
+func (z *zscalerRecord) finish(p *parser) {
 	start := len(p.arena)
 	if arena, err := base64.StdEncoding.AppendDecode(p.arena, z.encoded); err == nil && z.encoded != nil {
 		p.arena, p.url, p.urlCut = arena, arena[start:], false
@@ -68,7 +69,7 @@ func (z *zscaler) finish(p *parser) {
 }
 
 func (p *parser) zscalerJSON() {
-	var z zscaler
+	var z zscalerRecord
 	p.members("event.", func(key, value []byte, whole bool) { z.set(p, key, value, whole) })
 	z.finish(p)
 }
@@ -77,7 +78,7 @@ func parseZscalerTabs(p *parser, line []byte, at int) bool {
 	if at != find(line, 0, '\t') || !contains(line, "\tvendor=Zscaler") {
 		return false
 	}
-	var z zscaler
+	var z zscalerRecord
 	header := line[:at]
 	for field := range bytes.SplitSeq(line, []byte("\t")) {
 		if equals := find(field, 0, '='); equals < len(field) {
@@ -90,7 +91,7 @@ func parseZscalerTabs(p *parser, line []byte, at int) bool {
 }
 
 func parseZscalerCEF(p *parser, line []byte, at int) bool {
-	var z zscaler
+	var z zscalerRecord
 	ok := p.eachCEF(line, at, "Zscaler", func(key, value []byte, whole bool) { z.set(p, key, value, whole) })
 	if ok {
 		z.finish(p)

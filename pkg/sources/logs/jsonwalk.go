@@ -6,10 +6,10 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// walker visits the scalars of a JSON object, with their paths: the keys joined by dots, arrays
+// jsonWalker visits the scalars of a JSON object, with their paths: the keys joined by dots, arrays
 // left out. It is our own because some feeds are filled-in text with raw quotes and backslashes,
 // which any JSON library refuses or misreads.
-type walker struct {
+type jsonWalker struct {
 	line []byte
 	at   int
 
@@ -21,26 +21,28 @@ type walker struct {
 
 const maxDepth = 32
 
-func (w *walker) reset(line []byte) {
+func (w *jsonWalker) reset(line []byte) {
 	w.line, w.at, w.path, w.starts = line, 0, w.path[:0], w.starts[:0]
 }
 
 // next moves to the next scalar, and reports whether there is one.
-func (w *walker) next() bool {
+func (w *jsonWalker) next() bool {
 	line := w.line
 	for at := w.at; at < len(line); {
 		switch c := line[at]; c {
 		case ',', ' ', '[', ']', ':', '\t':
 			at++
 		case '{':
-			if at++; len(w.starts) == maxDepth {
+			at++
+			if len(w.starts) == maxDepth {
 				return false
 			} else if len(w.starts) > 0 && len(w.path) > 0 {
 				w.path = append(w.path, '.')
 			}
 			w.starts = append(w.starts, len(w.path))
 		case '}':
-			if at++; len(w.starts) <= 1 {
+			at++
+			if len(w.starts) <= 1 {
 				return false
 			}
 			w.path, w.starts = w.path[:max(0, w.starts[len(w.starts)-1]-1)], w.starts[:len(w.starts)-1]

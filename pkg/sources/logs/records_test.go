@@ -14,7 +14,6 @@ const (
 	azureAt = `{"time":"2031-01-09T08:00:00.123Z","category":"`
 	squidAt = "1925712000.123     45 10.1.1.1 "
 	cp      = `<134>1 2031-01-09T08:00:00Z gw CheckPoint 1 - [src:"10.1.1.1"; `
-	sfos    = `device_name="SFW" timestamp="2031-01-09T09:00:00+0100" log_type=`
 	umb     = `"2031-01-09 08:00:00","Branch",`
 )
 
@@ -29,11 +28,6 @@ var vendorCases = []struct{ line, want string }{
 	{`time=1925712000|hostname=gw.test|product=URL Filtering|action=Block|resource=https://a.test/?a\=1|src=10.1.1.1`, "https://a.test/?a=1 url blocked"},
 	{"LEEF:2.0|Check Point|URL Filtering|1.0|Accept|devTime=1925712000\tsrc=10.1.1.1\taction=Accept\turl=http://a.test/x", "http://a.test/x url allowed"},
 	{`{"time":1925712000,"loguid":"{1}","action":"Accept","src":"10.1.1.1","resource":"http:\/\/a.test\/x"}`, "http://a.test/x url allowed"},
-
-	{sfos + `"Content Filtering" log_component="HTTP" log_subtype="Denied" http_category=Online Shopping url="http://a.test/x y" exceptions= src_ip=10.1.1.1`,
-		"http://a.test/x y url blocked in=Online Shopping"},
-	{sfos + `"WAF" log_component="Web Application Firewall" url="http://a.test/"`, ""},
-	{sfos + `"SSL" log_component="SSL" log_subtype="Decrypt" src_ip="10.1.1.1" dst_port=443 sni="a.test"`, "https://a.test sni unknown"},
 
 	{squidAt + "TCP_TUNNEL/200 900 CONNECT a.test:443 ann HIER_DIRECT/192.0.2.1 -", "https://a.test:443 sni allowed guessed by=ann"},
 	{squidAt + "TCP_TUNNEL/200 900 CONNECT a.test:993 - HIER_DIRECT/192.0.2.1 -", ""},
