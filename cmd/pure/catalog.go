@@ -15,8 +15,9 @@ func newCatalog(e *env.Env) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "catalog",
 		Short: "List all that this scope has found, merged and ranked",
-		Long: `List the URLs of this scope's stored runs of discover, sanitize-har, pvi and pvp, merged and ranked,
-each with its newest check. The anonymity rule is applied again.`,
+		Long: `List the URLs of this scope's stored runs of discover, sanitize-har, pvi (the baseline on the
+open internet) and pvp (the check through the firewall), merged and ranked, each with its newest check.
+The anonymity rule is applied again.`,
 		Example: `  pure catalog --category finance --top 20
   pure catalog --checked-before 7d | pure pvi --save candidates.ndjson`,
 		Args: cobra.NoArgs,

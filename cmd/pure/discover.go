@@ -17,8 +17,8 @@ func newDiscover(e *env.Env) *cobra.Command {
 		Long: `Find and rank the URLs in firewall, proxy and cloud logs, CSV exports, packet captures,
 a live mirror port, vendors' APIs, nmap scans, top lists, typed lists and earlier records.
 
-A FILE may be a folder or an archive, and its content tells its format. A URL from users'
-traffic is written only if enough distinct clients asked for it within one day.`,
+A FILE may be a folder or an archive, and its format is detected from its content.
+A URL from users' traffic is written only if enough distinct clients asked for it within one day.`,
 		Example: `  pure discover fw.log.gz | pure pvi --save candidates.ndjson
   pure discover logs/ extra-urls.txt --top 500 -o urls
   pure discover --curated tranco --refresh --country br --category finance --top 50
@@ -32,13 +32,13 @@ traffic is written only if enough distinct clients asked for it within one day.`
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&o.Format, "format", "", "read every file as `"+strings.Join(discover.FormatNames(), "|")+"` (default by its content)")
+	flags.StringVar(&o.Format, "format", "", "read every file as `"+strings.Join(discover.FormatNames(), "|")+"` (default: detected)")
 	setting(flags, "url-column", "logs.url_column", "in a CSV export, the `NAME` of the column of URLs or hosts")
 	setting(flags, "client-column", "logs.client_column", "in a CSV export, the `NAME` of the column of users or client addresses")
 	setting(flags, "time-column", "logs.time_column", "in a CSV export, the `NAME` of the column of times")
 	setting(flags, "date-order", "logs.date_order", "in a CSV export, read 01/02/2026 as `dmy|mdy`")
 
-	flags.StringSliceVar(&o.Curated, "curated", nil, "add the newest copy at hand of the list `"+strings.Join(discover.CuratedNames(), "|")+"`")
+	flags.StringSliceVar(&o.Curated, "curated", nil, "add the newest local copy of the list `"+strings.Join(discover.CuratedNames(), "|")+"`")
 	flags.BoolVar(&o.Refresh, "refresh", false, "download the --curated lists first, and keep them")
 	flags.StringVar(&o.ListID, "list-id", "", "the `ID` of the Tranco list to use, or of a top list in a file")
 	flags.StringVar(&o.ListDate, "list-date", "", "the date of a top list in a file, as `YYYY-MM-DD`")
@@ -46,10 +46,10 @@ traffic is written only if enough distinct clients asked for it within one day.`
 	setting(flags, "max-rank", "lists.max_rank", "take a top list's rows up to rank `N`")
 	setting(flags, "country", "lists.suffixes", "take a top list's names that end in `SUFFIX`, such as br")
 
-	flags.StringSliceVar(&o.APIs, "api", nil, "ask `"+strings.Join(discover.APINames(), "|")+"`, as the config's api section says")
+	flags.StringSliceVar(&o.APIs, "api", nil, "fetch events from `"+strings.Join(discover.APINames(), "|")+"`, as set up in the config's api section")
 	setting(flags, "report", "api.scc.report", "with --api scc, the `NAME` or id of the report to read")
 	flags.StringVar(&o.Until, "until", "", "end an API's window at `TIME`, in RFC 3339 (default now)")
-	flags.StringArrayVar(&o.Listen, "listen", nil, "take syslog on `udp://ADDR`, tcp://ADDR or tls://ADDR; may be repeated")
+	flags.StringArrayVar(&o.Listen, "listen", nil, "receive syslog on `udp://ADDR`, tcp://ADDR or tls://ADDR; may be repeated")
 	flags.StringSliceVar(&o.Span, "span", nil, "capture on the interface `IFACE`, such as a mirror port (Linux); may be repeated")
 	flags.Var((*durationValue)(&o.For), "for", "listen or capture this long (default until a signal); ask an API for this much time (default 24h)")
 	rankingFlags(cmd, e, &o.Filter)

@@ -14,8 +14,9 @@ func newSanitizeHAR(e *env.Env) *cobra.Command {
 	var out, level string
 	cmd := &cobra.Command{
 		Use:   "sanitize-har [FILE]",
-		Short: "Remove the secrets from a HAR file, and give its URLs",
-		Long: `Write a clean copy of a HAR file, store it, and give its URLs as records. The original is never stored.
+		Short: "Remove the secrets from a HAR file, and list its URLs",
+		Long: `Write a clean copy of a HAR file, store it, and write its URLs as records.
+The original is never stored.
 
   aggressive  keeps only methods, hosts, plain paths, statuses, sizes, timings and MIME types
   medium      removes credentials, personal data and bodies

@@ -14,24 +14,28 @@ import (
 	"pure.example/pure/pkg/fault"
 	"pure.example/pure/pkg/fetch"
 	"pure.example/pure/pkg/filter"
+	"pure.example/pure/pkg/provenance"
 	"pure.example/pure/pkg/record"
+	"pure.example/pure/pkg/verbose"
 )
 
-// findingStages are those whose snapshots the catalog is derived from.
-var findingStages = []string{record.StageDiscover, record.StageSanitizeHAR, record.StagePVI, record.StagePVP}
+// findsURLs reports whether a stage is where records begin.
+func findsURLs(stage string) bool {
+	return stage == record.StageDiscover || stage == record.StageSanitizeHAR
+}
 
 // Catalog writes the scope's stored findings, merged and ranked.
 func Catalog(ctx context.Context, e *env.Env, f filter.Filter) error {
-	k, err := newRanking(e, f)
+	ranked, err := newRanking(e, f)
 	if err != nil {
 		return err
 	}
 	return pipe.Produce(ctx, e, record.StageCatalog, func(ctx context.Context, _ record.Stream, run *record.Run) record.Stream {
 		h := history{env: e, run: run, checked: map[string]time.Time{}, covered: map[string]bool{}}
-		if err := h.mergeInto(ctx, k.Catalog); err != nil {
+		if err := h.mergeInto(ctx, ranked.Catalog); err != nil {
 			return record.Fail(err)
 		}
-		return k.records(ctx, run)
+		return ranked.records(ctx, run)
 	})
 }
 
@@ -39,6 +43,7 @@ func Catalog(ctx context.Context, e *env.Env, f filter.Filter) error {
 type history struct {
 	env     *env.Env
 	run     *record.Run
+	trails  provenance.Index
 	checked map[string]time.Time // by key, the newest check so far
 	covered map[string]bool      // snapshots whose every record is in a later one
 }
@@ -48,7 +53,9 @@ func (h *history) mergeInto(ctx context.Context, c *catalog.Catalog) error {
 	if err != nil {
 		return err
 	}
-	snaps = slices.DeleteFunc(snaps, func(s store.Snapshot) bool { return s.Of == 0 || !slices.Contains(findingStages, s.Stage) })
+	snaps = slices.DeleteFunc(snaps, func(s store.Snapshot) bool {
+		return s.Of == 0 || !findsURLs(s.Stage) && !record.TraitsOf(s.Stage).Visits
+	})
 	if len(snaps) == 0 {
 		return fault.Errorf("scope %s has stored no URLs yet", h.run.Scope).
 			WithHint("Run `pure discover` first, or give another --scope")
@@ -68,6 +75,7 @@ func (h *history) merge(ctx context.Context, snap store.Snapshot, c *catalog.Cat
 	if err != nil {
 		return err
 	}
+	verbose.Log("snapshot read", "stage", snap.Stage, "snapshot", snap.Snapshot)
 	h.run.AddInput(record.Input{Name: snap.Stage, Digest: snap.Snapshot})
 	trails := map[record.Trail]record.Trail{}
 	covered := maps.Clone(h.covered)
@@ -86,7 +94,7 @@ func (h *history) merge(ctx context.Context, snap store.Snapshot, c *catalog.Cat
 			return err
 		}
 	}
-	if untested { // the snapshots behind this one hold the checks that still stand
+	if untested { // older snapshots hold the checks that are still valid
 		h.covered = covered
 	}
 	return nil
@@ -95,21 +103,18 @@ func (h *history) merge(ctx context.Context, snap store.Snapshot, c *catalog.Cat
 // extend adds a snapshot's own step to a trail of its records. Of a check that was repeated only
 // the last step stays, or nightly revalidation would make trails grow for ever.
 func (h *history) extend(trail record.Trail, own record.Step) (record.Trail, error) {
-	steps, err := trail.Steps()
-	if n := len(steps) - 1; n >= 0 && own.Stage != record.StageDiscover && steps[n].Of == own.Of && !slices.Contains(own.Flags, record.FlagEdited) {
-		// A check passes on all that it read.
-		for ; n >= 0 && steps[n].Of == own.Of; n-- {
-			if h.covered[steps[n].Snapshot] = true; steps[n].Stage != record.StagePVI && steps[n].Stage != record.StagePVP ||
-				slices.Contains(steps[n].Flags, record.FlagEdited) {
-				break
-			}
-		}
+	steps, err := h.trails.Add(trail)
+	// A check passes on every record that it read, so it covers the snapshots that were its input.
+	covers := own.Stage != record.StageDiscover && !slices.Contains(own.Flags, record.FlagEdited)
+	for n := len(steps) - 1; covers && n >= 0 && steps[n].Of == own.Of; n-- {
+		h.covered[steps[n].Snapshot] = true
+		covers = record.TraitsOf(steps[n].Stage).Visits && !slices.Contains(steps[n].Flags, record.FlagEdited)
 	}
-	steps = append(steps, own)
+	steps = append(slices.Clip(steps), own)
 	var kept []record.Step
 	for i, step := range steps {
-		origin := step.Stage == record.StageDiscover || step.Stage == record.StageSanitizeHAR
-		if origin || !slices.ContainsFunc(steps[i+1:], func(later record.Step) bool { return later.Stage == step.Stage }) {
+		repeated := slices.ContainsFunc(steps[i+1:], func(later record.Step) bool { return later.Stage == step.Stage })
+		if findsURLs(step.Stage) || !repeated {
 			kept = append(kept, step)
 		}
 	}
@@ -117,7 +122,7 @@ func (h *history) extend(trail record.Trail, own record.Step) (record.Trail, err
 	return extended, errors.Join(err, marshalErr)
 }
 
-// dropUntested removes a check that failed on our own path, and reports whether there was one.
+// dropUntested removes a check that failed on the local network path, and reports whether there was one.
 // It says nothing of the URL, so an older check stands.
 func dropUntested(r *record.Record) bool {
 	switch {
@@ -147,7 +152,7 @@ func (h *history) dropOutdated(r *record.Record) {
 		return
 	}
 	r.PVI, r.PVP = nil, nil
-	if r.Skip != nil && (r.Skip.By == record.StagePVI || r.Skip.By == record.StagePVP) {
+	if r.Skip != nil && record.TraitsOf(r.Skip.By).Visits {
 		r.Skip = nil
 	}
 }

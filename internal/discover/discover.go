@@ -26,12 +26,13 @@ import (
 	"pure.example/pure/pkg/sources/api"
 	"pure.example/pure/pkg/sources/capture"
 	"pure.example/pure/pkg/sources/logs"
+	"pure.example/pure/pkg/verbose"
 )
 
 // Options says what discover reads.
 type Options struct {
 	Files  []string // with no other source, none means standard input
-	Format string   // of every file; empty lets each file's content tell
+	Format string   // of every file; empty detects each file's format
 
 	Curated          []string
 	Refresh          bool
@@ -50,16 +51,16 @@ type Options struct {
 type discovery struct {
 	Options
 	*ranking
-	env    *env.Env
-	run    *record.Run
-	window api.Window
-	choose func(head []byte, binary bool) format
-	fed    bool // some file was not empty
+	env      *env.Env
+	run      *record.Run
+	window   api.Window
+	detect   func(head []byte, binary bool) format
+	gotInput bool // some file was not empty
 
-	captures capture.Reader
-	written  time.Time   // of the file that is being read
-	piped    bool        // it is a pipe
-	tapping  atomic.Bool // it is a capture too, which a signal only ends
+	captures     capture.Reader
+	written      time.Time   // the modification time of the file that is being read
+	piped        bool        // that file is a pipe
+	pipedCapture atomic.Bool // that pipe holds a capture, which a signal ends without an error
 }
 
 // Run reads the sources into one ranked catalog.
@@ -68,7 +69,8 @@ func Run(ctx context.Context, e *env.Env, o Options) (err error) {
 	if err := d.check(); err != nil {
 		return err
 	}
-	if d.ranking, err = newRanking(e, o.Filter); err != nil {
+	d.ranking, err = newRanking(e, o.Filter)
+	if err != nil {
 		return err
 	}
 	stage := func(ctx context.Context, _ record.Stream, run *record.Run) record.Stream {
@@ -100,10 +102,10 @@ func (d *discovery) gather(ctx context.Context) (err error) {
 	return d.readLive(ctx)
 }
 
-// catalog gives the records. A signal spoils them, unless it is how a source ends.
+// catalog yields the records. A signal is an error, unless it is the normal end of a live source.
 func (d *discovery) catalog(ctx context.Context) record.Stream {
 	return record.Then(record.Tap(d.records(context.WithoutCancel(ctx), d.run), d.captures.Mark), func() error {
-		if d.live() || d.tapping.Load() {
+		if d.live() || d.pipedCapture.Load() {
 			return nil
 		}
 		return ctx.Err()
@@ -111,10 +113,12 @@ func (d *discovery) catalog(ctx context.Context) record.Stream {
 }
 
 func (d *discovery) check() (err error) {
-	if d.Curated, err = among("--curated", d.Curated, CuratedNames()); err != nil {
+	d.Curated, err = checkValues("--curated", d.Curated, CuratedNames())
+	if err != nil {
 		return err
 	}
-	if d.APIs, err = among("--api", d.APIs, APINames()); err != nil {
+	d.APIs, err = checkValues("--api", d.APIs, APINames())
+	if err != nil {
 		return err
 	}
 	d.Span = slices.Compact(slices.Sorted(slices.Values(d.Span)))
@@ -124,8 +128,10 @@ func (d *discovery) check() (err error) {
 	if _, err := time.Parse(time.DateOnly, d.ListDate); d.ListDate != "" && err != nil {
 		return fault.Usagef("--list-date is %q", d.ListDate).WithHint("Write it as 2026-10-11")
 	}
-	if d.window.To = d.env.Now(); d.Until != "" {
-		if d.window.To, err = time.Parse(time.RFC3339, d.Until); err != nil {
+	d.window.To = d.env.Now()
+	if d.Until != "" {
+		d.window.To, err = time.Parse(time.RFC3339, d.Until)
+		if err != nil {
 			return fault.Usagef("--until is %q", d.Until).
 				WithHint("Write it as 2026-10-11T18:00:00Z or with a zone such as -03:00")
 		}
@@ -138,14 +144,15 @@ func (d *discovery) check() (err error) {
 		}
 		d.Files = []string{"-"}
 	}
-	d.choose, err = formatChooser(d.Format)
+	d.detect, err = formatDetector(d.Format)
 	return err
 }
 
-// among returns a flag's values in lower case, sorted and each once, if all are known.
-func among(flag string, values, known []string) ([]string, error) {
+// checkValues returns a flag's values in lower case, sorted and each once, if all are known.
+func checkValues(flag string, values, known []string) ([]string, error) {
 	for i, value := range values {
-		if values[i] = strings.ToLower(value); !slices.Contains(known, values[i]) {
+		values[i] = strings.ToLower(value)
+		if !slices.Contains(known, values[i]) {
 			return nil, fault.Usagef("%s has no %q", flag, value).
 				WithHint("Use one of %s", strings.Join(known, ", "))
 		}
@@ -173,7 +180,7 @@ func (d *discovery) read(ctx context.Context) error {
 		}
 		return nil
 	})
-	if err == nil && !d.fed {
+	if err == nil && !d.gotInput {
 		err = fault.Errorf("the input is empty").
 			WithHint("If this is a pipeline, the command before this one failed or gave nothing: see its message")
 	}
@@ -181,7 +188,8 @@ func (d *discovery) read(ctx context.Context) error {
 }
 
 func (d *discovery) readFile(ctx context.Context, f *input.File) error {
-	if d.tapping.Store(false); ctx.Err() != nil && f.Size >= 0 {
+	d.pipedCapture.Store(false)
+	if ctx.Err() != nil && f.Size >= 0 {
 		return ctx.Err()
 	}
 	d.written, d.piped = f.Written, f.Size < 0
@@ -195,12 +203,15 @@ func (d *discovery) readFile(ctx context.Context, f *input.File) error {
 		d.run.Count("empty files", 1)
 		return nil
 	}
-	if d.fed = true; format.bulk {
+	d.gotInput = true
+	if format.bulk {
 		seen.hash = nil
 	}
+	verbose.Log("file format", "file", f.Name, "format", format.name, "detected", d.Format == "")
 	err = format.read(ctx, d, content)
 	if errors.Is(err, logs.ErrUnrecognised) && d.Format == "" {
-		return fault.Errorf("%w; or a pcap or pcapng capture, pure's records, an nmap scan, a top list, or a list with one URL or host name on most lines", err).
+		return fault.Errorf("%w; or a pcap or pcapng capture, pure's records, an nmap scan, a top list, "+
+			"or a list with one URL or host name on most lines", err).
 			WithHint("To name the format, use --format %s", strings.Join(FormatNames(), "|"))
 	} else if err != nil {
 		return err
@@ -209,31 +220,32 @@ func (d *discovery) readFile(ctx context.Context, f *input.File) error {
 	return nil
 }
 
-// open tells a file's format, and returns what the format reads, or nil if the file is blank.
+// open detects a file's format and returns its content, decoded if it is text, or nil if it is blank.
 func (d *discovery) open(f *input.File, seen *fingerprint) (format, io.Reader, error) {
 	head, err := f.Peek(binaryHead)
 	if err != nil && !errors.Is(err, io.EOF) {
 		return format{}, nil, err
 	}
 	raw := io.TeeReader(f, seen)
-	if binary := d.choose(head, true); binary.binary && len(head) > 0 {
+	if binary := d.detect(head, true); binary.binary && len(head) > 0 {
 		return binary, raw, nil
 	}
 	text := (&input.File{Reader: bufio.NewReaderSize(raw, input.HeadSize)}).Text()
 	if head, err = text.Head(); err != nil || len(head) < input.HeadSize && len(bytes.TrimSpace(head)) == 0 {
 		return format{}, nil, err
 	}
-	return d.choose(head, false), text, nil
+	return d.detect(head, false), text, nil
 }
 
-// fingerprint measures an input for the audit trail as it is read.
+// fingerprint measures and hashes an input for the audit trail as it is read.
 type fingerprint struct {
-	size atomic.Int64 // a pipe that was left behind may still be read
+	size atomic.Int64 // an abandoned read of a pipe may still add to it
 	hash hash.Hash    // nil once the input proves to be bulk
 }
 
 func (p *fingerprint) Write(b []byte) (int, error) {
-	if p.size.Add(int64(len(b))); p.hash != nil {
+	p.size.Add(int64(len(b)))
+	if p.hash != nil {
 		p.hash.Write(b)
 	}
 	return len(b), nil

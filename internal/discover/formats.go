@@ -15,7 +15,6 @@ import (
 	"pure.example/pure/pkg/fault"
 	"pure.example/pure/pkg/record"
 	"pure.example/pure/pkg/sanitize"
-	"pure.example/pure/pkg/sources"
 	"pure.example/pure/pkg/sources/api"
 	"pure.example/pure/pkg/sources/capture"
 	"pure.example/pure/pkg/sources/lists"
@@ -28,10 +27,10 @@ type readFunc func(context.Context, *discovery, io.Reader) error
 // format is a kind of file that discover reads.
 type format struct {
 	name  string
-	sniff func(head []byte) bool // nil where only --format can tell
+	sniff func(head []byte) bool // nil if only --format selects it
 	read  readFunc
 	bulk  bool // too large to hash for the audit trail
-	// binary formats are told by their first binaryHead bytes, and read with no text decoding.
+	// binary formats are detected by their first binaryHead bytes, and read with no text decoding.
 	binary bool
 }
 
@@ -43,7 +42,7 @@ var formats = []format{
 	{name: "pcap", sniff: capture.Sniff, read: readCapture, bulk: true, binary: true},
 	{name: "har", sniff: sanitize.Sniff, read: readHAR},
 	{name: "records", sniff: sniffRecords, read: readRecords},
-	{name: "nmap", sniff: nmap.Sniff, read: sightings(nmap.Read)},
+	{name: "nmap", sniff: nmap.Sniff, read: readNmap},
 	{name: "top-list", sniff: lists.SniffTop, read: readTopFile("")},
 	{name: "tranco", read: readTopFile("tranco")},
 	{name: "umbrella", read: readTopFile("umbrella")},
@@ -53,13 +52,15 @@ var formats = []format{
 	{name: "list", sniff: lists.Sniff, read: readList},
 }
 
-// logFormat also takes what no format claims: a firewall's first line can come late in a shared syslog.
-var logFormat = format{name: "log", sniff: logs.Sniff, bulk: true, read: func(ctx context.Context, d *discovery, r io.Reader) error {
+// logFormat also takes what no format matches: a firewall's first line can come late in a shared syslog.
+var logFormat = format{name: "log", sniff: logs.Sniff, read: readLog, bulk: true}
+
+func readLog(ctx context.Context, d *discovery, r io.Reader) error {
 	o := d.env.Config.Logs
 	o.Written = d.written
 	o.Number, o.Ended = d.NewLog()
 	return logs.NewReader(o)(ctx, r, d.run, d.Add)
-}}
+}
 
 // curated holds the published lists by name, each with the config's key for its server.
 var curated = map[string]struct {
@@ -72,8 +73,8 @@ var curated = map[string]struct {
 	"m365":     {"api.m365", (*api.Client).M365List},
 }
 
-// vendors holds the APIs that give events, by their section of the config.
-var vendors = map[string]api.Events{
+// eventAPIs holds the APIs that give events, by their section of the config.
+var eventAPIs = map[string]api.Events{
 	"panos":    (*api.Client).PANOSEvents,
 	"cortex":   (*api.Client).CortexEvents,
 	"umbrella": (*api.Client).UmbrellaEvents,
@@ -85,7 +86,7 @@ func CuratedNames() []string { return slices.Sorted(maps.Keys(curated)) }
 
 // APINames lists the values of discover's --api.
 func APINames() []string {
-	names := slices.AppendSeq([]string{"panorama", "m365"}, maps.Keys(vendors))
+	names := slices.AppendSeq([]string{"panorama", "m365"}, maps.Keys(eventAPIs))
 	slices.Sort(names)
 	return names
 }
@@ -99,8 +100,8 @@ func FormatNames() []string {
 	return names
 }
 
-// formatChooser returns what tells a file's format from its first bytes. A name overrides them.
-func formatChooser(name string) (func(head []byte, binary bool) format, error) {
+// formatDetector returns a function that detects a file's format from its first bytes, unless name sets it.
+func formatDetector(name string) (func(head []byte, binary bool) format, error) {
 	if name == "" {
 		return sniffFormat, nil
 	}
@@ -123,28 +124,30 @@ func sniffFormat(head []byte, binary bool) format {
 	return logFormat
 }
 
-func sightings(read sources.Reader) readFunc {
-	return func(ctx context.Context, d *discovery, r io.Reader) error { return read(ctx, r, d.run, d.Add) }
+func readNmap(ctx context.Context, d *discovery, r io.Reader) error {
+	return nmap.Read(ctx, r, d.run, d.Add)
 }
 
-// readList takes a list for the operator's own only if --format says so, or its lines do not repeat like traffic.
+// readList treats a list as the operator's own only if --format says so, or if its lines do not
+// repeat like traffic.
 func readList(ctx context.Context, d *discovery, r io.Reader) error {
 	if d.Format != "" {
 		return lists.Read(ctx, r, d.run, d.Add)
 	}
 	traffic, err := lists.ReadGuessing(ctx, r, d.run, d.Add)
-	if traffic { // said at once, since a refusal by the anonymity rule prints no notes
-		d.env.Sayf("discover: a list's lines repeat like a log's, so it is read as one client's traffic, without dates\n" +
-			"Export the clients and times too or, if the list is your own, pass --format list")
+	if traffic { // printed at once, since a refusal by the anonymity rule prints no notes
+		d.env.Sayf("discover: a list's lines repeat like a log's, so it is read as one client's " +
+			"traffic, without dates\nExport the clients and times too or, if the list is your own, pass --format list")
 	}
 	return err
 }
 
-// sniffRecords wants a key, or no field but ours. Other tools' JSON logs have a "url" too, and as
+// sniffRecords requires a key, or no unknown field. Other tools' JSON logs have a "url" too, and as
 // records they would keep their user names and pass the anonymity rule.
 func sniffRecords(head []byte) bool {
 	for line := range bytes.Lines(head) {
-		if line = bytes.TrimSpace(line); len(line) == 0 || line[0] == '#' {
+		line = bytes.TrimSpace(line)
+		if len(line) == 0 || line[0] == '#' {
 			continue
 		}
 		if line[0] != '{' || !gjson.GetBytes(line, "url").Exists() {

@@ -23,6 +23,7 @@ import (
 	"pure.example/pure/pkg/record"
 	"pure.example/pure/pkg/sanitize"
 	"pure.example/pure/pkg/sources"
+	"pure.example/pure/pkg/verbose"
 )
 
 // FlagRecording marks records that come from one person's browsing, to which no count of clients applies.
@@ -31,9 +32,10 @@ const FlagRecording = "one-person-recording"
 // maxHeldHAR is the most that is held in memory of a HAR that cannot be read twice.
 const maxHeldHAR = 512 << 20
 
-// SanitizeHAR stores a clean copy of a HAR, writes it to out if that is set, and gives its URLs.
+// SanitizeHAR stores a clean copy of a HAR, writes it to out if that is set, and writes its URLs as records.
 func SanitizeHAR(ctx context.Context, e *env.Env, file, out, level string) error {
-	if level = strings.ToLower(level); !slices.Contains(sanitize.Levels, level) {
+	level = strings.ToLower(level)
+	if !slices.Contains(sanitize.Levels, level) {
 		return fault.Usagef("no level is called %q", level).
 			WithHint("Use one of %s", strings.Join(sanitize.Levels, ", "))
 	}
@@ -41,7 +43,7 @@ func SanitizeHAR(ctx context.Context, e *env.Env, file, out, level string) error
 		return fault.Usagef("name the HAR, and with --out a file of its own for the clean copy").
 			WithHint("Standard output and --save take the records")
 	}
-	k, err := newRanking(e, filter.Filter{})
+	ranked, err := newRanking(e, filter.Filter{})
 	if err == nil && out != "" {
 		err = platform.CanReplace(out)
 	}
@@ -57,12 +59,12 @@ func SanitizeHAR(ctx context.Context, e *env.Env, file, out, level string) error
 		Name: record.StageSanitizeHAR, Produces: true,
 		Stage: func(ctx context.Context, _ record.Stream, run *record.Run) record.Stream {
 			source := &harFile{path: file, stdin: pipe.Stdin(ctx, e), twice: h.level != sanitize.Aggressive}
-			if err := cleanInto(ctx, e, h, source.read, k.Add, run); err != nil {
+			if err := sanitizeInto(ctx, e, h, source.read, ranked.Add, run); err != nil {
 				return record.Fail(fmt.Errorf("%s: %w", input.Name(file), err))
 			}
 			run.AddInput(source.input)
 			run.Notef("the clean HAR (%s) is stored as %s", level, term.ShortID(h.Digest()))
-			return k.records(ctx, run)
+			return ranked.records(ctx, run)
 		},
 		Items:  func(step record.Step) []store.Item { return []store.Item{h.item(step)} },
 		Detail: h.detail,
@@ -79,7 +81,7 @@ func SanitizeHAR(ctx context.Context, e *env.Env, file, out, level string) error
 	})
 }
 
-// cleanInto holds the clean version of a HAR. The original is never spooled.
+// cleanHAR holds the clean version of a HAR. The original is never spooled.
 type cleanHAR struct {
 	*record.Spool
 	level sanitize.Level
@@ -100,8 +102,9 @@ func (h cleanHAR) detail() []byte {
 	return text
 }
 
-func cleanInto(ctx context.Context, e *env.Env, h cleanHAR, read func(func(io.Reader) error) error, emit sources.Emit, run *record.Run) error {
+func sanitizeInto(ctx context.Context, e *env.Env, h cleanHAR, read func(func(io.Reader) error) error, emit sources.Emit, run *record.Run) error {
 	run.Flag(FlagRecording)
+	verbose.Log("cleaning HAR", "har_level", h.level)
 	return sanitize.Job{Level: h.level, Rules: e.Rules, Read: read, Found: func(r sanitize.Request) {
 		s := sources.Sighting{URL: []byte(r.URL), At: r.At.Unix(), Source: record.SourceHAR, Evidence: record.EvidenceURL, Method: sources.MethodOther}
 		if r.Get {
@@ -111,19 +114,21 @@ func cleanInto(ctx context.Context, e *env.Env, h cleanHAR, read func(func(io.Re
 	}}.Clean(ctx, h, run)
 }
 
-// readHAR is discover's way in: the aggressive level, stored and audited as sanitize-har does it.
+// readHAR reads a HAR for discover. It cleans at the aggressive level, and stores and audits like sanitize-har.
 func readHAR(ctx context.Context, d *discovery, r io.Reader) error {
 	h, err := newCleanHAR(sanitize.Aggressive)
 	if err != nil {
 		return err
 	}
 	defer h.Close()
-	if err := cleanInto(ctx, d.env, h, func(fn func(io.Reader) error) error { return fn(r) }, d.Add, d.run); err != nil {
+	readOnce := func(fn func(io.Reader) error) error { return fn(r) }
+	if err := sanitizeInto(ctx, d.env, h, readOnce, d.Add, d.run); err != nil {
 		return err
 	}
 	entry := d.env.NewEntry("store-har")
 	entry.Output, entry.Detail = h.Digest(), h.detail()
-	return d.env.Store.Put(entry, h.item(record.Step{Stage: record.StageSanitizeHAR, At: entry.At, Scope: entry.Scope, Flags: []string{FlagRecording}}))
+	step := record.Step{Stage: record.StageSanitizeHAR, At: entry.At, Scope: entry.Scope, Flags: []string{FlagRecording}}
+	return d.env.Store.Put(entry, h.item(step))
 }
 
 // harFile reads the one HAR in a file, an archive or standard input, as often as it is asked to.
@@ -144,10 +149,12 @@ func (f *harFile) read(fn func(io.Reader) error) error {
 	found := 0
 	err = input.Each(paths, stdin, func(member *input.File) error {
 		// An archive of Playwright's has the bodies beside the HAR.
-		if name := member.Name; name != f.path && name != input.Stdin && !strings.HasSuffix(strings.ToLower(name), ".har") {
+		name := member.Name
+		if name != f.path && name != input.Stdin && !strings.HasSuffix(strings.ToLower(name), ".har") {
 			return nil
 		}
-		if found++; found > 1 {
+		found++
+		if found > 1 {
 			return fault.Errorf("it holds several HAR files").WithHint("Give one at a time")
 		}
 		seen := &fingerprint{hash: sha256.New()}
@@ -155,7 +162,8 @@ func (f *harFile) read(fn func(io.Reader) error) error {
 			return err
 		}
 		before := f.input.Digest
-		if f.input = seen.input(member); before != "" && before != f.input.Digest {
+		f.input = seen.input(member)
+		if before != "" && before != f.input.Digest {
 			return fault.Errorf("it changed while it was being read").WithHint("Wait until the export has ended")
 		}
 		return nil
@@ -169,7 +177,8 @@ func (f *harFile) read(fn func(io.Reader) error) error {
 
 // source holds a pipe's content in memory where it must be read twice.
 func (f *harFile) source() (paths []string, stdin io.Reader, err error) {
-	if info, err := os.Stat(f.path); !f.twice || f.path != "-" && (err != nil || info.Mode().IsRegular() || info.IsDir()) {
+	info, statErr := os.Stat(f.path)
+	if !f.twice || f.path != "-" && (statErr != nil || info.Mode().IsRegular() || info.IsDir()) {
 		return []string{f.path}, f.stdin, nil
 	}
 	if f.held == nil {

@@ -17,17 +17,17 @@ const pipeGrace = time.Second
 // live reports whether a source goes on until --for ends or a signal comes.
 func (d *discovery) live() bool { return len(d.Listen)+len(d.Span) > 0 }
 
-// afterSignal waits for a capture on a pipe, which a signal ends well. Any other read is left
-// behind, since one from a pipe cannot be interrupted.
+// afterSignal waits for a capture on a pipe, which a signal ends normally. Any other read is
+// abandoned, since one from a pipe cannot be interrupted.
 func (d *discovery) afterSignal(done <-chan error) (err error) {
 	select {
 	case err = <-done:
 	case <-time.After(pipeGrace):
-		if d.tapping.Load() {
+		if d.pipedCapture.Load() {
 			err = <-done
 		}
 	}
-	if err == nil && !d.tapping.Load() {
+	if err == nil && !d.pipedCapture.Load() {
 		return pipe.ErrStopped
 	}
 	return err
@@ -37,8 +37,8 @@ func readCapture(ctx context.Context, d *discovery, r io.Reader) error {
 	if !d.piped {
 		return d.captures.Read(ctx, r, d.run, d.Add)
 	}
-	d.tapping.Store(true)
-	if d.For > 0 && len(d.APIs) == 0 && !d.live() { // otherwise --for is theirs
+	d.pipedCapture.Store(true)
+	if d.For > 0 && len(d.APIs) == 0 && !d.live() { // otherwise --for applies to those
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, d.For)
 		defer cancel()
@@ -76,19 +76,22 @@ func (d *discovery) readLive(ctx context.Context) error {
 	}
 	if len(d.Listen) > 0 {
 		start(func() error {
-			return logs.Listen(running, d.Listen, d.env.Config.Logs, d.run, d.Add, func(address string) { d.env.Sayf("discover: listening on %s", address) })
+			ready := func(address string) { d.env.Sayf("discover: listening on %s", address) }
+			return logs.Listen(running, d.Listen, d.env.Config.Logs, d.run, d.Add, ready)
 		})
 	}
 	if len(d.Span) > 0 {
 		start(func() error {
-			return d.captures.Span(running, d.Span, d.run, d.Add, func(name string) { d.env.Sayf("discover: capturing on %s", name) })
+			ready := func(name string) { d.env.Sayf("discover: capturing on %s", name) }
+			return d.captures.Span(running, d.Span, d.run, d.Add, ready)
 		})
 	}
 	var failures []error
 	for left := sources; left > 0; left-- {
 		err := <-ended
 		if err != nil && ctx.Err() == nil {
-			for stop(); left > 1; left-- {
+			stop()
+			for range left - 1 {
 				<-ended
 			}
 			return err
@@ -99,7 +102,7 @@ func (d *discovery) readLive(ctx context.Context) error {
 	if len(failures) == sources {
 		return errors.Join(failures...)
 	}
-	// One source that heard nothing must not cost what the other has gathered.
+	// A source that received nothing must not discard what the other has gathered.
 	for _, err := range failures {
 		d.run.Notef("%v", err)
 	}

@@ -9,9 +9,10 @@ import (
 	"pure.example/pure/pkg/fault"
 	"pure.example/pure/pkg/filter"
 	"pure.example/pure/pkg/record"
+	"pure.example/pure/pkg/verbose"
 )
 
-// ranking is a catalog on its way to the output.
+// ranking is a catalog with the categories, filter and limit that apply to its output.
 type ranking struct {
 	*catalog.Catalog
 	env    *env.Env
@@ -36,37 +37,47 @@ func newRanking(e *env.Env, f filter.Filter) (*ranking, error) {
 	return &ranking{c, e, table, picker, o.Top}, err
 }
 
-// records gives the catalog by rank: labelled, screened, filtered, and cut to the top.
-func (k *ranking) records(ctx context.Context, run *record.Run) record.Stream {
+// records yields the catalog by rank: labelled, screened, filtered, and cut to the top.
+func (ranked *ranking) records(ctx context.Context, run *record.Run) record.Stream {
 	return func(yield func(*record.Record, error) bool) {
-		if err := k.env.LoadThreats(ctx); err != nil {
+		if err := ranked.env.LoadThreats(ctx); err != nil {
 			yield(nil, err)
 			return
 		}
-		screen := k.env.Screen(run)
-		var seen, given, filtered int64
-		for r, err := range k.Records(run) {
+		screen := ranked.env.Screen(run)
+		var seen, written, filtered int64
+		for r, err := range ranked.Records(run) {
 			if err != nil {
 				yield(nil, err)
 				return
 			}
 			seen++
-			k.table.Label(r)
+			ranked.table.Label(r)
 			screen.Learn(r) // the operator's own table may call it a threat
 			switch {
 			case !screen.Keeps(r):
-			case !k.filter.Takes(r, run.Now):
+			case !ranked.filter.Takes(r, run.Now):
 				filtered++
-			case !yield(r, nil):
-				return
+				logDecision(r, "filtered out")
 			default:
-				given++
+				logDecision(r, "written")
+				if !yield(r, nil) {
+					return
+				}
+				written++
 			}
-			if k.top > 0 && given == int64(k.top) {
+			if ranked.top > 0 && written == int64(ranked.top) {
 				break
 			}
 		}
 		run.Count("URLs left out by filters", filtered)
-		run.Count("URLs cut by --top", int64(k.Len())-seen)
+		run.Count("URLs cut by --top", int64(ranked.Len())-seen)
+	}
+}
+
+// logDecision may name r, since the anonymity and secrets rules have released it.
+func logDecision(r *record.Record, decision string) {
+	if verbose.On() {
+		verbose.Log("ranked", "url", r.URL, "rank", r.Rank, "clients", r.Clients, "decision", decision)
 	}
 }

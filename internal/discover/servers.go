@@ -14,10 +14,10 @@ import (
 )
 
 // TryServers asks each API that the config sets up for one second of events, and fetches each list
-// that it has a server of its own for. It keeps nothing, and gives each one's config key and error.
+// whose server the config sets. It stores nothing, and yields each one's config key and error.
 func TryServers(ctx context.Context, e *env.Env) iter.Seq2[string, error] {
 	tries := map[string]func(context.Context, *api.Client) error{}
-	for name, events := range vendors {
+	for name, events := range eventAPIs {
 		tries["api."+name] = func(ctx context.Context, client *api.Client) error {
 			now := e.Now()
 			err := events(client, ctx, api.Window{From: now.Add(-time.Second), To: now}, firstEventOnly{})

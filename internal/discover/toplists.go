@@ -17,12 +17,13 @@ import (
 	"pure.example/pure/pkg/sources"
 	"pure.example/pure/pkg/sources/api"
 	"pure.example/pure/pkg/sources/lists"
+	"pure.example/pure/pkg/verbose"
 )
 
 // FlagRefreshFailed marks a run that used an older copy of a list than was asked for.
 const FlagRefreshFailed = "refresh-failed"
 
-// readTopFile returns the reader for a top list in a file. An empty name leaves it to the text.
+// readTopFile returns the reader for a top list in a file. An empty name is detected from the text.
 func readTopFile(name string) readFunc {
 	return func(_ context.Context, d *discovery, r io.Reader) error {
 		text, err := readTop(r)
@@ -38,26 +39,28 @@ func readTop(r io.Reader) ([]byte, error) {
 	return io.ReadAll(input.NewItemLimitReader(r, lists.MaxTop, "a top list", "Give its first rows alone"))
 }
 
-// readCurated reads the newest copy of a list that is at hand, after a download if one is asked for.
+// readCurated reads the newest local copy of a list, after a download if one is asked for.
 func (d *discovery) readCurated(ctx context.Context, name string, refresh bool) error {
 	var failure error
 	if refresh {
 		top, err := d.download(ctx, name)
 		if err == nil {
-			return errors.Join(d.keep(top), top.Emit(d.env.Config.Lists, d.run, d.Add))
+			return errors.Join(d.storeList(top), top.Emit(d.env.Config.Lists, d.run, d.Add))
 		} else if ctx.Err() != nil || fault.ExitCode(err) == fault.ExitUsage {
 			return err
 		}
 		failure = fmt.Errorf("cannot download the %s list: %w", name, err)
 	}
-	top, err := d.atHand(name)
+	top, err := d.localList(name)
 	if err != nil {
 		return errors.Join(failure, err)
 	}
+	verbose.Log("local list", "list", name, "id", top.ID, "date", top.Date)
 	if failure != nil {
 		d.run.Flag(FlagRefreshFailed)
 		// Not a note, which --quiet would hide.
-		term.Say(d.env.Stderr, "discover: %v\nUsing the newest copy at hand, of %s", failure, cmp.Or(top.Date, "an unknown date"))
+		term.Say(d.env.Stderr, "discover: %v\nUsing the newest copy at hand, of %s",
+			failure, cmp.Or(top.Date, "an unknown date"))
 	}
 	return top.Emit(d.env.Config.Lists, d.run, d.Add)
 }
@@ -91,7 +94,7 @@ func downloadList(ctx context.Context, client *api.Client, name, id string) (top
 // listStage names a list's copies in the store, so that pruning keeps the newest of each list.
 func listStage(name string) string { return "list-" + name }
 
-func (d *discovery) keep(top lists.Top) error {
+func (d *discovery) storeList(top lists.Top) error {
 	content, err := record.NewSpool()
 	if err != nil {
 		return err
@@ -108,9 +111,9 @@ func (d *discovery) keep(top lists.Top) error {
 	}})
 }
 
-// atHand returns the copy with the newest date among the stored ones and the embedded one, or the
+// localList returns the copy with the newest date among the stored ones and the embedded one, or the
 // one with the id that was asked for.
-func (d *discovery) atHand(name string) (top lists.Top, err error) {
+func (d *discovery) localList(name string) (top lists.Top, err error) {
 	wanted := func(id string) bool { return d.ListID == "" || strings.EqualFold(id, d.ListID) }
 	if embedded := lists.Embedded(); embedded.Name == name && wanted(embedded.ID) {
 		top = embedded
@@ -123,7 +126,7 @@ func (d *discovery) atHand(name string) (top lists.Top, err error) {
 		}
 	}
 	if err == nil && top.Name == "" {
-		err = fault.Errorf("there is no copy of the list %s at hand", strings.TrimSpace(name+" "+d.ListID)).
+		err = fault.Errorf("there is no copy of the list %s on this machine", strings.TrimSpace(name+" "+d.ListID)).
 			WithHint("Download it with --refresh, or name a file of it with --format %s", name)
 	}
 	if err != nil || best == nil {

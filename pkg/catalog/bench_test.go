@@ -33,7 +33,8 @@ func measure(b *testing.B, feed func(*Catalog)) {
 		feed(c)
 		written = 0
 		for _, err := range c.Records(&record.Run{Now: now}) {
-			if written++; err != nil {
+			written++
+			if err != nil {
 				b.Fatal(err)
 			}
 		}
@@ -95,7 +96,8 @@ func BenchmarkRepeatedURLs(b *testing.B) {
 			f := newFeeder()
 			zipf, order := rand.NewZipf(f.Rand, 1.01, 10, distinct-1), make([]uint16, run.sightings)
 			for i := range order {
-				if order[i] = uint16(f.IntN(distinct)); run.skewed {
+				order[i] = uint16(f.IntN(distinct))
+				if run.skewed {
 					order[i] = uint16(zipf.Uint64())
 				}
 			}

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"pure.example/pure/pkg/anonymity"
 	"pure.example/pure/pkg/harm"
 	"pure.example/pure/pkg/normalize"
 	"pure.example/pure/pkg/record"
@@ -21,42 +22,43 @@ const frontSize = 1 << 17
 // Catalog gathers sightings and records, and gives them back once, merged and ranked.
 // Add and AddRecord are safe for concurrent use; Records comes after the last of them.
 type Catalog struct {
-	// Harm learns the harmful URLs, withheld ones too. It may be replaced before the first input.
+	// Harm receives the harmful URLs, withheld ones too. It may be replaced before the first input.
 	Harm *harm.Set
 
-	opts  Options
+	rule  anonymity.Rule
 	rules *redact.Rules
 	limit int // a day with this many clients ends the counting
 
 	seed, checkSeed maphash.Seed
 	cache           [partitions]shard
 	front           [frontSize]atomic.Pointer[slot] // the cache's latest slots, found without a lock
-	piles           [levels]pile
-	clients         identities
+	stores          [anonymity.Levels]levelStore
+	clients         anonymity.Identities
 	categories      categoryMemo
-	shared          shared
-	roomy           int // how many cells a shard or a partition takes before it saves memory
+	interned        interned
+	maxUnpacked     int // how many URLs a shard or a partition holds before it saves memory
 	size            int
 	logEnds         []int64 // by a log's number, from 1
 
 	events, records, invalid, cleaned, forbidden atomic.Int64
 }
 
-// shard is a part of the cache from a sighting's raw URL to its cell, which spares a repeated URL
-// all parsing and redaction. It holds no raw URL: two 64-bit hashes stand for it.
+// shard is a part of the cache from a sighting's raw URL to its stats, so that a repeated URL is
+// not parsed and redacted again. It holds no raw URL: two 64-bit hashes stand for it.
 type shard struct {
-	mu    sync.Mutex
-	slots map[uint64]*slot
-	met   []uint64 // a bit for each URL that was met once, after the shard filled up
-	_     [40]byte // a cache line for each lock
+	mu       sync.Mutex
+	slots    map[uint64]*slot
+	seenOnce []uint64 // a bit for each URL that was seen once, after the shard filled up
+	_        [40]byte // a cache line for each lock
 }
 
+// slot is an entry of the cache. cleaned means that the secrets rule changed its URL.
 type slot struct {
 	hash, check      uint64
 	invalid, cleaned bool
 
 	mu sync.Mutex
-	cell
+	urlStats
 }
 
 // New returns an empty catalog. A MinClients below 1 means the default.
@@ -65,27 +67,29 @@ func New(o Options, rules *redact.Rules) *Catalog {
 		o.MinClients = Defaults().MinClients
 	}
 	return &Catalog{
-		Harm: new(harm.Set), opts: o, rules: rules, limit: max(exactClients, o.MinClients), roomy: 512,
-		seed: maphash.MakeSeed(), checkSeed: maphash.MakeSeed(), shared: shared{records: map[bare]*record.Record{}},
+		Harm: new(harm.Set), rule: anonymity.Rule{MinClients: o.MinClients}, rules: rules,
+		limit: max(exactClients, o.MinClients), maxUnpacked: 512,
+		seed: maphash.MakeSeed(), checkSeed: maphash.MakeSeed(),
+		interned: interned{records: map[recordKey]*record.Record{}},
 	}
 }
 
-// keyed is what a sighting's URL and client come to.
-type keyed struct {
+// sightingKey holds the hashes of a sighting's URL and client.
+type sightingKey struct {
 	hash, check uint64
 	source      sourceSet
-	visit       visit
-	slot        *slot // if the front has it
+	visit       anonymity.Visit
+	slot        *slot // nil unless Catalog.front has it
 }
 
 // Add takes a batch of sightings. It is a sources.Emit.
 func (c *Catalog) Add(batch []sources.Sighting) {
 	c.events.Add(int64(len(batch)))
 	var invalid, cleaned int64
-	var keys [32]keyed
+	var keys [32]sightingKey
 	for group := range slices.Chunk(batch, len(keys)) {
-		// Nearly all the time goes to cache misses. In loops of their own, with no lock between
-		// them, those of a group overlap.
+		// Nearly all the time goes to CPU cache misses. Separate loops without a lock let the
+		// misses of a group overlap.
 		for i := range group {
 			keys[i] = c.key(&group[i])
 		}
@@ -108,13 +112,13 @@ func (c *Catalog) Add(batch []sources.Sighting) {
 	c.cleaned.Add(cleaned)
 }
 
-func (c *Catalog) key(s *sources.Sighting) keyed {
-	k := keyed{hash: maphash.Bytes(c.seed, s.URL), check: maphash.Bytes(c.checkSeed, s.URL), source: sourceBit(s.Source)}
-	// One URL has a cell for each way in which the rules treat it.
+func (c *Catalog) key(s *sources.Sighting) sightingKey {
+	k := sightingKey{hash: maphash.Bytes(c.seed, s.URL), check: maphash.Bytes(c.checkSeed, s.URL), source: sourceBit(s.Source)}
+	// A URL has separate stats for each class of source, since the rules treat them differently.
 	switch {
 	case k.source&observed != 0:
-		k.visit = newVisit(s.At, c.clients.meet(s.Client))
-	case k.source&opaque != 0:
+		k.visit = anonymity.NewVisit(s.At, c.clients.Add(s.Client))
+	case k.source&browsed != 0:
 		k.hash++
 	default:
 		k.hash += 2
@@ -122,7 +126,7 @@ func (c *Catalog) key(s *sources.Sighting) keyed {
 	return k
 }
 
-func (c *Catalog) add(s *sources.Sighting, k *keyed) *slot {
+func (c *Catalog) add(s *sources.Sighting, k *sightingKey) *slot {
 	sl, cached := k.slot, true
 	if sl == nil {
 		sl, cached = c.slotOf(s.URL, k)
@@ -135,35 +139,38 @@ func (c *Catalog) add(s *sources.Sighting, k *keyed) *slot {
 	known := sl.marks&facts.marks&(threat|abuse) != 0 && (sl.category.isThreat() || !facts.category.isThreat())
 	sl.facts.merge(&facts)
 	if k.source&observed != 0 {
-		sl.visits.add(k.visit, c.limit)
+		sl.visits.Add(k.visit, c.limit)
 	}
 	if s.List != nil || s.Skip != nil || s.Rank != 0 {
-		sl.addRare(&rare{list: s.List, position: int(s.Rank), skip: s.Skip})
+		sl.addExtras(&extras{list: s.List, position: int(s.Rank), skip: s.Skip})
 	}
 	sl.mu.Unlock()
 	if facts.marks&(threat|abuse) != 0 && !known {
 		c.addHarmful(s, &facts)
 	}
 	if !cached {
-		c.put(&sl.cell)
+		c.put(&sl.urlStats)
 	}
 	return sl
 }
 
 // slotOf returns a URL's slot in the cache, or a new one that the cache has no room for.
-func (c *Catalog) slotOf(url []byte, k *keyed) (sl *slot, cached bool) {
+func (c *Catalog) slotOf(url []byte, k *sightingKey) (sl *slot, cached bool) {
 	sh := &c.cache[k.hash%partitions]
 	sh.mu.Lock()
 	defer sh.mu.Unlock()
 	sl = sh.slots[k.hash]
-	if cached = sl != nil && sl.check == k.check; !cached {
+	cached = sl != nil && sl.check == k.check
+	if !cached {
 		free := sl == nil
 		u, err := normalize.Parse(string(url))
-		if sl = (&slot{hash: k.hash, check: k.check, invalid: err != nil}); err == nil {
-			u, sl.cleaned = c.rules.Clean(u, k.source&opaque != 0)
-			sl.cell = newCell(u, k.source, sl.cleaned)
+		sl = &slot{hash: k.hash, check: k.check, invalid: err != nil}
+		if err == nil {
+			u, sl.cleaned = c.rules.Clean(u, k.source&browsed != 0)
+			sl.urlStats = newStats(u, k.source, sl.cleaned)
 		}
-		if cached = free && sh.admit(k.hash, c.roomy); cached {
+		cached = free && sh.admit(k.hash, c.maxUnpacked)
+		if cached {
 			sh.slots[k.hash] = sl
 		}
 	}
@@ -173,23 +180,23 @@ func (c *Catalog) slotOf(url []byte, k *keyed) (sl *slot, cached bool) {
 	return sl, cached
 }
 
-// admit reports whether a URL gets a slot. In a full shard only its second sighting earns one,
+// admit reports whether a URL gets a slot. In a full shard only its second sighting gets one,
 // so that one-off URLs cost little. A wrong guess changes the cost, never the result.
-func (sh *shard) admit(hash uint64, roomy int) bool {
+func (sh *shard) admit(hash uint64, maxUnpacked int) bool {
 	if sh.slots == nil {
 		sh.slots = map[uint64]*slot{}
 	}
-	if len(sh.slots) < roomy {
+	if len(sh.slots) < maxUnpacked {
 		return true
 	}
 	const words = 1 << 14
-	if sh.met == nil {
-		sh.met = make([]uint64, words)
+	if sh.seenOnce == nil {
+		sh.seenOnce = make([]uint64, words)
 	}
-	word, mask := &sh.met[hash>>8%words], uint64(1)<<(hash>>58)|1<<(hash>>52%64)|1<<(hash>>46%64)
-	met := *word&mask == mask
+	word, mask := &sh.seenOnce[hash>>8%words], uint64(1)<<(hash>>58)|1<<(hash>>52%64)|1<<(hash>>46%64)
+	seenOnce := *word&mask == mask
 	*word |= mask
-	return met
+	return seenOnce
 }
 
 func (c *Catalog) factsOf(s *sources.Sighting, source sourceSet) facts {
@@ -198,11 +205,12 @@ func (c *Catalog) factsOf(s *sources.Sighting, source sourceSet) facts {
 		f.newest, f.assumed = 0, newAssumedTime(s.At, s.Yearless)
 	}
 	// A row of a list is no visit.
-	if f.hits = int64(max(s.Hits, 0)); f.hits == 0 && source&opaque != 0 {
+	f.hits = int64(max(s.Hits, 0))
+	if f.hits == 0 && source&browsed != 0 {
 		f.hits = 1
 	}
 	if len(s.Category) > 0 {
-		f.category = newClaim(source, c.categories.of(c.seed, s.Category))
+		f.category = newRankedCategory(source, c.categories.of(c.seed, s.Category))
 	}
 	if f.category.isThreat() {
 		f.marks |= threat
@@ -210,8 +218,8 @@ func (c *Catalog) factsOf(s *sources.Sighting, source sourceSet) facts {
 	return f
 }
 
-func newCell(u normalize.URL, source sourceSet, cleaned bool) cell {
-	c := cell{form: u.String(), role: roleOwn}
+func newStats(u normalize.URL, source sourceSet, cleaned bool) urlStats {
+	c := urlStats{form: u.String(), role: roleOwn}
 	c.key = keyOf(u, c.form)
 	switch {
 	case source&observed != 0 && cleaned:
@@ -222,7 +230,7 @@ func newCell(u normalize.URL, source sourceSet, cleaned bool) cell {
 	return c
 }
 
-// keyOf shares the form's memory where the two are equal.
+// keyOf returns a URL's key. It shares the memory of form where the two are equal.
 func keyOf(u normalize.URL, form string) string {
 	if canonical := u.Canonical(); canonical != u {
 		return canonical.String()

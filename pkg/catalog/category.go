@@ -14,8 +14,9 @@ import (
 // vocabulary holds the categories after "", which is none. Where a source's text or two sources of
 // equal trust name several, the earlier wins: those that a policy treats specially come first.
 var vocabulary = [...]string{
-	"", "threat", "adult", "gambling", "finance", "health", "government", "ads", "email", "communication", "social", "streaming",
-	"games", "storage", "shopping", "news", "education", "travel", "search", "ai", "infrastructure", "entertainment", "technology", "business",
+	"", "threat", "adult", "gambling", "finance", "health", "government", "ads", "email", "communication",
+	"social", "streaming", "games", "storage", "shopping", "news", "education", "travel", "search", "ai",
+	"infrastructure", "entertainment", "technology", "business",
 }
 
 // categoryThreat is the index of "threat", whose words pkg/harm holds.
@@ -80,7 +81,8 @@ func categoryOf(text string) (best uint8) {
 	return best
 }
 
-// categoryMemo remembers categoryOf without a lock: each word is a hash above its answer.
+// categoryMemo remembers categoryOf without a lock. An element holds a text's hash, and the
+// category in its lowest byte.
 type categoryMemo [1 << 12]atomic.Uint64
 
 func (m *categoryMemo) of(seed maphash.Seed, text []byte) uint8 {
@@ -96,16 +98,16 @@ func (m *categoryMemo) of(seed maphash.Seed, text []byte) uint8 {
 	return category
 }
 
-// claim is a category and the trust in its source. The greater claim wins.
-type claim uint16
+// rankedCategory packs a category with the trust in its source, so that the greater value wins a merge.
+type rankedCategory uint16
 
-func newClaim(source sourceSet, category uint8) claim {
+func newRankedCategory(source sourceSet, category uint8) rankedCategory {
 	if category == 0 {
 		return 0
 	}
-	return claim(16-source.distrust())<<8 | claim(-category)
+	return rankedCategory(16-source.trustRank())<<8 | rankedCategory(-category)
 }
 
-func (c claim) isThreat() bool { return -uint8(c) == categoryThreat }
+func (c rankedCategory) isThreat() bool { return -uint8(c) == categoryThreat }
 
-func (c claim) name() string { return vocabulary[-uint8(c)] }
+func (c rankedCategory) name() string { return vocabulary[-uint8(c)] }

@@ -4,20 +4,21 @@ import (
 	"cmp"
 	"slices"
 
+	"pure.example/pure/pkg/anonymity"
 	"pure.example/pure/pkg/harm"
 	"pure.example/pure/pkg/normalize"
 	"pure.example/pure/pkg/record"
 	"pure.example/pure/pkg/sources"
 )
 
-// marks are things that were seen at least once.
+// marks is a set of bits for what was seen at least once at a URL.
 type marks uint16
 
 const (
 	threat marks = 1 << iota
 	blocked
 	allowed
-	pageAllowed // with the whole URL in sight
+	pageAllowed // the firewall saw the whole URL and allowed it
 	nameBlocked // by a DNS filter
 	nameAllowed
 	fetched // by GET, or inside a connection whose requests were not seen
@@ -64,12 +65,14 @@ func marksOf(s *sources.Sighting) (m marks) {
 	return m
 }
 
-// marksOfKind turns what a record says back into marks, which can travel in a roll-up.
+// marksOfKind turns a record's kind of harm into marks, which a parent URL can inherit.
 func marksOfKind(kind harm.Kind) marks {
-	return [...]marks{harm.NeverGET: posted, harm.NeverAllowed: blocked, harm.Threat: threat, harm.ChildAbuse: abuse}[kind]
+	return [...]marks{
+		harm.NeverGET: posted, harm.NeverAllowed: blocked, harm.Threat: threat, harm.ChildAbuse: abuse,
+	}[kind]
 }
 
-// addHarmful tells the set of a sighting's own URL, which the rules may yet withhold.
+// addHarmful adds a sighting's own URL to c.Harm, even if the rules withhold it later.
 func (c *Catalog) addHarmful(s *sources.Sighting, f *facts) {
 	switch u, err := normalize.Parse(string(s.URL)); {
 	case err != nil:
@@ -82,18 +85,18 @@ func (c *Catalog) addHarmful(s *sources.Sighting, f *facts) {
 	}
 }
 
-// addStandIn tells the set of a URL that is, or stands in for, a threat or worse.
+// addStandIn adds to c.Harm a URL that is harmful, or has a harmful URL below it.
 func (c *Catalog) addStandIn(form string, kind harm.Kind) {
 	if u, err := normalize.Parse(form); err == nil {
 		c.Harm.AddStandIn(u, kind)
 	}
 }
 
-// addSuspects marks the withheld origins that showed nothing but harm, unless sound URLs of theirs were released.
+// addSuspects marks the withheld origins that showed only harm, unless a harmless URL of theirs was released.
 func (c *Catalog) addSuspects(all *outcome) {
 	for _, e := range all.entries {
 		if len(all.suspects) > 0 && e.sources&observed != 0 && e.marks&threat == 0 {
-			delete(all.suspects, originOf(e.key))
+			delete(all.suspects, anonymity.OriginOf(e.key))
 		}
 	}
 	for origin, kind := range all.suspects {
@@ -101,12 +104,12 @@ func (c *Catalog) addSuspects(all *outcome) {
 	}
 }
 
-// harmOf returns why the logs speak against replaying a URL. What was seen at the URL
-// itself decides; the URLs that it stands in for fill in what that leaves open.
-func harmOf(itself, below marks, standsAlone bool) harm.Kind {
-	if standsAlone {
-		// It needs no borrowed visits, so only a threat below it still counts, and not even that
-		// if the firewall has passed this very page.
+// harmOf returns the logs' reason not to replay a URL. The marks of the URL itself decide, and
+// those of the URLs below it count where it has none.
+func harmOf(itself, below marks, enoughClients bool) harm.Kind {
+	if enoughClients {
+		// The URL has enough clients of its own, so only a threat below it counts, and not even
+		// that if the firewall has allowed this very page.
 		below &= threat | abuse
 		if itself&pageAllowed != 0 {
 			below = 0
@@ -126,23 +129,24 @@ func harmOf(itself, below marks, standsAlone bool) harm.Kind {
 	return harm.None
 }
 
-// isSafety reports whether a skip must survive a merge with a record that has none.
-func isSafety(s *record.Skip) bool { return gravity(s) > 0 }
+// isSafetySkip reports whether a skip must survive a merge with a record that has none.
+func isSafetySkip(s *record.Skip) bool { return skipPriority(s) > 0 }
 
-func gravity(s *record.Skip) int {
+// skipPriority ranks skips: a merge keeps the highest.
+func skipPriority(s *record.Skip) int {
 	if s == nil {
 		return -1
 	}
-	// pvi and pvp remove their own skips when they run again, so the others must outrank them.
-	// A persona's outranks all, since it stops a whole plan.
-	switch first := s.By != record.StagePVI && s.By != record.StagePVP; {
+	// A stage that visits removes its own skips when it runs again, so the others must outrank them.
+	// A persona skip outranks all, since it stops a whole plan.
+	switch lasting := !record.TraitsOf(s.By).Visits; {
 	case s.Reason == record.ReasonPersona:
 		return 6
-	case first && s.Reason == record.ReasonInternal:
+	case lasting && s.Reason == record.ReasonInternal:
 		return 5
-	case first && harm.Of(s) == harm.Threat:
+	case lasting && harm.Of(s) == harm.Threat:
 		return 4
-	case first:
+	case lasting:
 		return 3
 	case s.Reason == record.ReasonIssueRatio:
 		return 2
@@ -152,11 +156,11 @@ func gravity(s *record.Skip) int {
 	return 0
 }
 
-func graverSkip(a, b *record.Skip) *record.Skip {
+func higherSkip(a, b *record.Skip) *record.Skip {
 	if a == nil || b == nil {
 		return cmp.Or(a, b)
 	}
-	if cmp.Or(gravity(b)-gravity(a), cmp.Compare(a.Reason, b.Reason), cmp.Compare(a.Detail, b.Detail),
+	if cmp.Or(skipPriority(b)-skipPriority(a), cmp.Compare(a.Reason, b.Reason), cmp.Compare(a.Detail, b.Detail),
 		cmp.Compare(a.By, b.By), slices.Compare(b.Unknown, a.Unknown)) > 0 {
 		return b
 	}

@@ -5,7 +5,7 @@ package catalog
 // Options is the config's discover section.
 type Options struct {
 	MinClients int `mapstructure:"min_clients"`
-	Top        int `mapstructure:"top"` // 0 keeps all; the caller cuts, after its filters
+	Top        int `mapstructure:"top"` // 0 keeps all; the caller applies it, after its filters
 }
 
 // Defaults returns the options of an empty config.

@@ -9,6 +9,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"pure.example/pure/pkg/anonymity"
 	"pure.example/pure/pkg/normalize"
 	"pure.example/pure/pkg/record"
 	"pure.example/pure/pkg/sources"
@@ -46,7 +47,8 @@ func model(t *rapid.T, events batch, k int) (want []string, withheld int64) {
 	urls := make([]normalize.URL, len(events))
 	for i, s := range events {
 		var err error
-		if urls[i], err = normalize.Parse(string(s.URL)); err != nil {
+		urls[i], err = normalize.Parse(string(s.URL))
+		if err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -54,15 +56,15 @@ func model(t *rapid.T, events batch, k int) (want []string, withheld int64) {
 	for level, up := range []func(normalize.URL) normalize.URL{normalize.URL.Canonical, normalize.URL.WithoutQuery, normalize.URL.Root} {
 		groups := map[string][]int{}
 		for i, u := range urls {
-			if key := up(u).Key(); !done[i] && levelOf(key) == level {
+			if key := up(u).Key(); !done[i] && int(anonymity.LevelOf(key)) == level {
 				groups[key] = append(groups[key], i)
 			}
 		}
 		for key, members := range groups {
-			met, perDay, most := map[string]bool{}, map[int64]int{}, 0
+			seenOnce, perDay, most := map[string]bool{}, map[int64]int{}, 0
 			for _, i := range members {
-				if d, who := events[i].At/day, fmt.Sprintf("%d %s", events[i].At/day, events[i].Client); !met[who] {
-					met[who], perDay[d] = true, perDay[d]+1
+				if d, who := events[i].At/day, fmt.Sprintf("%d %s", events[i].At/day, events[i].Client); !seenOnce[who] {
+					seenOnce[who], perDay[d] = true, perDay[d]+1
 					most = max(most, perDay[d])
 				}
 			}
@@ -99,7 +101,7 @@ func TestOrderCoresAndPackingChangeNothing(t *testing.T) {
 		want, wantReport := finish(t, newCatalog(t, o), events)
 
 		c := newCatalog(t, o)
-		c.roomy = pick(t, 0, c.roomy)
+		c.maxUnpacked = pick(t, 0, c.maxUnpacked)
 		var wg sync.WaitGroup
 		for part := range slices.Chunk(rapid.Permutation(events).Draw(t, "order"), 7) {
 			wg.Go(func() { c.Add(part) })
@@ -145,7 +147,7 @@ func TestRecordsTwiceComeBackTheSame(t *testing.T) {
 		o := Options{MinClients: rapid.IntRange(1, 4).Draw(t, "k")}
 		first, _ := finish(t, newCatalog(t, o), anyBatch.Draw(t, "events"))
 		c := newCatalog(t, o)
-		c.roomy = pick(t, 0, c.roomy)
+		c.maxUnpacked = pick(t, 0, c.maxUnpacked)
 		for _, r := range append(first, first...) {
 			addLines(t, c, text(t, r))
 		}
@@ -157,7 +159,7 @@ func TestRecordsTwiceComeBackTheSame(t *testing.T) {
 
 func TestPackedBlocksComeBackWhole(t *testing.T) {
 	c := newCatalog(t, Defaults())
-	c.roomy = 0
+	c.maxUnpacked = 0
 	records, report := finish(t, c, crowdOf("https://a.test/p?n=#", 0, 5000), crowdOf("https://a.test/#", 0, 5000))
 	if brief(records) != "a.test/ 5000/100, a.test/p 5000/100" || report.Counts[CountRolledUp] != 10000 {
 		t.Error(brief(records), report.Counts)

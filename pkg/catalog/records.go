@@ -2,24 +2,23 @@ package catalog
 
 import (
 	"cmp"
-	"fmt"
 	"math/bits"
 	"slices"
 	"strings"
 	"time"
 
-	"pure.example/pure/pkg/fault"
 	"pure.example/pure/pkg/harm"
 	"pure.example/pure/pkg/normalize"
 	"pure.example/pure/pkg/record"
 	"pure.example/pure/pkg/redact"
+	"pure.example/pure/pkg/verbose"
 )
 
 // FlagMinClientsLowered is the audit flag for a threshold below the default.
 const FlagMinClientsLowered = "min-clients-lowered"
 
 // The counts that Records leaves on its run, where they are not zero. Events and records together
-// are the inputs: each is invalid, withheld, or part of a URL that is given.
+// are the inputs: each is invalid, withheld, or part of a URL that is written.
 const (
 	CountEvents       = "events"
 	CountRecords      = "records merged"
@@ -32,24 +31,25 @@ const (
 
 // entry is a URL that will be written. It is smaller than its record, which is made only then.
 type entry struct {
-	cell
+	urlStats
 	clients int
 	skip    *record.Skip
 }
 
-// release makes the entry of a key from the operator's cell and the traffic's; either may be nil.
-func (c *Catalog) release(own, seen *cell, kind harm.Kind, out *outcome) error {
+// release makes the entry of a key from the stats of the operator's own input and of the traffic.
+// Either may be nil.
+func (c *Catalog) release(own, seen *urlStats, kind harm.Kind, out *outcome) error {
 	if kind == harm.ChildAbuse {
 		out.forbidden += own.inputs // such traffic is never released
 		return nil
 	}
-	e := &entry{cell: *cmp.Or(seen, own)}
+	e := &entry{urlStats: *cmp.Or(seen, own)}
 	if seen != nil {
 		e.clients = seen.clients(c.limit)
 	}
 	e.visits = nil
 	if seen != nil && own != nil {
-		if seen.role == roleBelow || own.sources.distrust() < seen.sources.distrust() {
+		if seen.role == roleBelow || own.sources.trustRank() < seen.sources.trustRank() {
 			e.form = own.form
 		}
 		e.merge(&own.tally, c.limit)
@@ -58,21 +58,21 @@ func (c *Catalog) release(own, seen *cell, kind harm.Kind, out *outcome) error {
 	if err != nil {
 		return err
 	}
-	if e.rare != nil {
-		e.skip = e.rare.skip
+	if e.extras != nil {
+		e.skip = e.extras.skip
 	}
 	detail := kind.String()
 	if kind == harm.None {
 		detail = redact.Effect(u)
 	}
 	if detail != "" {
-		e.skip = graverSkip(e.skip, &record.Skip{By: record.StageDiscover, Reason: record.ReasonUnsafe, Detail: detail})
+		e.skip = higherSkip(e.skip, &record.Skip{By: record.StageDiscover, Reason: record.ReasonUnsafe, Detail: detail})
 	}
-	if e.skip != nil && e.skip.Reason == record.ReasonUnsafe && gravity(e.skip) > 1 && c.rules.Allowed(u) {
+	if e.skip != nil && e.skip.Reason == record.ReasonUnsafe && skipPriority(e.skip) > 1 && c.rules.Allowed(u) {
 		e.skip, out.replayAllowed = nil, true
 	}
 	if c.rules.Internal(u.Host) {
-		e.skip = graverSkip(e.skip, &record.Skip{By: record.StageDiscover, Reason: record.ReasonInternal})
+		e.skip = higherSkip(e.skip, &record.Skip{By: record.StageDiscover, Reason: record.ReasonInternal})
 	}
 	e.hits, e.newest = e.allHits(), max(e.newest, c.timeOf(e.assumed))
 	out.entries = append(out.entries, e)
@@ -83,7 +83,7 @@ func (c *Catalog) release(own, seen *cell, kind harm.Kind, out *outcome) error {
 // on run for all that went in.
 func (c *Catalog) Records(run *record.Run) record.Stream {
 	return func(yield func(*record.Record, error) bool) {
-		outcomes, err := c.settle()
+		outcomes, err := c.rollUp()
 		if err != nil {
 			yield(nil, err)
 			return
@@ -125,34 +125,27 @@ func (o *outcome) add(part *outcome) {
 
 func (c *Catalog) report(run *record.Run, all *outcome) error {
 	for name, n := range map[string]int64{
-		CountEvents: c.events.Load(), CountRecords: c.records.Load(), CountInvalid: c.invalid.Load(), CountCleaned: c.cleaned.Load(),
-		CountRolledUp: all.rolled, CountWithheld: all.withheld, CountWithheldURLs: all.withheldURLs,
+		CountEvents: c.events.Load(), CountRecords: c.records.Load(), CountInvalid: c.invalid.Load(),
+		CountCleaned: c.cleaned.Load(), CountRolledUp: all.rolled,
+		CountWithheld: all.withheld, CountWithheldURLs: all.withheldURLs,
 		harm.CountWithheld: all.forbidden + c.forbidden.Load(),
 	} {
 		if n > 0 {
 			run.Count(name, n)
 		}
 	}
-	if c.opts.MinClients < Defaults().MinClients {
+	if c.rule.MinClients < Defaults().MinClients {
 		run.Flag(FlagMinClientsLowered)
 	}
+	verbose.Log("anonymity rule", "min_clients", c.rule.MinClients, "urls", len(all.entries),
+		"events_rolled_up", all.rolled, "events_withheld", all.withheld)
 	if all.replayAllowed {
 		run.Flag(redact.FlagReplayAllowed)
 	}
 	if all.released || all.withheld == 0 {
 		return nil
 	}
-	refusal := &fault.Refusal{
-		Gate: "anonymity",
-		Figures: fmt.Sprintf("it withheld all the traffic (%d events): a URL needs %d distinct clients within one day, and the most for any host was %d",
-			all.withheld, c.opts.MinClients, all.mostClients),
-		Hint: fmt.Sprintf("If this is your own traffic, or its clients are hidden behind NAT or a proxy, pass --min-clients %d, which leaves an audit flag. "+
-			"Otherwise use logs that name the clients and cover more of them", all.mostClients),
-	}
-	if all.mostClients >= c.opts.MinClients {
-		refusal.Figures = "it withheld all the traffic: each host with enough clients holds the name or address of one"
-		refusal.Hint = "To test such a host, put it in a list of your own"
-	}
+	refusal := c.rule.Refusal(all.withheld, all.mostClients)
 	if len(all.entries) == 0 {
 		return refusal
 	}
@@ -160,7 +153,7 @@ func (c *Catalog) report(run *record.Run, all *outcome) error {
 	return nil
 }
 
-// Len returns how many URLs Records has to give, once it has given the first.
+// Len returns how many records Records yields. It is known once the first has been yielded.
 func (c *Catalog) Len() int { return c.size }
 
 // Events returns how many sightings have been added.
@@ -170,7 +163,8 @@ func byRank(a, b *entry) int {
 	if a.hits != b.hits {
 		return cmp.Compare(b.hits, a.hits)
 	}
-	if order := cmp.Or(b.clients-a.clients, a.sources.distrust()-b.sources.distrust(), cmp.Compare(a.place(), b.place())); order != 0 {
+	order := cmp.Or(b.clients-a.clients, a.sources.trustRank()-b.sources.trustRank(), cmp.Compare(a.place(), b.place()))
+	if order != 0 {
 		return order
 	}
 	return strings.Compare(a.key, b.key)
@@ -178,10 +172,10 @@ func byRank(a, b *entry) int {
 
 // place is the entry's position in its list; those without one come last.
 func (e *entry) place() uint {
-	if e.rare == nil {
+	if e.extras == nil {
 		return ^uint(0)
 	}
-	return uint(e.rare.position - 1)
+	return uint(e.extras.position - 1)
 }
 
 func (e *entry) record(rank int, now time.Time) (*record.Record, error) {
@@ -190,11 +184,11 @@ func (e *entry) record(rank int, now time.Time) (*record.Record, error) {
 		return nil, err
 	}
 	r := &record.Record{}
-	more := cmp.Or(e.rare, &rare{})
+	more := cmp.Or(e.extras, &extras{})
 	if more.record != nil {
 		*r = *more.record
-		if isSafety(r.Skip) {
-			r.Skip = nil // the entry has weighed it, and the allow list
+		if isSafetySkip(r.Skip) {
+			r.Skip = nil // release has already merged it into e.skip, and applied allow_replay
 		}
 	}
 	r.URL, r.Key, r.Host, r.Site = e.form, e.key, u.Host, u.Site()
@@ -204,14 +198,15 @@ func (e *entry) record(rank int, now time.Time) (*record.Record, error) {
 	if slices.Contains(vocabulary[:], r.Category) {
 		r.Category = e.category.name()
 	}
-	if r.List = nil; more.list != nil {
+	r.List = nil
+	if more.list != nil {
 		list := *more.list
 		list.Rank, r.List = more.position, &list
 	}
 	switch {
 	case e.evidence != 0:
 		r.Evidence = record.Evidences[bits.TrailingZeros8(e.evidence)]
-	case e.sources&opaque != 0:
+	case e.sources&browsed != 0:
 		r.Evidence = record.EvidenceURL
 	default:
 		r.Evidence = record.EvidenceList

@@ -2,13 +2,13 @@ package catalog
 
 import "math"
 
-// assumedTime packs a time whose year was assumed above the 16-bit number of its log.
+// assumedTime packs a time whose year was assumed into the high bits, and its log's number into the low 16.
 type assumedTime int64
 
 func newAssumedTime(at int64, log uint16) assumedTime { return assumedTime(at<<16 | int64(log)) }
 
-// NewLog returns the number for a log's Sighting.Yearless. Only a log's end can show that its times are older
-// than they looked, so ended then takes the latest that they can be. It is for one goroutine.
+// NewLog returns the number for a log's Sighting.Yearless. Only the end of a log can show that its
+// times are older than assumed, and ended then caps them. NewLog is not safe for concurrent use.
 func (c *Catalog) NewLog() (number uint16, ended func(latest int64)) {
 	if len(c.logEnds) == math.MaxUint16 {
 		return 0, func(int64) {}

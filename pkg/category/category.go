@@ -3,7 +3,6 @@ package category
 
 import (
 	"bufio"
-	"fmt"
 	"os"
 	"slices"
 	"strings"
@@ -13,6 +12,7 @@ import (
 	"pure.example/pure/pkg/input"
 	"pure.example/pure/pkg/normalize"
 	"pure.example/pure/pkg/record"
+	"pure.example/pure/pkg/verbose"
 )
 
 // Options holds the config's top-level key for the table.
@@ -20,9 +20,11 @@ type Options struct {
 	Files []string `mapstructure:"category_files"`
 }
 
+const hintRow = "Write each line as example.com,finance"
+
 type row struct {
 	category string
-	noSite   bool // of the suffix itself
+	noSite   bool // the suffix itself has no website
 }
 
 var builtinRows = sync.OnceValue(func() map[string]row {
@@ -43,6 +45,7 @@ type Table struct{ own map[string]row }
 func Load(o Options) (*Table, error) {
 	t := &Table{own: map[string]row{}}
 	for _, file := range o.Files {
+		verbose.Log("category file", "file", file)
 		if err := t.read(file); err != nil {
 			return nil, fault.Usagef("category_files: %w", err)
 		}
@@ -63,16 +66,16 @@ func (t *Table) read(file string) error {
 		if len(cells) == 0 {
 			continue
 		}
-		// A first row must show a dot, which tells it from a title or a header.
+		// A first row must have a dot, which distinguishes it from a title or a header.
 		u, err := normalize.Parse(strings.Trim(cells[0], "*."))
 		if err == nil && len(cells) > 1 && (begun || strings.Contains(cells[0], ".")) {
 			t.own[u.Host], begun = row{category: strings.Join(cells[1:], "-")}, true
 		} else if begun {
-			return fmt.Errorf("%s: line %d is not a suffix and a category, such as example.com,finance", file, number)
+			return fault.Errorf("%s: line %d is not a suffix and a category", file, number).WithHint(hintRow)
 		}
 	}
 	if lines.Err() == nil && !begun {
-		return fmt.Errorf("%s: no line is a suffix and a category, such as example.com,finance", file)
+		return fault.Errorf("%s: no line is a suffix and a category", file).WithHint(hintRow)
 	}
 	return lines.Err()
 }

@@ -1,4 +1,4 @@
-// Package filter picks records by what they say.
+// Package filter selects records by their fields.
 package filter
 
 import (
@@ -16,8 +16,8 @@ const Unchecked = "unchecked"
 
 // Verdicts lists what a Filter's verdicts may be.
 var Verdicts = []string{
-	string(record.VerdictBoth), string(record.VerdictBrowser), string(record.VerdictStealth), string(record.VerdictOrigin),
-	string(record.VerdictSkip), string(record.VerdictUnknown), Unchecked,
+	string(record.VerdictBoth), string(record.VerdictBrowser), string(record.VerdictStealth),
+	string(record.VerdictOrigin), string(record.VerdictSkip), string(record.VerdictUnknown), Unchecked,
 }
 
 // Filter picks records. It takes one that matches some word of each list that is not empty.
@@ -26,7 +26,7 @@ type Filter struct {
 	Categories []string `mapstructure:"categories"`
 	Sites      []string `mapstructure:"sites"` // with the hosts below them
 	Decrypt    []string `mapstructure:"decrypt"`
-	Exclude    []string `mapstructure:"exclude"` // sites, hosts and the starts of URLs that it never takes
+	Exclude    []string `mapstructure:"exclude"` // sites, hosts and URL prefixes that it never takes
 
 	Verdicts      []string      `mapstructure:"-"`
 	SeenWithin    time.Duration `mapstructure:"-"` // by as_of
@@ -36,19 +36,20 @@ type Filter struct {
 // Picker is a Filter that has been checked.
 type Picker struct {
 	Filter
-	sites, excluded places
+	sites, excluded prefixes
 }
 
-// Parse reports a word that does not exist, which would match nothing.
+// Parse checks the filter. An unknown word is an error, since it would match nothing.
 func (f Filter) Parse() (*Picker, error) {
 	modes := []record.Mode{record.ModeActive, record.ModeBypass, record.ModeMixed, record.ModeUnclassified}
-	sites, errSites := parsePlaces(f.Sites)
-	excluded, errExcluded := parsePlaces(f.Exclude)
+	sites, errSites := parsePrefixes(f.Sites)
+	excluded, errExcluded := parsePrefixes(f.Exclude)
 	return &Picker{f, sites, excluded}, cmp.Or(
-		among("source", f.Sources, record.Sources), among("verdict", f.Verdicts, Verdicts), among("decrypt mode", f.Decrypt, modes), errSites, errExcluded)
+		checkWords("source", f.Sources, record.Sources), checkWords("verdict", f.Verdicts, Verdicts),
+		checkWords("decrypt mode", f.Decrypt, modes), errSites, errExcluded)
 }
 
-func among[T ~string](what string, words []string, known []T) error {
+func checkWords[T ~string](what string, words []string, known []T) error {
 	for _, word := range words {
 		if !slices.Contains(known, T(strings.ToLower(word))) {
 			return fault.Usagef("no %s is called %q", what, word).WithHint("Use one of %v", known)
@@ -59,9 +60,9 @@ func among[T ~string](what string, words []string, known []T) error {
 
 // excludes looks at the redirects too, since a replay requests them.
 func (p *Picker) excludes(r *record.Record) bool {
-	return len(p.excluded) > 0 && (p.excluded.cover(r.Host, r.URL) || slices.ContainsFunc(r.Visits(), func(v *record.Visit) bool {
-		return slices.ContainsFunc(v.Hops, func(h record.Hop) bool { return p.excluded.cover(h.Host, h.URL) })
-	}))
+	excluded := func(h record.Hop) bool { return p.excluded.cover(h.Host, h.URL) }
+	return len(p.excluded) > 0 && (p.excluded.cover(r.Host, r.URL) ||
+		slices.ContainsFunc(r.Visits(), func(v *record.Visit) bool { return slices.ContainsFunc(v.Hops, excluded) }))
 }
 
 // Takes reports whether r passes.

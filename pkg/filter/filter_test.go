@@ -24,7 +24,7 @@ func TestPlacesCoverWhatLiesAtOrBelowThem(t *testing.T) {
 			typed = append(typed, rapid.SampledFrom([]string{"", "*.", "http://"}).Draw(t, "spelling")+strings.ToUpper(h)+p)
 			want = want || p == "/" && strings.HasSuffix("."+host, "."+h) || h == host && strings.HasPrefix(path, p)
 		}
-		all, err := parsePlaces(typed)
+		all, err := parsePrefixes(typed)
 		u, _ := normalize.Parse("https://" + host + rapid.SampledFrom([]string{"", "."}).Draw(t, "dot") + path)
 		if got := all.cover(u.Host, u.String()); err != nil || got != want {
 			t.Fatalf("%q cover %s: %v, %v", typed, u, got, err)

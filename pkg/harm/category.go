@@ -36,19 +36,19 @@ var phrases = sync.OnceValue(func() map[string]Kind {
 
 // OfCategory returns Threat, ChildAbuse or None for a category's name, or for a list of names.
 // It matches whole words.
-func OfCategory(text string) (gravest Kind) {
+func OfCategory(text string) (worst Kind) {
 	for name := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == ',' || r == ';' }) {
 		words := wordsOf(name)
 		for i := range words {
 			for end := i + 1; end <= min(i+longestPhrase, len(words)); end++ {
-				gravest = max(gravest, phrases()[strings.Join(words[i:end], "")])
+				worst = max(worst, phrases()[strings.Join(words[i:end], "")])
 			}
 		}
 	}
-	return gravest
+	return worst
 }
 
-// wordsOf splits a name at punctuation and at the humps of CamelCase, and leaves out "and".
+// wordsOf splits a name at punctuation and inside CamelCase, and leaves out "and".
 func wordsOf(name string) (words []string) {
 	var spaced strings.Builder
 	var last rune
@@ -85,7 +85,7 @@ const maxMemo = 4096
 // Memo remembers what OfCategory returned. It is for one goroutine.
 type Memo struct{ kinds map[string]Kind }
 
-// Of is OfCategory, and allocates nothing for a text that it has met.
+// Of is OfCategory, and allocates nothing for a text that it has seen before.
 func (m *Memo) Of(text []byte) Kind {
 	if len(text) == 0 {
 		return None

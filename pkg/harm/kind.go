@@ -3,7 +3,7 @@ package harm
 
 import "pure.example/pure/pkg/record"
 
-// Kind is a reason not to contact a URL. The greater kind is the graver one.
+// Kind is a reason not to contact a URL. A greater kind is more severe.
 type Kind uint8
 
 // The kinds. Stored marks depend on the numbers of Threat and ChildAbuse.

@@ -4,6 +4,7 @@ import (
 	"pure.example/pure/pkg/normalize"
 	"pure.example/pure/pkg/record"
 	"pure.example/pure/pkg/redact"
+	"pure.example/pure/pkg/verbose"
 )
 
 // CountWithheld is the count of the records that were dropped as ChildAbuse.
@@ -16,7 +17,7 @@ type Screen struct {
 	Run   *record.Run   // takes the count and the audit flag
 }
 
-// Keeps skips r if it is, or redirected to, a threat. It reports whether r may be written at all.
+// Keeps gives r a skip if it is, or redirected to, a threat. It reports whether r may be written at all.
 func (s Screen) Keeps(r *record.Record) bool {
 	if s.Empty() {
 		return true
@@ -31,10 +32,12 @@ func (s Screen) Keeps(r *record.Record) bool {
 	}
 	if kind == ChildAbuse {
 		s.Run.Count(CountWithheld, 1)
+		verbose.Log("record withheld", "reason", kind.String())
 		return false
 	}
-	if kind == Threat && !s.lifts(u) && !outranksThreat(r.Skip) {
+	if kind == Threat && !s.replayAllowed(u) && !outranksThreat(r.Skip) {
 		r.Skip = &record.Skip{By: record.StageDiscover, Reason: record.ReasonUnsafe, Detail: Threat.String()}
+		verbose.Log("record skipped", "host", u.Host, "reason", kind.String())
 	}
 	for _, visit := range r.Visits() {
 		s.screenHops(r, u, visit.Hops)
@@ -56,13 +59,14 @@ func (s Screen) screenHops(r *record.Record, asked normalize.URL, hops []record.
 				r.Skip = nil // its detail may name the host
 			}
 			r.SetSkip(record.StagePVI, record.ReasonUnsafe, kind.String())
-		case kind == Threat && !s.lifts(u):
+		case kind == Threat && !s.replayAllowed(u):
 			r.SetSkip(record.StagePVI, record.ReasonUnsafe, kind.String()+", after a redirect to "+u.Host)
 		}
 	}
 }
 
-func (s Screen) lifts(u normalize.URL) bool {
+// replayAllowed reports whether allow_replay covers u, and flags the run if it does.
+func (s Screen) replayAllowed(u normalize.URL) bool {
 	allowed := s.Rules.Allowed(u)
 	if allowed {
 		s.Run.Flag(redact.FlagReplayAllowed)
@@ -70,13 +74,13 @@ func (s Screen) lifts(u normalize.URL) bool {
 	return allowed
 }
 
-// outranksThreat reports whether a skip must stay. A persona's stops a whole plan,
-// and nothing lifts an internal name's.
+// outranksThreat reports whether a skip must stay. A persona skip stops a whole plan,
+// and allow_replay must not lift the skip of an internal name.
 func outranksThreat(s *record.Skip) bool {
 	switch {
 	case s == nil:
 		return false
-	case s.By == record.StagePVI || s.By == record.StagePVP:
+	case record.TraitsOf(s.By).Visits:
 		return s.Reason == record.ReasonPersona
 	}
 	return s.Reason == record.ReasonPersona || s.Reason == record.ReasonInternal || Of(s) == Threat

@@ -11,8 +11,8 @@ import (
 	"pure.example/pure/pkg/record"
 )
 
-// A URL's marks have the bit 1<<kind for each of its kinds. Two more bits say that it only stands in
-// for a harmful URL below it. Stores hold these bits.
+// A URL's marks have the bit 1<<kind for each of its kinds. Two more bits say that a harmful URL
+// lies below it. Stores hold these bits.
 const (
 	threatBelow uint8 = 1 << 6
 	abuseBelow  uint8 = 1 << 7
@@ -24,7 +24,7 @@ const (
 // maxDepth bounds how many of a path's ancestors are looked up.
 const maxDepth = 32
 
-// Set knows harmful URLs, by hash alone. The zero Set is empty. It is safe for concurrent use.
+// Set holds harmful URLs, as hashes only. The zero Set is empty. It is safe for concurrent use.
 type Set struct {
 	mu         sync.RWMutex
 	marks      map[uint64]uint8
@@ -50,8 +50,8 @@ func (s *Set) mark(hash uint64, marks uint8) {
 // Add marks u, and all that lies below it where the kind covers that.
 func (s *Set) Add(u normalize.URL, kind Kind) { s.mark(hashOf(u), 1<<kind) }
 
-// AddStandIn marks u, which is or stands in for a Threat or ChildAbuse. Unlike Add, it spares a URL
-// below u that the logs have judged by itself.
+// AddStandIn marks u, which is a Threat or ChildAbuse or replaces one that was withheld. Unlike Add,
+// it does not cover a URL below u that has its own verdict in the logs.
 func (s *Set) AddStandIn(u normalize.URL, kind Kind) {
 	if kind == ChildAbuse {
 		s.mark(hashOf(u), abuseBelow)
@@ -70,7 +70,7 @@ func (s *Set) Learn(r *record.Record) Kind {
 	}
 	kind := category
 	// The skip of a stage that visits may be for a redirect's target.
-	if r.Skip != nil && r.Skip.By != record.StagePVI && r.Skip.By != record.StagePVP {
+	if r.Skip != nil && !record.TraitsOf(r.Skip.By).Visits {
 		kind = max(kind, Of(r.Skip))
 	}
 	if kind == None {
@@ -139,7 +139,7 @@ func (s *Set) Forbids(asked, target normalize.URL) Kind {
 	})
 }
 
-// find returns the gravest kind among the marks own of u, and the marks that it inherits from each ancestor.
+// find returns the most severe kind among u's marks, masked by own, and each ancestor's, masked by inherits.
 func (s *Set) find(u normalize.URL, own uint8, inherits func(above normalize.URL) uint8) Kind {
 	s.mu.RLock()
 	defer s.mu.RUnlock()

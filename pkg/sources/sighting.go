@@ -50,10 +50,11 @@ type Sighting struct {
 	SchemeGuessed bool
 }
 
-// Emit takes a batch of sightings. It is safe for concurrent use, and what comes of it does not
+// Emit takes a batch of sightings. It is safe for concurrent use, and its result does not
 // depend on the order of its calls.
 type Emit func([]Sighting)
 
-// Reader reads one input to its end. It counts on run what it read and what it passed over, and
+// Reader reads one input to its end; text has been decoded by then.
+// It counts on run what it read and what it skipped, and
 // never puts an identity or a URL in a count's name, a note or an error.
 type Reader func(ctx context.Context, r io.Reader, run *record.Run, emit Emit) error

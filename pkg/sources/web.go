@@ -5,7 +5,8 @@ import "bytes"
 // WebName reports whether a name that was looked up could be a website's.
 func WebName(name []byte) bool {
 	last := bytes.LastIndexByte(name, '.')
-	return last > 0 && name[0] != '_' && !bytes.Contains(name, []byte("._")) && !bytes.EqualFold(name[last:], []byte(".arpa"))
+	return last > 0 && name[0] != '_' && !bytes.Contains(name, []byte("._")) &&
+		!bytes.EqualFold(name[last:], []byte(".arpa"))
 }
 
 // OtherPort reports whether TLS on port is known to be something other than web.

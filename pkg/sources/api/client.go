@@ -19,6 +19,7 @@ import (
 	"pure.example/pure/pkg/input"
 	"pure.example/pure/pkg/netpath"
 	"pure.example/pure/pkg/record"
+	"pure.example/pure/pkg/verbose"
 )
 
 const (
@@ -29,9 +30,11 @@ const (
 	// maxRetryAfter is the longest pause that is waited out. Microsoft's is an hour.
 	maxRetryAfter = 5 * time.Minute
 	maxRedirects  = 5
+
+	hintShorter = "Ask for a shorter time with --for"
 )
 
-// Window is the time whose events are wanted: from From, and before To.
+// Window is the period whose events are wanted. It includes From and excludes To.
 type Window struct{ From, To time.Time }
 
 // Events writes a vendor's events to w, as its logs have them.
@@ -81,31 +84,35 @@ func retry(ctx context.Context, resp *http.Response, err error) (bool, error) {
 	return retryablehttp.DefaultRetryPolicy(ctx, resp, err)
 }
 
-// request is one call. One with a header is taken to hold a credential.
+// request is one call. Any header is assumed to hold a credential.
 type request struct {
 	method, url string
 	header      http.Header
 	body        []byte
-	// follows says where a credential may be sent on to. A request without one may go anywhere.
+	// follows reports whether a redirect to another host may take the credential along.
 	follows func(*url.URL) bool
 }
 
-// statusError is an answer that is no success. Its body is for the caller, which knows what in it may be shown.
+// statusError is a response without success. Its body is dropped, since it may quote a credential.
 type statusError struct {
 	host   string
 	status int
-	body   []byte
 }
 
 func (e *statusError) Error() string {
-	text := fmt.Sprintf("%s answered %d %s", e.host, e.status, http.StatusText(e.status))
+	return fmt.Sprintf("%s answered %d %s", e.host, e.status, http.StatusText(e.status))
+}
+
+// withHint returns e with the remedy for its status, if there is one.
+func (e *statusError) withHint() error {
 	switch e.status {
 	case http.StatusUnauthorized, http.StatusForbidden:
-		text += "\nCheck the credentials in the config's api section, and their right to read logs"
+		return fault.Errorf("%w", e).
+			WithHint("Check the credentials in the config's api section, and their right to read logs")
 	case http.StatusTooManyRequests:
-		text += "\nTry again later, or lower api.rate"
+		return fault.Errorf("%w", e).WithHint("Try again later, or lower api.rate")
 	}
-	return text
+	return e
 }
 
 // open returns a successful response. Its errors name the host alone, as a URL may be presigned.
@@ -116,7 +123,8 @@ func (c *Client) open(ctx context.Context, r request) (*http.Response, error) {
 			return nil, fault.Usagef("a url in the config's api section is missing or is no URL").
 				WithHint("Write it as https://HOST")
 		}
-		if addr, _ := netip.ParseAddr(req.URL.Hostname()); req.URL.Scheme != "https" && !addr.IsLoopback() && req.URL.Hostname() != "localhost" {
+		addr, _ := netip.ParseAddr(req.URL.Hostname())
+		if req.URL.Scheme != "https" && !addr.IsLoopback() && req.URL.Hostname() != "localhost" {
 			return nil, fault.Usagef("%s would be asked without TLS", req.URL.Host).WithHint("Use an https:// URL")
 		}
 		if r.header != nil {
@@ -127,6 +135,9 @@ func (c *Client) open(ctx context.Context, r request) (*http.Response, error) {
 		}
 		c.run.Count("API requests", 1)
 		resp, err := c.http.Do(req)
+		if err == nil {
+			verbose.Log("api request", "method", r.method, "host", req.URL.Host, "status", resp.StatusCode)
+		}
 		if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
 			return nil, fault.Errorf("%s: %w", req.URL.Host, errors.Unwrap(err)).
 				WithHint("For a private CA, set api.ca_file")
@@ -136,11 +147,10 @@ func (c *Client) open(ctx context.Context, r request) (*http.Response, error) {
 		} else if err != nil || resp.StatusCode/100 == 2 {
 			return resp, err
 		}
-		body, _ := io.ReadAll(io.LimitReader(resp.Body, 64<<10))
 		_ = resp.Body.Close()
 		next, err := resp.Location()
 		if err != nil || resp.StatusCode/100 != 3 {
-			return nil, &statusError{req.URL.Host, resp.StatusCode, body}
+			return nil, (&statusError{req.URL.Host, resp.StatusCode}).withHint()
 		}
 		if r, err = r.redirected(req.URL, next); err != nil {
 			return nil, err
@@ -165,7 +175,7 @@ func (c *Client) fetch(ctx context.Context, r request) ([]byte, http.Header, err
 		return nil, nil, err
 	}
 	defer resp.Body.Close()
-	body, err := io.ReadAll(input.NewItemLimitReader(resp.Body, maxReply, "it", "Ask for a shorter time with --for"))
+	body, err := io.ReadAll(input.NewItemLimitReader(resp.Body, maxReply, "it", hintShorter))
 	if err != nil {
 		return nil, nil, fmt.Errorf("cannot read the reply of %s: %w", resp.Request.URL.Host, err)
 	}
@@ -174,8 +184,8 @@ func (c *Client) fetch(ctx context.Context, r request) ([]byte, http.Header, err
 
 // poll calls done until it reports true. The rate limit and a growing pause pace it.
 func poll(ctx context.Context, done func(context.Context) (bool, error)) error {
-	ctx, cancel := context.WithTimeoutCause(ctx, maxJob, fault.Errorf("the server did not finish the query in %v", maxJob).
-		WithHint("Ask for a shorter time with --for"))
+	tooSlow := fault.Errorf("the server did not finish the query in %v", maxJob).WithHint(hintShorter)
+	ctx, cancel := context.WithTimeoutCause(ctx, maxJob, tooSlow)
 	defer cancel()
 	for pause := 50 * time.Millisecond; ; pause = min(2*pause, time.Second) {
 		if ok, err := done(ctx); ok || err != nil {

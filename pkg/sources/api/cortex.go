@@ -29,7 +29,7 @@ type Cortex struct {
 	RefreshTokenFile string `mapstructure:"refresh_token_file"`
 }
 
-// CortexEvents is the Events of the table firewall.url.
+// CortexEvents writes the events of the table firewall.url.
 func (c *Client) CortexEvents(ctx context.Context, window Window, w io.Writer) error {
 	o := c.Cortex
 	if strings.ContainsAny(o.Instance, "`\\") {
@@ -40,8 +40,8 @@ func (c *Client) CortexEvents(ctx context.Context, window Window, w io.Writer) e
 		return err
 	}
 	query, err := json.Marshal(map[string]any{"params": map[string]string{"query": fmt.Sprintf(
-		"SELECT time_generated, source_ip, source_user, app, dest_port, action, url_category, http_method, url_domain, uri "+
-			"FROM `%s` WHERE time_generated BETWEEN TIMESTAMP(%q) AND TIMESTAMP(%q)",
+		"SELECT time_generated, source_ip, source_user, app, dest_port, action, url_category, http_method, "+
+			"url_domain, uri FROM `%s` WHERE time_generated BETWEEN TIMESTAMP(%q) AND TIMESTAMP(%q)",
 		strings.TrimPrefix(o.Instance+".firewall.url", "."),
 		window.From.UTC().Format(time.DateTime), window.To.Add(-time.Second).UTC().Format(time.DateTime))}})
 	if err != nil {
@@ -51,9 +51,10 @@ func (c *Client) CortexEvents(ctx context.Context, window Window, w io.Writer) e
 	if err != nil {
 		return err
 	}
+	results := join(o.URL, "/query/v2/jobResults/"+url.PathEscape(job.Get("jobId").Str))
 	params := url.Values{"resultFormat": {"valuesDictionary"}, "maxWait": {"2000"}, "pageSize": {"10000"}}
 	for {
-		page, err := cortexPage(ctx, session, join(o.URL, "/query/v2/jobResults/"+url.PathEscape(job.Get("jobId").Str)+"?"+params.Encode()))
+		page, err := cortexPage(ctx, session, results+"?"+params.Encode())
 		if err != nil {
 			return err
 		}
@@ -72,7 +73,7 @@ func (c *Client) CortexEvents(ctx context.Context, window Window, w io.Writer) e
 	}
 }
 
-func cortexPage(ctx context.Context, session *bearer, url string) (page gjson.Result, err error) {
+func cortexPage(ctx context.Context, session *bearerSession, url string) (page gjson.Result, err error) {
 	err = poll(ctx, func(ctx context.Context) (bool, error) {
 		reply, err := session.json(ctx, request{method: http.MethodGet, url: url})
 		switch state := reply.Get("state").Str; {
@@ -104,14 +105,14 @@ func cortexEvent(row gjson.Result) *panEvent {
 	return e
 }
 
-func (c *Client) cortexSession() (*bearer, error) {
+func (c *Client) cortexSession() (*bearerSession, error) {
 	o := c.Cortex
 	clientSecret, err := readSecret("cortex.client_secret", o.ClientSecretEnv, o.ClientSecretFile)
 	if err != nil {
 		return nil, err
 	}
 	refresh, err := readSecret("cortex.refresh_token", o.RefreshTokenEnv, o.RefreshTokenFile)
-	return &bearer{Client: c, login: func(ctx context.Context) (gjson.Result, error) {
+	return &bearerSession{Client: c, login: func(ctx context.Context) (gjson.Result, error) {
 		body, _ := json.Marshal(map[string]string{
 			"client_id": o.ClientID, "client_secret": clientSecret, "refresh_token": refresh, "grant_type": "refresh_token",
 		})
@@ -121,10 +122,12 @@ func (c *Client) cortexSession() (*bearer, error) {
 			return reply, err
 		}
 		// The old token may stop working, so the new one must not be lost.
-		if refresh = next; o.RefreshTokenFile != "" {
+		refresh = next
+		if o.RefreshTokenFile != "" {
 			return reply, renameio.WriteFile(o.RefreshTokenFile, []byte(next+"\n"), 0o600)
 		}
-		c.run.Notef("Cortex replaced the refresh token, and a variable cannot keep the new one: use api.cortex.refresh_token_file")
+		c.run.Notef("Cortex replaced the refresh token, and a variable cannot keep the new one: " +
+			"use api.cortex.refresh_token_file")
 		return reply, nil
 	}}, err
 }

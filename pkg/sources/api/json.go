@@ -23,18 +23,19 @@ func (c *Client) json(ctx context.Context, r request) (gjson.Result, error) {
 	return gjson.ParseBytes(body), err
 }
 
-// bearer holds an access token, and gets a new one when a long query has outlived it.
-type bearer struct {
+// bearerSession holds an access token, and gets a new one when a long query has outlived it.
+type bearerSession struct {
 	*Client
 	login func(context.Context) (gjson.Result, error)
 	token string
 }
 
-func (b *bearer) json(ctx context.Context, r request) (gjson.Result, error) {
+func (b *bearerSession) json(ctx context.Context, r request) (gjson.Result, error) {
 	fresh := b.token == ""
 	if fresh {
 		reply, err := b.login(ctx)
-		if b.token = reply.Get("access_token").Str; err != nil || b.token == "" {
+		b.token = reply.Get("access_token").Str
+		if err != nil || b.token == "" {
 			return reply, fmt.Errorf("no access token: %w", cmp.Or(err, errors.New("the reply holds none")))
 		}
 	}

@@ -29,7 +29,7 @@ type M365 struct {
 // Download fetches a list, perhaps packed, and says which one it is. An empty id means the newest.
 type Download func(c *Client, ctx context.Context, id string) ([]byte, record.List, error)
 
-// TrancoList is the Download of Tranco. It asks for the id first and downloads by that, so that
+// TrancoList downloads Tranco's list. It asks for the id first and downloads by that, so that
 // the bytes and their provenance agree.
 func (c *Client) TrancoList(ctx context.Context, id string) ([]byte, record.List, error) {
 	path := "/api/lists/date/latest"
@@ -51,18 +51,18 @@ func (c *Client) TrancoList(ctx context.Context, id string) ([]byte, record.List
 	return data, list, err
 }
 
-// UmbrellaList is the Download of Cisco Umbrella's list.
+// UmbrellaList downloads Cisco Umbrella's list.
 func (c *Client) UmbrellaList(ctx context.Context, id string) ([]byte, record.List, error) {
-	return c.daily(ctx, c.Lists.Umbrella, id)
+	return c.downloadDaily(ctx, c.Lists.Umbrella, id)
 }
 
-// MajesticList is the Download of the Majestic Million.
+// MajesticList downloads the Majestic Million.
 func (c *Client) MajesticList(ctx context.Context, id string) ([]byte, record.List, error) {
-	return c.daily(ctx, c.Lists.Majestic, id)
+	return c.downloadDaily(ctx, c.Lists.Majestic, id)
 }
 
-// daily downloads a list that has no id, and is dated by its server or not at all.
-func (c *Client) daily(ctx context.Context, url, id string) (data []byte, list record.List, err error) {
+// downloadDaily downloads a list that has no id. Its date is the Last-Modified header, if there is one.
+func (c *Client) downloadDaily(ctx context.Context, url, id string) (data []byte, list record.List, err error) {
 	if id != "" {
 		return nil, list, fault.Errorf("only Tranco's lists can be downloaded by id").
 			WithHint("Leave out --list-id")
@@ -74,7 +74,7 @@ func (c *Client) daily(ctx context.Context, url, id string) (data []byte, list r
 	return data, list, err
 }
 
-// M365List is the Download of Microsoft 365's endpoints. They are in force until their next
+// M365List downloads Microsoft 365's endpoints. They are in force until their next
 // version, so their date is the download's.
 func (c *Client) M365List(ctx context.Context, _ string) (data []byte, list record.List, err error) {
 	guid := make([]byte, 16)

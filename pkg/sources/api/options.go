@@ -1,4 +1,4 @@
-// Package api fetches from vendors' APIs and top lists' servers. It reads no meaning into events:
+// Package api fetches from vendors' APIs and top lists' servers. It does not interpret events:
 // each client writes them in the form that the vendor's logs have, for the log reader.
 package api
 

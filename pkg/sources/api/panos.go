@@ -29,7 +29,7 @@ type PANOS struct {
 }
 
 const (
-	panPage       = 5000 // the most that it gives
+	panPage       = 5000 // the most entries that the device returns
 	panTimeLayout = "2006/01/02 15:04:05"
 	panDecrypted  = 0x01000000
 )
@@ -58,7 +58,8 @@ type panEvent struct {
 }
 
 func (e *panEvent) write(w io.Writer, logType string) error {
-	if e.LogType, e.Subtype = "THREAT", "url"; logType == "decryption" {
+	e.LogType, e.Subtype = "THREAT", "url"
+	if logType == "decryption" {
 		e.LogType, e.Subtype = "DECRYPTION", ""
 	}
 	return json.MarshalEncode(jsontext.NewEncoder(w, jsontext.AllowInvalidUTF8(true)), e)
@@ -80,7 +81,7 @@ type panReply struct {
 	} `xml:"result"`
 }
 
-// PANOSEvents is the Events of a firewall or Panorama.
+// PANOSEvents writes the events of a firewall or Panorama.
 func (c *Client) PANOSEvents(ctx context.Context, window Window, w io.Writer) error {
 	key, err := readSecret("panos.key", c.PANOS.KeyEnv, c.PANOS.KeyFile)
 	if err != nil {
@@ -95,7 +96,8 @@ func (c *Client) PANOSEvents(ctx context.Context, window Window, w io.Writer) er
 	query := fmt.Sprintf("(receive_time geq '%s') and (receive_time leq '%s')",
 		window.From.In(zone).Format(panTimeLayout), window.To.Add(-time.Second).In(zone).Format(panTimeLayout))
 	for _, logType := range c.PANOS.LogTypes {
-		if logType = strings.ToLower(logType); logType != "url" && logType != "decryption" {
+		logType = strings.ToLower(logType)
+		if logType != "url" && logType != "decryption" {
 			return fault.Usagef("api.panos.log_types holds %q", logType).
 				WithHint("Only url and decryption name sites")
 		}
@@ -157,8 +159,8 @@ func (c *Client) panCall(ctx context.Context, key string, query url.Values) (rep
 		return reply, fault.Errorf("the reply is not the XML API's").WithHint("Check api.panos.url")
 	}
 	if m := reply.Result.Message; reply.Status != "success" { // errors can come with 200
-		said := strings.Join(strings.Fields(strings.Join(append(append(reply.Messages, m.Lines...), m.Text), " ")), " ")
-		return reply, fmt.Errorf("the device says: %.300s", strings.ReplaceAll(said, key, "[key]"))
+		message := strings.Join(strings.Fields(strings.Join(append(append(reply.Messages, m.Lines...), m.Text), " ")), " ")
+		return reply, fmt.Errorf("the device says: %.300s", strings.ReplaceAll(message, key, "[key]"))
 	}
 	return reply, nil
 }

@@ -3,7 +3,6 @@ package api
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -21,7 +20,7 @@ type SCC struct {
 	URL       string `mapstructure:"url"`
 	TokenEnv  string `mapstructure:"token_env"`
 	TokenFile string `mapstructure:"token_file"`
-	Report    string `mapstructure:"report"` // its name or id; needless where there is only one
+	Report    string `mapstructure:"report"` // its name or id; optional where there is only one
 }
 
 const (
@@ -29,10 +28,10 @@ const (
 	sccReports = 10000
 )
 
-// sccReport is a report as far as it can be made out: the names of its fields are not published.
+// sccReport is a saved report. Cisco does not publish the names of its fields, so they are guessed.
 type sccReport struct{ name, id, download string }
 
-// SCCEvents is the Events of one report, which is a CSV export and has a window of its own.
+// SCCEvents writes one saved report, a CSV export that has a window of its own.
 func (c *Client) SCCEvents(ctx context.Context, _ Window, w io.Writer) error {
 	reports, err := c.sccList(ctx)
 	if err != nil {
@@ -46,11 +45,12 @@ func (c *Client) SCCEvents(ctx context.Context, _ Window, w io.Writer) error {
 		return fault.Errorf("there is no report").
 			WithHint("Run a search on the console's Event Logging page, and save it as a report")
 	case len(wanted) != 1:
-		list := fmt.Sprintf("%d of the %d reports match. Name one of these with --report:", len(wanted), len(reports))
+		var list string
 		for _, r := range reports {
 			list += "\n" + strings.TrimSpace(r.name+"  "+r.id)
 		}
-		return errors.New(list)
+		return fault.Errorf("%d of the %d reports match", len(wanted), len(reports)).
+			WithHint("Name one of these with --report:%s", list)
 	case wanted[0].download == "":
 		return fault.Errorf("the report has no download link").
 			WithHint("It may still be running; else download it from the console and give pure the file")
@@ -75,7 +75,8 @@ func (c *Client) sccList(ctx context.Context) (reports []sccReport, err error) {
 		})
 		items := page.Get("items").Array()
 		for _, item := range items {
-			reports = append(reports, sccReport{item.Get("name").Str, cmp.Or(item.Get("uid").String(), item.Get("id").String()), sccLink(item)})
+			id := cmp.Or(item.Get("uid").String(), item.Get("id").String())
+			reports = append(reports, sccReport{item.Get("name").Str, id, sccLink(item)})
 		}
 		if count := page.Get("count"); len(items) == 0 || count.Exists() && int64(len(reports)) >= count.Int() {
 			break
@@ -84,7 +85,7 @@ func (c *Client) sccList(ctx context.Context) (reports []sccReport, err error) {
 	return reports, err
 }
 
-// sccLink returns the item's URL, preferring one whose field speaks of a download.
+// sccLink returns the item's URL, preferring one whose field is named like a download.
 func sccLink(item gjson.Result) (link string) {
 	for key, value := range item.ForEach {
 		found := value.Str

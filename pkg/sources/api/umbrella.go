@@ -31,17 +31,17 @@ type Umbrella struct {
 
 const (
 	umbrellaPage = 5000
-	// umbrellaDepth is about where it refuses an offset.
-	umbrellaDepth = 10000
-	umbrellaRange = 30 * 24 * time.Hour
+	// umbrellaMaxOffset is about the largest offset that the API accepts.
+	umbrellaMaxOffset = 10000
+	umbrellaMaxWindow = 30 * 24 * time.Hour
 )
 
-// umbrellaRegion reports whether a redirect leads to one of the vendor's regional servers, which need the token.
-func umbrellaRegion(u *url.URL) bool {
+// isUmbrellaRegion reports whether a redirect leads to one of the vendor's regional servers, which need the token.
+func isUmbrellaRegion(u *url.URL) bool {
 	return u.Scheme == "https" && (strings.HasSuffix(u.Host, ".umbrella.com") || strings.HasSuffix(u.Host, ".sse.cisco.com"))
 }
 
-// UmbrellaEvents is the Events of the activity reports.
+// UmbrellaEvents writes the events of the activity reports.
 func (c *Client) UmbrellaEvents(ctx context.Context, window Window, w io.Writer) error {
 	o := c.Umbrella
 	key, errKey := readSecret("umbrella.key", o.KeyEnv, o.KeyFile)
@@ -49,7 +49,7 @@ func (c *Client) UmbrellaEvents(ctx context.Context, window Window, w io.Writer)
 	if err := errors.Join(errKey, errSecret); err != nil {
 		return err
 	}
-	session := &bearer{Client: c, login: func(ctx context.Context) (gjson.Result, error) {
+	session := &bearerSession{Client: c, login: func(ctx context.Context) (gjson.Result, error) {
 		return c.json(ctx, request{
 			method: http.MethodPost, url: join(o.URL, "/auth/v2/token"), body: []byte("grant_type=client_credentials"),
 			header: http.Header{
@@ -59,7 +59,8 @@ func (c *Client) UmbrellaEvents(ctx context.Context, window Window, w io.Writer)
 		})
 	}}
 	for _, kind := range o.Activity {
-		if kind = strings.ToLower(kind); kind != "proxy" && kind != "dns" {
+		kind = strings.ToLower(kind)
+		if kind != "proxy" && kind != "dns" {
 			return fault.Usagef("api.umbrella.activity holds %q", kind).WithHint("Only proxy and dns name sites")
 		}
 		if err := (umbrellaReport{session, kind, w}).read(ctx, window); err != nil {
@@ -70,7 +71,7 @@ func (c *Client) UmbrellaEvents(ctx context.Context, window Window, w io.Writer)
 }
 
 type umbrellaReport struct {
-	*bearer
+	*bearerSession
 	kind string
 	w    io.Writer
 }
@@ -80,15 +81,16 @@ type umbrellaReport struct {
 func (r umbrellaReport) read(ctx context.Context, window Window) error {
 	length := window.To.Sub(window.From)
 	var events []gjson.Result
-	for length <= umbrellaRange && (len(events) < umbrellaPage || length <= time.Second) {
+	for length <= umbrellaMaxWindow && (len(events) < umbrellaPage || length <= time.Second) {
 		page, err := r.page(ctx, window, len(events))
 		if err != nil {
 			return err
 		}
 		// Only an empty page is the end: the server may give less than was asked for.
-		if events = append(events, page...); len(page) == 0 {
+		events = append(events, page...)
+		if len(page) == 0 {
 			return r.write(events, window)
-		} else if len(events) >= umbrellaDepth {
+		} else if len(events) >= umbrellaMaxOffset {
 			r.run.Count("seconds with more events than the API gives", 1)
 			return r.write(events, window)
 		}
@@ -101,8 +103,10 @@ func (r umbrellaReport) read(ctx context.Context, window Window) error {
 }
 
 func (r umbrellaReport) page(ctx context.Context, window Window, offset int) ([]gjson.Result, error) {
-	req := request{method: http.MethodGet, follows: umbrellaRegion, header: http.Header{}, url: join(r.Umbrella.URL, fmt.Sprintf(
-		"/reports/v2/activity/%s?from=%d&to=%d&limit=%d&offset=%d", r.kind, window.From.UnixMilli(), window.To.UnixMilli(), umbrellaPage, offset))}
+	path := fmt.Sprintf("/reports/v2/activity/%s?from=%d&to=%d&limit=%d&offset=%d",
+		r.kind, window.From.UnixMilli(), window.To.UnixMilli(), umbrellaPage, offset)
+	req := request{method: http.MethodGet, url: join(r.Umbrella.URL, path), header: http.Header{}}
+	req.follows = isUmbrellaRegion
 	reply, err := r.json(ctx, req)
 	if target := reply.Get("data.redirect").Str; target != "" { // Secure Access redirects in the body
 		from, _ := url.Parse(req.url)
@@ -120,13 +124,13 @@ func (r umbrellaReport) page(ctx context.Context, window Window, offset int) ([]
 	return reply.Get("data").Array(), err
 }
 
-// write gives the events the columns of the vendor's CSV logs.
+// write writes the events in the columns of the vendor's CSV logs.
 func (r umbrellaReport) write(events []gjson.Result, window Window) error {
 	quoting := strings.NewReplacer(`"`, `""`, "\n", " ", "\r", " ")
 	for _, e := range events {
 		at := time.UnixMilli(e.Get("timestamp").Int())
 		if at.Before(window.From) || !at.Before(window.To) {
-			continue // the neighbouring window's
+			continue // it belongs to the neighbouring window
 		}
 		get := func(path string) string { return e.Get(path).String() }
 		var labels []string
@@ -140,12 +144,15 @@ func (r umbrellaReport) write(events []gjson.Result, window Window) error {
 		}
 		var row []string
 		if r.kind == "dns" {
-			row = []string{when, identity, identity, get("internalip"), get("externalip"), verdict,
-				dnsType(get("querytype")), dnsCode(get("returncode")), strings.TrimSuffix(get("domain"), ".") + ".", categories}
+			row = []string{
+				when, identity, identity, get("internalip"), get("externalip"), verdict, dnsType(get("querytype")),
+				dnsCode(get("returncode")), strings.TrimSuffix(get("domain"), ".") + ".", categories,
+			}
 		} else {
-			row = make([]string, 26)
-			copy(row, []string{when, identity, get("internalip"), get("externalip"), "", "", strings.ToUpper(verdict), get("url"), "", "", get("statuscode")})
-			row[15], row[25] = categories, get("requestmethod")
+			row = []string{
+				0: when, 1: identity, 2: get("internalip"), 3: get("externalip"), 6: strings.ToUpper(verdict),
+				7: get("url"), 10: get("statuscode"), 15: categories, 25: get("requestmethod"),
+			}
 		}
 		for i, cell := range row {
 			row[i] = `"` + quoting.Replace(cell) + `"`

@@ -18,15 +18,16 @@ type entry struct {
 	columns int  // how many cells the line has, if it is a table's row
 }
 
-// padding is what editors and spreadsheets leave around a cell, empty neighbours included.
-func padding(r rune) bool {
+// isPadding reports whether editors or spreadsheets leave r around a cell.
+func isPadding(r rune) bool {
 	return unicode.IsSpace(r) || r == ',' || r == ';' || r == '\ufeff' || r == '\u200b' || r == '\x1a'
 }
 
-// tidy returns a line without its padding and comment.
-func tidy(line string) string {
+// trimLine returns a line without its padding and comment.
+func trimLine(line string) string {
 	for at := strings.IndexByte(line, '#'); at >= 0; {
-		if before := line[:at]; before == "" || before == `"` || strings.TrimRightFunc(before, unicode.IsSpace) != before {
+		before := line[:at]
+		if before == "" || before == `"` || strings.TrimRightFunc(before, unicode.IsSpace) != before {
 			line = before
 			break
 		}
@@ -36,16 +37,16 @@ func tidy(line string) string {
 		}
 		at += 1 + next
 	}
-	line = strings.TrimFunc(line, padding)
+	line = strings.TrimFunc(line, isPadding)
 	if strings.HasPrefix(line, "#") || strings.HasPrefix(line, "// ") || strings.Trim(line, `",;`) == "" {
 		return ""
 	}
 	return line
 }
 
-// parseEntry reads a tidy line that is one URL or host name, perhaps as a list item or in quotes.
+// parseEntry reads a trimmed line that is one URL or host name, perhaps as a list item or in quotes.
 func parseEntry(text string) (entry, bool) {
-	if marker, rest, ok := strings.Cut(text, " "); ok && bullet(marker) {
+	if marker, rest, ok := strings.Cut(text, " "); ok && isBullet(marker) {
 		text = strings.TrimSpace(rest)
 	}
 	text, quoted := unquote(text)
@@ -56,8 +57,9 @@ func parseEntry(text string) (entry, bool) {
 		text = strings.TrimSuffix(text, ".") // a full stop, or the root of DNS
 	}
 	u, err := normalize.Parse(text)
-	if err != nil || strings.Trim(u.Host, "abcdefghijklmnopqrstuvwxyz0123456789.-_:") != "" || u.SchemeGuessed && !bareHost(text, u) ||
-		strings.Contains(text, ",http") && !strings.Contains(text, "?") || strings.Contains(text, ";http") && !strings.Contains(text, "?") {
+	severalURLs := !strings.Contains(text, "?") && (strings.Contains(text, ",http") || strings.Contains(text, ";http"))
+	if err != nil || severalURLs || strings.Trim(u.Host, "abcdefghijklmnopqrstuvwxyz0123456789.-_:") != "" ||
+		u.SchemeGuessed && !startsWithHost(text, u) {
 		return entry{}, false
 	}
 	e := entry{url: text, guessed: u.SchemeGuessed, columns: 1}
@@ -70,7 +72,7 @@ func parseEntry(text string) (entry, bool) {
 	return e, true
 }
 
-func bullet(marker string) bool {
+func isBullet(marker string) bool {
 	suffix := strings.TrimLeft(marker, "0123456789")
 	return marker == "-" || marker == "*" || marker == "•" || suffix != marker && (suffix == "." || suffix == ")")
 }
@@ -87,12 +89,12 @@ func unquote(text string) (inner string, quoted bool) {
 	return text, false
 }
 
-// privateEndings are in use without being on the Public Suffix List.
-var privateEndings = []string{"test", "example", "invalid", "localhost", "local", "internal", "intranet", "lan", "corp", "home"}
+// privateSuffixes are in use without being on the Public Suffix List.
+var privateSuffixes = []string{"test", "example", "invalid", "localhost", "local", "internal", "intranet", "lan", "corp", "home"}
 
-// bareHost reports whether text, which has no scheme, starts with a host. Browsers' rules alone
+// startsWithHost reports whether text, which has no scheme, starts with a host. Browsers' rules alone
 // would also take a word, a number, a file name or an e-mail address for one.
-func bareHost(text string, u normalize.URL) bool {
+func startsWithHost(text string, u normalize.URL) bool {
 	if u.Userinfo != "" || strings.HasPrefix(text, "/") && !strings.HasPrefix(text, "//") || strings.HasPrefix(text, ".") {
 		return false
 	}
@@ -101,13 +103,14 @@ func bareHost(text string, u normalize.URL) bool {
 	}
 	suffix, listed := publicsuffix.PublicSuffix(u.Host)
 	dots := strings.Count(u.Host, ".")
-	return dots > 1 || dots == 1 && (listed || suffix == u.Host || slices.Contains(privateEndings, suffix))
+	return dots > 1 || dots == 1 && (listed || suffix == u.Host || slices.Contains(privateSuffixes, suffix))
 }
 
-// tableHeader reports whether a line names a column of URLs beside other columns.
-func tableHeader(line string) bool {
+// isTableHeader reports whether a line names a column of URLs beside other columns.
+func isTableHeader(line string) bool {
 	cells := strings.FieldsFunc(strings.ToLower(line), func(r rune) bool { return strings.ContainsRune(",;\t|", r) })
+	names := []string{"url", "uri", "link", "host", "hostname", "domain", "site", "website", "fqdn"}
 	return len(cells) > 1 && slices.ContainsFunc(cells, func(cell string) bool {
-		return slices.Contains([]string{"url", "uri", "link", "host", "hostname", "domain", "site", "website", "fqdn"}, strings.Trim(cell, `" `))
+		return slices.Contains(names, strings.Trim(cell, `" `))
 	})
 }

@@ -14,7 +14,7 @@ import (
 func keys(t *testing.T, text string) (string, record.Report, error) {
 	var got []string
 	run := &record.Run{Now: time.Unix(2e9, 0)}
-	err := Read(t.Context(), strings.NewReader(text), run, func(batch []sources.Sighting) {
+	err := Read(t.Context(), input.Text(strings.NewReader(text)), run, func(batch []sources.Sighting) {
 		for _, s := range batch {
 			u, err := normalize.Parse(string(s.URL))
 			if err != nil || s.At != 2e9 || s.Source != record.SourceManual {
@@ -47,15 +47,15 @@ func TestListsAsPeopleSaveThem(t *testing.T) {
 }
 
 func TestJunkIsNeverAHost(t *testing.T) {
-	for _, junk := range []string{
+	for _, skipped := range []string{
 		"Total", "42", "1.5", "10.1.2", "0x7f.1", "ann@example.com", "report.pdf", "e.g.", "N/A", "/index.html", "*.c.test", ".c.test",
 		"see c.test", "c.test d.test", "c.test,d.test", "1,c.test", "c.test;news", "c.test\tnews", "ftp://c.test/", "https://",
 		`"https://c.test/","news"`, "https://c.test/,https://d.test/", "https://c.test/caf\xe9", `C:\lists\a.txt`, "-----",
 	} {
-		got, report, err := keys(t, "a.test\n"+junk+"\n")
+		got, report, err := keys(t, "a.test\n"+skipped+"\n")
 		if got != "https://a.test/" || err != nil || report.Counts["list lines that are not one URL"] != 1 ||
 			!strings.HasSuffix(report.Notes[0], "line 2") {
-			t.Errorf("%q gives %q, %+v, %v", junk, got, report, err)
+			t.Errorf("%q gives %q, %+v, %v", skipped, got, report, err)
 		}
 	}
 }

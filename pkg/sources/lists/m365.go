@@ -17,7 +17,7 @@ func isM365(text []byte) bool {
 
 // m365Rows is topRows for Microsoft 365's endpoints, which have no rank. A wildcard cannot be
 // fetched, and a host for mail or calls alone is no website.
-func m365Rows(text []byte, found func(rank int, name []byte)) (junk int64, err error) {
+func m365Rows(text []byte, found func(rank int, name []byte)) (skipped int64, err error) {
 	var sets []struct {
 		Hosts []string `json:"urls"`
 		Ports string   `json:"tcpPorts"`
@@ -30,17 +30,17 @@ func m365Rows(text []byte, found func(rank int, name []byte)) (junk int64, err e
 		for _, host := range set.Hosts {
 			switch {
 			case strings.ContainsAny(host, "*<"):
-				junk++
+				skipped++
 			case hasPort(set.Ports, 443):
 				found(0, []byte("https://"+host))
 			case hasPort(set.Ports, 80):
 				found(0, []byte("http://"+host))
 			default:
-				junk++
+				skipped++
 			}
 		}
 	}
-	return junk, nil
+	return skipped, nil
 }
 
 // hasPort looks in a list such as "80, 443, 50000-50019".

@@ -19,11 +19,12 @@ type layout struct{ rank, name, width int }
 
 // topRows calls found for each row, and returns how many other lines there were. Without a header
 // a row is exactly a rank and a name, so that a table of visits is never taken for a list.
-func topRows(text []byte, found func(rank int, name []byte)) (junk int64, err error) {
+func topRows(text []byte, found func(rank int, name []byte)) (skipped int64, err error) {
 	columns, rows := layout{0, 1, 2}, 0
 	var cells [][]byte
 	for line := range bytes.FieldsFuncSeq(text, func(r rune) bool { return r == '\n' || r == '\r' }) {
-		if cells = splitCells(cells[:0], line); len(cells) == 0 || bytes.HasPrefix(cells[0], []byte("#")) && len(cells[0]) > 1 {
+		cells = splitCells(cells[:0], line)
+		if len(cells) == 0 || bytes.HasPrefix(cells[0], []byte("#")) && len(cells[0]) > 1 {
 			continue
 		}
 		if rank, ok := columns.read(cells); ok {
@@ -32,17 +33,17 @@ func topRows(text []byte, found func(rank int, name []byte)) (junk int64, err er
 		} else if header, ok := headerOf(cells); ok {
 			columns = header
 		} else {
-			junk++
+			skipped++
 		}
 	}
 	if rows == 0 {
-		return junk, errNoRows
+		return skipped, errNoRows
 	}
-	if junk > maxTitle+int64(rows) {
-		return junk, fault.Errorf("%d lines are not a rank and a domain, and only %d are", junk, rows).
+	if skipped > maxTitle+int64(rows) {
+		return skipped, fault.Errorf("%d lines are not a rank and a domain, and only %d are", skipped, rows).
 			WithHint("If it is no top list, name its format with --format")
 	}
-	return junk, nil
+	return skipped, nil
 }
 
 // splitCells splits at the line's separator, and drops the empty cells at both ends.
@@ -52,7 +53,8 @@ func splitCells(cells [][]byte, line []byte) [][]byte {
 	const separators = "\t;|,"
 	best, quoted := len(separators)-1, false
 	for _, c := range line {
-		if quoted = quoted != (c == '"'); !quoted && (c == '\t' || c == ';' || c == '|') {
+		quoted = quoted != (c == '"')
+		if !quoted && (c == '\t' || c == ';' || c == '|') {
 			best = min(best, strings.IndexByte(separators, c))
 		}
 	}
@@ -62,7 +64,7 @@ func splitCells(cells [][]byte, line []byte) [][]byte {
 			quoted = quoted != (line[i] == '"')
 			continue
 		}
-		if cell := bytes.TrimFunc(line[start:i], padded); len(cell) > 0 || len(cells) > 0 {
+		if cell := bytes.TrimFunc(line[start:i], isPaddingOrQuote); len(cell) > 0 || len(cells) > 0 {
 			cells = append(cells, cell)
 		}
 		start = i + 1
@@ -73,7 +75,7 @@ func splitCells(cells [][]byte, line []byte) [][]byte {
 	return cells
 }
 
-func padded(r rune) bool { return r == '"' || r == '\'' || padding(r) }
+func isPaddingOrQuote(r rune) bool { return r == '"' || r == '\'' || isPadding(r) }
 
 func (l layout) read(cells [][]byte) (rank int, ok bool) {
 	if len(cells) <= max(l.rank, l.name) || len(cells) > l.width {
@@ -81,11 +83,12 @@ func (l layout) read(cells [][]byte) (rank int, ok bool) {
 	}
 	n, ok := input.WholeNumber(string(cells[l.rank]))
 	name := cells[l.name]
-	if _, host, spelt := bytes.Cut(name, []byte("://")); spelt {
+	if _, host, hasScheme := bytes.Cut(name, []byte("://")); hasScheme {
 		name = host
 	}
-	return int(n), ok && n > 0 && n <= math.MaxInt32 && len(name) > 1 && !bytes.ContainsAny(name, " /@?") && !normalize.IsIP(string(name)) &&
-		bytes.ContainsFunc(name, func(r rune) bool { return r > '9' && r != ':' }) && (bytes.Contains(name, []byte(".")) || l.width > 2)
+	isName := len(name) > 1 && !bytes.ContainsAny(name, " /@?") && !normalize.IsIP(string(name)) &&
+		bytes.ContainsFunc(name, func(r rune) bool { return r > '9' && r != ':' })
+	return int(n), ok && n > 0 && n <= math.MaxInt32 && isName && (bytes.Contains(name, []byte(".")) || l.width > 2)
 }
 
 // headerOf reads a header. One that names clients or users is a report on traffic, to which the

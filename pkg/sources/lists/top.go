@@ -22,7 +22,7 @@ type Cut struct {
 	Suffixes []string `mapstructure:"suffixes"` // such as br or co.uk
 }
 
-func (c Cut) takes(rank int, host []byte) bool {
+func (c Cut) includes(rank int, host []byte) bool {
 	return rank >= c.MinRank && (c.MaxRank == 0 || rank <= c.MaxRank) &&
 		(len(c.Suffixes) == 0 || slices.ContainsFunc(c.Suffixes, func(suffix string) bool {
 			return strings.HasSuffix("."+strings.ToLower(string(host)), "."+strings.ToLower(strings.Trim(suffix, "*.")))
@@ -38,7 +38,7 @@ type Top struct {
 // notices holds the credit that a list's terms ask for, beside Tranco's.
 var notices = map[string]string{"majestic": "The Majestic Million, https://majestic.com/reports/majestic-million, CC BY 3.0."}
 
-// Emit gives the rows that cut takes, and notes the list's credit.
+// Emit emits the rows that cut takes, and notes the list's credit.
 func (t Top) Emit(cut Cut, run *record.Run, emit sources.Emit) error {
 	sum := sha256.Sum256(t.Text)
 	list := t.List
@@ -55,21 +55,22 @@ func (t Top) Emit(cut Cut, run *record.Run, emit sources.Emit) error {
 		rows = m365Rows
 	}
 	batch := make([]sources.Sighting, 0, batchSize)
-	var taken, left int64
-	junk, err := rows(t.Text, func(rank int, name []byte) {
-		scheme, host, spelt := bytes.Cut(name, []byte("://"))
-		if !spelt {
+	var taken, outside int64
+	skipped, err := rows(t.Text, func(rank int, name []byte) {
+		scheme, host, hasScheme := bytes.Cut(name, []byte("://"))
+		if !hasScheme {
 			scheme, host = []byte("https"), name
 		}
-		if !cut.takes(rank, host) {
-			left++
+		if !cut.includes(rank, host) {
+			outside++
 			return
 		}
 		batch = append(batch, sources.Sighting{
 			URL: slices.Concat(scheme, []byte("://"), host), At: at, Rank: int32(rank), List: &list,
-			Source: record.SourceCurated, Evidence: record.EvidenceList, SchemeGuessed: !spelt,
+			Source: record.SourceCurated, Evidence: record.EvidenceList, SchemeGuessed: !hasScheme,
 		})
-		if taken++; len(batch) == batchSize {
+		taken++
+		if len(batch) == batchSize {
 			emit(batch)
 			batch = batch[:0]
 		}
@@ -79,8 +80,8 @@ func (t Top) Emit(cut Cut, run *record.Run, emit sources.Emit) error {
 	}
 	emit(batch)
 	run.Count("top-list entries", taken)
-	run.Count("top-list entries outside the cut", left)
-	run.Count("top-list lines that name no host", junk)
+	run.Count("top-list entries outside the cut", outside)
+	run.Count("top-list lines that name no host", skipped)
 	if list.Name == "tranco" {
 		run.Notef("%s", trancoNotice(list))
 	} else if notice := notices[list.Name]; notice != "" {
@@ -95,11 +96,11 @@ func SniffTop(head []byte) bool {
 		return true
 	}
 	var rows int64
-	junk, err := topRows(head, func(int, []byte) { rows++ })
-	return err == nil && rows > 0 && junk <= maxTitle+rows/10
+	skipped, err := topRows(head, func(int, []byte) { rows++ })
+	return err == nil && rows > 0 && skipped <= maxTitle+rows/10
 }
 
-// NameOf returns the name of a list that its own text gives away, else "top-list". Tranco's and
+// NameOf returns the name of a list that its text identifies, else "top-list". Tranco's and
 // Umbrella's files look alike.
 func NameOf(text []byte) string {
 	switch head := bytes.ToLower(text[:min(len(text), 4096)]); {

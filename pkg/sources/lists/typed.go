@@ -10,6 +10,7 @@ import (
 	"io"
 	"strings"
 
+	"pure.example/pure/pkg/fault"
 	"pure.example/pure/pkg/input"
 	"pure.example/pure/pkg/record"
 	"pure.example/pure/pkg/sources"
@@ -21,11 +22,13 @@ const (
 	maxTitle = 8
 	// maxNamed is how many line numbers a note gives.
 	maxNamed = 5
+
+	hintOnePerLine = "Put one URL or host name on each line"
 )
 
-// errTable keeps a firewall's export from passing as the operator's own list, past the anonymity rule.
-var errTable = errors.New("this looks like a table with several columns, not a list: " +
-	"save the URL column alone, or put URLs that hold commas or semicolons in quotes")
+// errTable refuses a table: a firewall's export, read as a typed list, would bypass the anonymity rule.
+var errTable = fault.Errorf("this looks like a table with several columns, not a list").
+	WithHint("Save the URL column alone, or put URLs that hold commas or semicolons in quotes")
 
 // Sniff reports whether the first bytes of a file are mostly URLs and host names, one a line.
 func Sniff(head []byte) bool {
@@ -33,7 +36,7 @@ func Sniff(head []byte) bool {
 	if err := l.scan(bytes.NewReader(head), func(entry) error { return nil }); errors.Is(err, errTable) {
 		return true // so that Read names the cause
 	}
-	return l.entries > 0 && l.title <= maxTitle && l.entries >= l.junk
+	return l.entries > 0 && l.title <= maxTitle && l.entries >= l.skipped
 }
 
 // Read is the sources.Reader for a typed list: a URL or host name a line. Other lines are counted.
@@ -41,7 +44,7 @@ func Read(ctx context.Context, r io.Reader, run *record.Run, emit sources.Emit) 
 	return read(ctx, r, run, emit, nil)
 }
 
-// ReadGuessing is Read, but takes lines that repeat like traffic for traffic, and reports whether it did.
+// ReadGuessing is Read, but treats the list as traffic if its lines repeat like a log's, and reports that.
 func ReadGuessing(ctx context.Context, r io.Reader, run *record.Run, emit sources.Emit) (traffic bool, err error) {
 	var repeats input.Repeats
 	err = read(ctx, r, run, func(batch []sources.Sighting) {
@@ -59,11 +62,11 @@ func ReadGuessing(ctx context.Context, r io.Reader, run *record.Run, emit source
 	return repeats.LikeTraffic(), err
 }
 
-// read emits nothing until repeats, if it is set, has all the lines that it judges by.
+// read emits nothing until repeats, if it is set, has seen enough lines to decide.
 func read(ctx context.Context, r io.Reader, run *record.Run, emit sources.Emit, repeats *input.Repeats) error {
 	var l list
 	var batch []sources.Sighting
-	err := l.scan(input.Text(r), func(e entry) error {
+	err := l.scan(r, func(e entry) error {
 		batch = append(batch, sources.Sighting{
 			URL: []byte(e.url), At: run.Now.Unix(), Source: record.SourceManual, Evidence: record.EvidenceList,
 			SchemeGuessed: e.guessed,
@@ -81,11 +84,11 @@ func read(ctx context.Context, r io.Reader, run *record.Run, emit sources.Emit, 
 		return err
 	}
 	if l.entries == 0 && l.title > 0 {
-		return errors.New("no line is a URL or a host name: a list has one on each line")
+		return fault.Errorf("no line is a URL or a host name").WithHint(hintOnePerLine)
 	}
 	emit(batch)
-	run.Count("list lines", int64(l.entries+l.title+l.junk))
-	if n := l.title + l.junk; n > 0 {
+	run.Count("list lines", int64(l.entries+l.title+l.skipped))
+	if n := l.title + l.skipped; n > 0 {
 		run.Count("list lines that are not one URL", int64(n))
 		more := ""
 		if n > maxNamed {
@@ -98,9 +101,9 @@ func read(ctx context.Context, r io.Reader, run *record.Run, emit sources.Emit, 
 
 // list is what has been seen of a typed list.
 type list struct {
-	entries, title, junk int
-	named                []string // the numbers of the first lines passed over
-	columns              int      // that every entry so far would have as a table's row; 1 if they differ
+	entries, title, skipped int
+	named                   []string // the numbers of the first lines that were skipped
+	columns                 int      // how many cells each entry would have as a table's row; 1 if they differ
 }
 
 func (l *list) scan(r io.Reader, found func(entry) error) error {
@@ -109,19 +112,20 @@ func (l *list) scan(r io.Reader, found func(entry) error) error {
 	lines.Split(splitLines)
 	number := 1
 	for ; lines.Scan(); number++ {
-		text := tidy(lines.Text())
+		text := trimLine(lines.Text())
 		if text == "" {
 			continue
 		}
 		e, ok := parseEntry(text)
 		if !ok {
-			if l.entries == 0 && tableHeader(text) {
+			if l.entries == 0 && isTableHeader(text) {
 				return fmt.Errorf("line %d: %w", number, errTable)
 			}
-			l.passOver(number)
+			l.skipLine(number)
 			continue
 		}
-		if l.entries++; l.entries == 1 {
+		l.entries++
+		if l.entries == 1 {
 			l.columns = e.columns
 		} else if l.columns != e.columns {
 			l.columns = 1
@@ -132,18 +136,18 @@ func (l *list) scan(r io.Reader, found func(entry) error) error {
 	}
 	switch {
 	case errors.Is(lines.Err(), bufio.ErrTooLong):
-		return fmt.Errorf("line %d is past the limit of %d KiB: a list has one URL on each line", number, input.MaxLine>>10)
+		return fault.Errorf("line %d is past the limit of %d KiB", number, input.MaxLine>>10).WithHint(hintOnePerLine)
 	case lines.Err() == nil && l.entries > 1 && l.columns > 1:
 		return errTable
 	}
 	return lines.Err()
 }
 
-func (l *list) passOver(number int) {
+func (l *list) skipLine(number int) {
 	if l.entries == 0 {
 		l.title++
 	} else {
-		l.junk++
+		l.skipped++
 	}
 	if len(l.named) < maxNamed {
 		l.named = append(l.named, fmt.Sprint(number))
@@ -152,7 +156,8 @@ func (l *list) passOver(number int) {
 
 // splitLines is bufio.ScanLines, with a lone CR ending a line too.
 func splitLines(data []byte, atEOF bool) (advance int, line []byte, err error) {
-	if end := bytes.IndexAny(data, "\r\n"); end >= 0 && end+1 < len(data) && data[end] == '\r' && data[end+1] != '\n' {
+	end := bytes.IndexAny(data, "\r\n")
+	if end >= 0 && end+1 < len(data) && data[end] == '\r' && data[end+1] != '\n' {
 		return end + 1, data[:end], nil
 	}
 	return bufio.ScanLines(data, atEOF)

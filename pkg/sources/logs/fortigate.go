@@ -111,9 +111,10 @@ func fortiSignature(line []byte, at int) (separator byte, ok bool) {
 	// The id is ten digits, quoted or not.
 	id := bytes.TrimPrefix(line[at+1:], []byte(`"`))
 	n := digits(id)
+	separator = ' '
 	if after := bytes.TrimPrefix(id[n:], []byte(`"`)); len(after) > 0 {
 		separator = after[0]
-	} else if separator = ' '; hasSuffix(before, ",") {
+	} else if hasSuffix(before, ",") {
 		separator = ','
 	}
 	return separator, n > 0 && (separator == ' ' || separator == ',' || separator == '\t')

@@ -81,9 +81,12 @@ func (ps *pairs) next(x *keyIndex, line []byte, next int, separator byte) (field
 		place++
 		if guess.holds(line, next) {
 			field, from = guess.field, next+guess.length
-		} else if from = find(line, next, '=') + 1; from < len(line) {
-			field = x.lookup(line[next : from-1])
-			guess.learn(line[next:from], field)
+		} else {
+			from = find(line, next, '=') + 1
+			if from < len(line) {
+				field = x.lookup(line[next : from-1])
+				guess.learn(line[next:from], field)
+			}
 		}
 		if from >= len(line) {
 			return 0, 0, 0, len(line)

@@ -15,15 +15,15 @@ import (
 // maxLine holds a host with all 65,535 ports.
 const maxLine = 8 << 20
 
-func (s *scan) readGrepable(ctx context.Context, r io.Reader) (whole bool, err error) {
+func (s *scan) readGrepable(ctx context.Context, r io.Reader) (complete bool, err error) {
 	lines := bufio.NewScanner(r)
 	lines.Buffer(nil, maxLine)
 	for lines.Scan() && ctx.Err() == nil {
 		line := strings.TrimSpace(lines.Text())
-		whole = whole || strings.HasPrefix(line, "# Nmap done")
+		complete = complete || strings.HasPrefix(line, "# Nmap done")
 		date, _, _ := strings.Cut(after(line, " scan initiated "), " as: ")
 		if at, err := time.Parse(time.ANSIC, date); err == nil {
-			s.at, whole = at.Unix(), false
+			s.at, complete = at.Unix(), false
 		}
 		rest, isHost := strings.CutPrefix(line, "Host: ")
 		address, _, _ := strings.Cut(rest, " ")
@@ -37,7 +37,7 @@ func (s *scan) readGrepable(ctx context.Context, r io.Reader) (whole bool, err e
 			if f := strings.Split(port, "/"); len(f) > 5 && f[1] == "open" && f[2] == "tcp" {
 				name, tls := strings.CutPrefix(strings.TrimSuffix(f[4], "?"), "ssl|")
 				if origin := (service{port: f[0], name: name, tls: tls}).origin(address); origin != "" {
-					s.found(origin, true)
+					s.emitURL(origin, true)
 				}
 			}
 		}
@@ -46,5 +46,5 @@ func (s *scan) readGrepable(ctx context.Context, r io.Reader) (whole bool, err e
 		return false, fault.Errorf("a line is past the limit of %d MiB", maxLine>>20).
 			WithHint("Save the scan again with nmap -oG or -oX")
 	}
-	return whole, cmp.Or(lines.Err(), ctx.Err())
+	return complete, cmp.Or(lines.Err(), ctx.Err())
 }

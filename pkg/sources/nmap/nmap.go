@@ -5,13 +5,13 @@ import (
 	"bufio"
 	"bytes"
 	"context"
-	"errors"
 	"io"
 	"net"
 	"regexp"
 	"slices"
 	"strings"
 
+	"pure.example/pure/pkg/fault"
 	"pure.example/pure/pkg/input"
 	"pure.example/pure/pkg/record"
 	"pure.example/pure/pkg/sources"
@@ -35,17 +35,17 @@ func Read(ctx context.Context, r io.Reader, run *record.Run, emit sources.Emit) 
 	buffered := bufio.NewReaderSize(r, input.HeadSize)
 	head, _ := buffered.Peek(input.HeadSize) // an error comes again with the next read
 	s := &scan{run: run, emit: emit}
-	var whole bool
+	var complete bool
 	var err error
 	switch {
 	case isXML(head):
-		whole, err = s.readXML(ctx, buffered)
+		complete, err = s.readXML(ctx, buffered)
 	case isGrepable(head):
-		whole, err = s.readGrepable(ctx, buffered)
+		complete, err = s.readGrepable(ctx, buffered)
 	default:
-		err = errors.New("not nmap's XML or grepable output: scan with -oX or -oG")
+		err = fault.Errorf("not nmap's XML or grepable output").WithHint("Scan with -oX or -oG")
 	}
-	if err == nil && !whole {
+	if err == nil && !complete {
 		run.Notef("an nmap scan was cut short; the hosts before the cut were read")
 	}
 	return err
@@ -61,7 +61,7 @@ type scan struct {
 type service struct {
 	port, name string
 	tls        bool
-	spokeHTTP  bool // to a probe or a script, whatever its name
+	spokeHTTP  bool // it answered a probe or a script in HTTP, whatever its name
 }
 
 // origin returns the service's origin on host, or "" if it is no web server.
@@ -76,9 +76,9 @@ func (s service) origin(host string) string {
 	return "http://" + net.JoinHostPort(host, s.port)
 }
 
-// found emits a URL. One that a certificate or a redirect only named may lie outside what was
+// emitURL emits a URL. One that a certificate or a redirect only named may lie outside what was
 // scanned, and has the weakest evidence.
-func (s *scan) found(url string, scanned bool) {
+func (s *scan) emitURL(url string, scanned bool) {
 	evidence, count := record.EvidenceURL, "web ports"
 	if !scanned {
 		evidence, count = record.EvidenceList, "URLs named by certificates and redirects"

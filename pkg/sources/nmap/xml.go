@@ -50,15 +50,16 @@ type xmlPort struct {
 	} `xml:"script"`
 }
 
-func (s *scan) readXML(ctx context.Context, r io.Reader) (whole bool, err error) {
-	budget := input.NewItemLimitReader(r, maxHost, "a host or another element", "Save the scan again with nmap -oX, and with fewer scripts")
-	d := xml.NewDecoder(budget)
+func (s *scan) readXML(ctx context.Context, r io.Reader) (complete bool, err error) {
+	limited := input.NewItemLimitReader(r, maxHost, "a host or another element", "Save the scan again with nmap -oX, and with fewer scripts")
+	d := xml.NewDecoder(limited)
 	// The text has been decoded by its byte order mark, whatever the declaration still says.
 	d.CharsetReader = func(_ string, r io.Reader) (io.Reader, error) { return r, nil }
 	for depth := 0; err == nil; {
 		var token xml.Token
-		budget.Renew()
-		if token, err = d.Token(); ctx.Err() != nil {
+		limited.Renew()
+		token, err = d.Token()
+		if ctx.Err() != nil {
 			return false, ctx.Err()
 		}
 		start, opens := token.(xml.StartElement)
@@ -96,7 +97,7 @@ func (s *scan) readXML(ctx context.Context, r io.Reader) (whole bool, err error)
 
 func (s *scan) host(h *xmlHost) {
 	s.run.Count("scanned hosts", 1)
-	// A PTR name is often the provider's, so only a name that was typed beats the address.
+	// A PTR name is often the provider's, so only a name that the user typed is preferred to the address.
 	var name string
 	for _, n := range h.Names {
 		if n.Type == "user" {
@@ -127,16 +128,16 @@ func (s *scan) port(host string, p *xmlPort) {
 	if origin == "" {
 		return
 	}
-	s.found(origin, true)
+	s.emitURL(origin, true)
 	for name := range strings.SplitSeq(after(scripts["ssl-cert"], "Subject Alternative Name: "), ", ") {
 		if name, ok := strings.CutPrefix(name, "DNS:"); ok && !strings.Contains(name, "*") {
-			s.found(v.origin(name), false)
+			s.emitURL(v.origin(name), false)
 		}
 	}
 	ref := cmp.Or(after(scripts["http-title"], "Did not follow redirect to "), after(scripts["http-title"], "Requested resource was "))
 	if base, err := normalize.Parse(origin); err == nil && ref != "" {
 		if target, err := normalize.Resolve(base, ref); err == nil {
-			s.found(target.String(), false)
+			s.emitURL(target.String(), false)
 		}
 	}
 }

@@ -5,23 +5,24 @@ import (
 	"math/bits"
 	"slices"
 
+	"pure.example/pure/pkg/anonymity"
 	"pure.example/pure/pkg/record"
 )
 
-// cell is what is known of one form of a URL, in one role.
-type cell struct {
+// urlStats holds the counts of one spelling (form) of a URL, in one role.
+type urlStats struct {
 	tally
 	role      role
 	form, key string
 }
 
-// role says how a tally came to its URL.
+// role says how the counts relate to their URL.
 type role uint8
 
 const (
 	roleDirect role = iota // observed at this URL
 	roleOwn                // from the operator's own input
-	roleBelow              // observed at a URL that this one stands in for
+	roleBelow              // observed at a URL below this one, which was withheld or held a secret
 	roles
 )
 
@@ -29,8 +30,8 @@ const (
 // batches and no number of cores changes the result.
 type tally struct {
 	facts
-	visits visits
-	rare   *rare
+	visits anonymity.Visits
+	extras *extras
 }
 
 type facts struct {
@@ -38,15 +39,15 @@ type facts struct {
 	rolled   int64 // those of them that anonymity moved up
 	hits     int64
 	newest   int64
-	assumed  assumedTime // the newest without a year
+	assumed  assumedTime // the newest time whose year was assumed
 	sources  sourceSet
 	marks    marks
-	category claim
+	category rankedCategory
 	evidence uint8 // a bit for each of record.Evidences
 }
 
-// rare holds what only lists and records bring.
-type rare struct {
+// extras holds the data that only lists and records have, so that a log's URLs need no room for it.
+type extras struct {
 	hits     int64 // of records, which merge by maximum
 	clients  int
 	position int // in a list; 0 if none
@@ -70,30 +71,30 @@ func (f *facts) merge(o *facts) {
 
 func (t *tally) merge(o *tally, limit int) {
 	t.facts.merge(&o.facts)
-	t.visits.merge(o.visits, limit)
-	t.addRare(o.rare)
+	t.visits.Merge(o.visits, limit)
+	t.addExtras(o.extras)
 }
 
-func (t *tally) addRare(o *rare) {
+func (t *tally) addExtras(o *extras) {
 	if o == nil {
 		return
 	}
-	if t.rare == nil {
+	if t.extras == nil {
 		first := *o
-		t.rare = &first
+		t.extras = &first
 		return
 	}
-	r := t.rare
+	r := t.extras
 	r.hits, r.clients, r.force = max(r.hits, o.hits), max(r.clients, o.clients), r.force || o.force
 	if comparePlaces(o, r) < 0 {
 		r.list, r.position = o.list, o.position
 	}
-	r.skip = graverSkip(r.skip, o.skip)
+	r.skip = higherSkip(r.skip, o.skip)
 	r.record = betterRecord(r.record, o.record)
 }
 
 // comparePlaces puts a place in a top list first, then the higher place, then the newer list.
-func comparePlaces(a, b *rare) int {
+func comparePlaces(a, b *extras) int {
 	order := cmp.Compare(uint(a.position-1), uint(b.position-1))
 	switch {
 	case a.list == nil && b.list == nil:
@@ -104,27 +105,29 @@ func comparePlaces(a, b *rare) int {
 		return -1
 	}
 	return cmp.Or(order, cmp.Compare(b.list.Date, a.list.Date), cmp.Compare(a.list.Name, b.list.Name),
-		cmp.Compare(a.list.ID, b.list.ID), cmp.Compare(a.list.SHA256, b.list.SHA256), slices.Compare(b.list.Unknown, a.list.Unknown))
+		cmp.Compare(a.list.ID, b.list.ID), cmp.Compare(a.list.SHA256, b.list.SHA256),
+		slices.Compare(b.list.Unknown, a.list.Unknown))
 }
 
 func (t *tally) allHits() int64 {
-	if t.rare == nil {
+	if t.extras == nil {
 		return t.hits
 	}
-	return max(t.hits, t.rare.hits)
+	return max(t.hits, t.extras.hits)
 }
 
 func (t *tally) clients(limit int) int {
-	if t.rare == nil {
-		return t.visits.busiest(limit)
+	if t.extras == nil {
+		return t.visits.Busiest(limit)
 	}
-	return max(t.visits.busiest(limit), t.rare.clients)
+	return max(t.visits.Busiest(limit), t.extras.clients)
 }
 
 // sourceSet has a bit for each of record.Sources; the lowest is the most trusted.
 type sourceSet uint16
 
-var observed, opaque = func() (observed, opaque sourceSet) {
+// observed holds the sources of users' traffic. browsed adds HAR files, which are one person's.
+var observed, browsed = func() (observed, browsed sourceSet) {
 	for _, source := range record.Sources {
 		if source.Observed() {
 			observed |= sourceBit(source)
@@ -133,7 +136,7 @@ var observed, opaque = func() (observed, opaque sourceSet) {
 	return observed, observed | sourceBit(record.SourceHAR)
 }()
 
-// sourceBit takes a source that it does not know for traffic, which has the strictest rules.
+// sourceBit treats an unknown source as traffic, which has the strictest rules.
 func sourceBit(source record.Source) sourceSet {
 	if i := slices.Index(record.Sources, source); i >= 0 {
 		return 1 << i
@@ -141,13 +144,13 @@ func sourceBit(source record.Source) sourceSet {
 	return sourceBit(record.SourceSyslog)
 }
 
-// distrust is 0 for the most trusted source.
-func (s sourceSet) distrust() int { return bits.TrailingZeros16(uint16(s)) }
+// trustRank is the rank of the set's most trusted source, from 0.
+func (s sourceSet) trustRank() int { return bits.TrailingZeros16(uint16(s)) }
 
 func (s sourceSet) list() []record.Source {
 	list := make([]record.Source, 0, bits.OnesCount16(uint16(s)))
 	for ; s != 0; s &= s - 1 {
-		list = append(list, record.Sources[s.distrust()])
+		list = append(list, record.Sources[s.trustRank()])
 	}
 	return list
 }

@@ -14,7 +14,7 @@ import (
 	"pure.example/pure/pkg/redact"
 )
 
-// AddRecord takes one of our own records. It may keep r, and change it.
+// AddRecord adds a record that pure wrote. It may keep r, and change it.
 func (c *Catalog) AddRecord(r *record.Record) error {
 	u, err := normalize.Parse(r.URL)
 	if err != nil {
@@ -31,34 +31,34 @@ func (c *Catalog) AddRecord(r *record.Record) error {
 		all |= sourceBit(source)
 	}
 	guessed := u.SchemeGuessed || r.SchemeGuessed
-	clean, cleaned := c.rules.Clean(u, all&opaque != 0)
+	clean, cleaned := c.rules.Clean(u, all&browsed != 0)
 	if cleaned {
 		c.cleaned.Add(1)
-		r = standIn(r)
+		r = forAncestor(r)
 	}
 	c.cleanSections(r)
-	// The two halves part here, since anonymity may withhold one and not the other.
+	// Traffic and the operator's own input are counted apart, since anonymity may withhold only the first.
 	if all&observed != 0 {
-		half := observedHalf(newCell(clean, all, cleaned), r, all, guessed)
-		half.marks |= marksOfKind(kind)
-		c.put(c.slim(half))
+		part := observedPart(newStats(clean, all, cleaned), r, all, guessed)
+		part.marks |= marksOfKind(kind)
+		c.put(c.intern(part))
 	}
 	if all&observed == 0 || all&^observed != 0 {
-		half := ownHalf(newCell(clean, all&^observed, cleaned), r, all, guessed)
-		half.marks |= marksOfKind(kind)
-		c.put(c.slim(half))
+		part := ownPart(newStats(clean, all&^observed, cleaned), r, all, guessed)
+		part.marks |= marksOfKind(kind)
+		c.put(c.intern(part))
 	}
 	return nil
 }
 
-// standIn returns what of r holds for an ancestor of its URL. The sections and unknown fields
+// forAncestor returns the fields of r that also hold for a URL above it. The sections and unknown fields
 // describe the URL itself, and may quote it.
-func standIn(r *record.Record) *record.Record {
+func forAncestor(r *record.Record) *record.Record {
 	s := &record.Record{
 		Category: r.Category, Rank: r.Rank, Hits: r.Hits, Clients: r.Clients, Sources: r.Sources,
 		Evidence: r.Evidence, AsOf: r.AsOf, List: r.List, Trail: r.Trail,
 	}
-	if isSafety(r.Skip) {
+	if isSafetySkip(r.Skip) {
 		s.Skip = r.Skip
 	}
 	return s
@@ -86,8 +86,8 @@ func (c *Catalog) cleanSections(r *record.Record) {
 	}
 }
 
-// whole gives a cell all that r says.
-func whole(c cell, r *record.Record, all sourceSet, guessed bool) *cell {
+// statsOfRecord fills c from r.
+func statsOfRecord(c urlStats, r *record.Record, all sourceSet, guessed bool) *urlStats {
 	c.facts = facts{inputs: 1, sources: all, evidence: evidenceBit(r.Evidence)}
 	if !r.AsOf.IsZero() {
 		c.newest = r.AsOf.Unix()
@@ -95,41 +95,41 @@ func whole(c cell, r *record.Record, all sourceSet, guessed bool) *cell {
 	if !guessed {
 		c.marks |= schemeSeen
 	}
-	c.category = newClaim(all, uint8(max(0, slices.Index(vocabulary[:], r.Category))))
-	c.rare = &rare{record: r, hits: max(r.Hits, 0), list: r.List, force: r.Force}
+	c.category = newRankedCategory(all, uint8(max(0, slices.Index(vocabulary[:], r.Category))))
+	c.extras = &extras{record: r, hits: max(r.Hits, 0), list: r.List, force: r.Force}
 	if r.List != nil {
-		c.rare.position = r.List.Rank
+		c.extras.position = r.List.Rank
 	}
-	if isSafety(r.Skip) {
-		c.rare.skip = r.Skip
+	if isSafetySkip(r.Skip) {
+		c.extras.skip = r.Skip
 	}
 	return &c
 }
 
-func observedHalf(c cell, r *record.Record, all sourceSet, guessed bool) *cell {
-	half := whole(c, r, all, guessed)
-	half.sources &= observed
-	half.rare.list, half.rare.clients = nil, max(r.Clients, 1)
+func observedPart(c urlStats, r *record.Record, all sourceSet, guessed bool) *urlStats {
+	part := statsOfRecord(c, r, all, guessed)
+	part.sources &= observed
+	part.extras.list, part.extras.clients = nil, max(r.Clients, 1)
 	if all&^observed != 0 {
-		half.inputs = 0 // the other half is counted, as it is always kept
+		part.inputs = 0 // the other part is counted, as it is never withheld
 	}
-	return half
+	return part
 }
 
-func ownHalf(c cell, r *record.Record, all sourceSet, guessed bool) *cell {
-	half := whole(c, r, all, guessed)
+func ownPart(c urlStats, r *record.Record, all sourceSet, guessed bool) *urlStats {
+	part := statsOfRecord(c, r, all, guessed)
 	switch {
 	case all == 0: // a bare line
-		half.sources = sourceBit(record.SourceManual)
-		if half.newest == 0 {
-			half.marks |= typed
+		part.sources = sourceBit(record.SourceManual)
+		if part.newest == 0 {
+			part.marks |= typed
 		}
 	case all&observed != 0:
-		// The figures may be the traffic's, so they go with the other half.
-		half.sources &^= observed
-		half.newest, half.evidence, half.category, half.rare.hits = 0, 0, 0, 0
+		// The figures may be the traffic's, so they go with the other part.
+		part.sources &^= observed
+		part.newest, part.evidence, part.category, part.extras.hits = 0, 0, 0, 0
 	}
-	return half
+	return part
 }
 
 // betterRecord picks the record whose sections a merge keeps: the one checked last.

@@ -55,9 +55,9 @@ func (d *discovery) readAPI(ctx context.Context, name string) (err error) {
 	case "m365":
 		err = d.readCurated(ctx, name, true)
 	case "panorama":
-		err = d.readEvents(ctx, vendors["panos"])
+		err = d.readEvents(ctx, eventAPIs["panos"])
 	default:
-		err = d.readEvents(ctx, vendors[name])
+		err = d.readEvents(ctx, eventAPIs[name])
 	}
 	if err != nil {
 		return fmt.Errorf("--api %s: %w", name, err)

@@ -1,4 +1,4 @@
-package catalog
+package anonymity
 
 import (
 	"bytes"
@@ -10,11 +10,11 @@ import (
 	"pure.example/pure/pkg/redact"
 )
 
-// identities knows, as hashes only, every client that was met, so that no URL gives one away.
+// Identities holds a hash of every client that was seen, so that a URL that names one can be withheld.
 // A name is hashed as its words in lower case, which finds ann.lee in /Ann-Lee/ and 10.0.0.7 in
 // ip-10-0-0-7.
-type identities struct {
-	recent [1 << 17]atomic.Uint64 // spares nearly every sighting the lock
+type Identities struct {
+	recent [1 << 17]atomic.Uint64 // a cache that lets nearly every Add skip the lock
 
 	mu    sync.Mutex
 	names map[uint64]bool // true for a whole name, false for the first words of one
@@ -46,8 +46,8 @@ func addWord[T string | []byte](h uint64, s T, i int) (uint64, int) {
 	return (h ^ '.') * hashPrime, i
 }
 
-// mixed spreads a hash over all its bits, as a visit keeps only the upper ones.
-func mixed(h uint64) uint64 { return (h ^ h>>32) * 0x9e3779b97f4a7c15 }
+// mix spreads a hash over all its bits, as a visit keeps only the upper ones.
+func mix(h uint64) uint64 { return (h ^ h>>32) * 0x9e3779b97f4a7c15 }
 
 // account drops the domain from CORP\ann and ann@corp, which logs write either way: one person
 // must not count as several.
@@ -63,14 +63,15 @@ func account(client []byte) []byte {
 	return client
 }
 
-// meet remembers a client and returns its hash. All events without a client share one.
-func (ids *identities) meet(client []byte) uint64 {
+// Add remembers a client and returns its hash. All events without a client share one hash.
+// It is safe for concurrent use.
+func (ids *Identities) Add(client []byte) uint64 {
 	client = account(client)
 	h := uint64(hashStart)
 	for i := 0; i >= 0; {
 		h, i = addWord(h, client, i)
 	}
-	h = mixed(h)
+	h = mix(h)
 	pair := ids.recent[h>>48*2:]
 	if pair[0].Load() != h && pair[1].Load() != h {
 		ids.remember(client)
@@ -79,7 +80,7 @@ func (ids *identities) meet(client []byte) uint64 {
 	return h
 }
 
-func (ids *identities) remember(client []byte) {
+func (ids *Identities) remember(client []byte) {
 	ids.mu.Lock()
 	defer ids.mu.Unlock()
 	if ids.names == nil {
@@ -87,7 +88,8 @@ func (ids *identities) remember(client []byte) {
 	}
 	// Some logs write "Ann Lee (alee@corp)".
 	for name := range bytes.SplitSeq(client, []byte("(")) {
-		if isShared(strings.ToLower(strings.TrimFunc(string(name), func(r rune) bool { return r < 0x80 && !isWordByte(byte(r)) }))) {
+		trimmed := strings.TrimFunc(string(name), func(r rune) bool { return r < 0x80 && !isWordByte(byte(r)) })
+		if isGeneric(strings.ToLower(trimmed)) {
 			continue
 		}
 		h, i := addWord(hashStart, name, 0)
@@ -100,18 +102,19 @@ func (ids *identities) remember(client []byte) {
 	}
 }
 
-// isShared reports whether a name tells of no one person, and is too common a word to ban.
-func isShared(name string) bool {
+// isGeneric reports whether a name identifies nobody and is too common a word to withhold URLs for.
+func isGeneric(name string) bool {
 	switch name {
-	case "admin", "administrator", "root", "guest", "user", "test", "anonymous", "default", "public", "system", "service",
-		"support", "sales", "info", "help", "www", "web", "api", "app", "mail", "proxy", "backup", "update", "download":
+	case "admin", "administrator", "root", "guest", "user", "test", "anonymous", "default", "public", "system",
+		"service", "support", "sales", "info", "help",
+		"www", "web", "api", "app", "mail", "proxy", "backup", "update", "download":
 		return true
 	}
 	return len(name) < 3
 }
 
 // find reports whether text holds a client's name for which counts is true.
-func (ids *identities) find(text string, counts func(client uint64) bool) bool {
+func (ids *Identities) find(text string, matches func(client uint64) bool) bool {
 	for start := 0; ; {
 		h, end := addWord(hashStart, text, start)
 		if end < 0 {
@@ -122,7 +125,7 @@ func (ids *identities) find(text string, counts func(client uint64) bool) bool {
 			if !known {
 				break
 			}
-			if whole && counts(mixed(h)) {
+			if whole && matches(mix(h)) {
 				return true
 			}
 		}
@@ -130,9 +133,9 @@ func (ids *identities) find(text string, counts func(client uint64) bool) bool {
 	}
 }
 
-// namedIn reports whether u gives a client away. In the path or query any client counts. In the
+// NamedIn reports whether u names a client. In the path or query any client counts. In the
 // host only u's own visitors do, or a user called bing would hide bing.example.com from everyone.
-func (ids *identities) namedIn(u normalize.URL, visitors visits) bool {
+func (ids *Identities) NamedIn(u normalize.URL, visitors Visits) bool {
 	if len(ids.names) == 0 {
 		return false
 	}

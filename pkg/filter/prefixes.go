@@ -8,15 +8,15 @@ import (
 	"pure.example/pure/pkg/normalize"
 )
 
-// places holds sites, hosts and the starts of URLs, by host. The start "/" takes the hosts below too.
-type places map[string][]string
+// prefixes holds URL prefixes by host. The prefix "/" covers subdomains too.
+type prefixes map[string][]string
 
-func parsePlaces(typed []string) (places, error) {
-	all := places{}
-	for _, place := range typed {
-		u, err := normalize.Parse(strings.TrimLeft(place, "*."))
+func parsePrefixes(typed []string) (prefixes, error) {
+	all := prefixes{}
+	for _, text := range typed {
+		u, err := normalize.Parse(strings.TrimLeft(text, "*."))
 		if err != nil {
-			return nil, fault.Usagef("%q is no site, host or URL", place).
+			return nil, fault.Usagef("%q is no site, host or URL", text).
 				WithHint("Write it as example.com or example.com/path")
 		}
 		host := strings.TrimSuffix(u.Host, ".")
@@ -25,8 +25,8 @@ func parsePlaces(typed []string) (places, error) {
 	return all, nil
 }
 
-// cover reports whether a URL lies at or below one of the places, whatever the scheme.
-func (all places) cover(host, url string) bool {
+// cover reports whether a URL lies at or below one of the prefixes, whatever the scheme.
+func (all prefixes) cover(host, url string) bool {
 	host = strings.TrimSuffix(host, ".")
 	for above := host; above != ""; _, above, _ = strings.Cut(above, ".") {
 		if slices.Contains(all[above], "/") {
