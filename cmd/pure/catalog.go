@@ -26,9 +26,11 @@ The anonymity rule is applied again.`,
 	flags := cmd.Flags()
 	flags.StringSliceVar(&f.Sources, "source", nil, "keep URLs from the source `NAME`")
 	flags.StringSliceVar(&f.Sites, "site", nil, "keep URLs at or below `DOMAIN`")
-	flags.StringSliceVar(&f.Verdicts, "verdict", nil, "keep URLs whose baseline is `"+strings.Join(filter.Verdicts, "|")+"`")
+	flags.StringSliceVar(&f.Verdicts, "verdict", nil,
+		"keep URLs whose baseline is `"+strings.Join(filter.Verdicts, "|")+"`")
 	flags.Var((*durationValue)(&f.SeenWithin), "seen-within", "keep URLs whose evidence is at most this old")
-	flags.Var((*durationValue)(&f.CheckedBefore), "checked-before", "keep URLs whose baseline is older than this, or missing")
+	flags.Var((*durationValue)(&f.CheckedBefore), "checked-before",
+		"keep URLs whose baseline is older than this, or missing")
 	rankingFlags(cmd, e, &f)
 	return cmd
 }
@@ -38,6 +40,7 @@ func rankingFlags(cmd *cobra.Command, e *env.Env, f *filter.Filter) {
 	flags := cmd.Flags()
 	flags.StringSliceVar(&f.Categories, "category", nil, "keep URLs of the category `NAME`")
 	setting(flags, "top", "discover.top", "keep only the `N` highest-ranked URLs")
-	setting(flags, "min-clients", "discover.min_clients", "release an observed URL once `K` distinct clients asked for it in a day")
+	setting(flags, "min-clients", "discover.min_clients",
+		"release an observed URL once `K` distinct clients asked for it in a day")
 	outputFlags(cmd, e)
 }

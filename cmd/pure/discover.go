@@ -32,13 +32,16 @@ A URL from users' traffic is written only if enough distinct clients asked for i
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&o.Format, "format", "", "read every file as `"+strings.Join(discover.FormatNames(), "|")+"` (default: detected)")
+	flags.StringVar(&o.Format, "format", "",
+		"read every file as `"+strings.Join(discover.FormatNames(), "|")+"` (default: detected)")
 	setting(flags, "url-column", "logs.url_column", "in a CSV export, the `NAME` of the column of URLs or hosts")
-	setting(flags, "client-column", "logs.client_column", "in a CSV export, the `NAME` of the column of users or client addresses")
+	setting(flags, "client-column", "logs.client_column",
+		"in a CSV export, the `NAME` of the column of users or client addresses")
 	setting(flags, "time-column", "logs.time_column", "in a CSV export, the `NAME` of the column of times")
 	setting(flags, "date-order", "logs.date_order", "in a CSV export, read 01/02/2026 as `dmy|mdy`")
 
-	flags.StringSliceVar(&o.Curated, "curated", nil, "add the newest local copy of the list `"+strings.Join(discover.CuratedNames(), "|")+"`")
+	flags.StringSliceVar(&o.Curated, "curated", nil,
+		"add the newest local copy of the list `"+strings.Join(discover.CuratedNames(), "|")+"`")
 	flags.BoolVar(&o.Refresh, "refresh", false, "download the --curated lists first, and keep them")
 	flags.StringVar(&o.ListID, "list-id", "", "the `ID` of the Tranco list to use, or of a top list in a file")
 	flags.StringVar(&o.ListDate, "list-date", "", "the date of a top list in a file, as `YYYY-MM-DD`")
@@ -46,12 +49,16 @@ A URL from users' traffic is written only if enough distinct clients asked for i
 	setting(flags, "max-rank", "lists.max_rank", "take a top list's rows up to rank `N`")
 	setting(flags, "country", "lists.suffixes", "take a top list's names that end in `SUFFIX`, such as br")
 
-	flags.StringSliceVar(&o.APIs, "api", nil, "fetch events from `"+strings.Join(discover.APINames(), "|")+"`, as set up in the config's api section")
+	flags.StringSliceVar(&o.APIs, "api", nil,
+		"fetch events from `"+strings.Join(discover.APINames(), "|")+"`, as set up in the config's api section")
 	setting(flags, "report", "api.scc.report", "with --api scc, the `NAME` or id of the report to read")
 	flags.StringVar(&o.Until, "until", "", "end an API's window at `TIME`, in RFC 3339 (default now)")
-	flags.StringArrayVar(&o.Listen, "listen", nil, "receive syslog on `udp://ADDR`, tcp://ADDR or tls://ADDR; may be repeated")
-	flags.StringSliceVar(&o.Span, "span", nil, "capture on the interface `IFACE`, such as a mirror port (Linux); may be repeated")
-	flags.Var((*durationValue)(&o.For), "for", "listen or capture this long (default until a signal); ask an API for this much time (default 24h)")
+	flags.StringArrayVar(&o.Listen, "listen", nil,
+		"receive syslog on `udp://ADDR`, tcp://ADDR or tls://ADDR; may be repeated")
+	flags.StringSliceVar(&o.Span, "span", nil,
+		"capture on the interface `IFACE`, such as a mirror port (Linux); may be repeated")
+	flags.Var((*durationValue)(&o.For), "for",
+		"listen or capture this long (default until a signal); ask an API for this much time (default 24h)")
 	rankingFlags(cmd, e, &o.Filter)
 	return cmd
 }

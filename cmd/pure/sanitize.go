@@ -29,7 +29,8 @@ The original is never stored.
 		},
 	}
 	cmd.Flags().StringVar(&out, "out", "", "write the clean HAR to `FILE`, which only its owner can read")
-	cmd.Flags().StringVar(&level, "level", string(sanitize.Aggressive), "how much to remove: `"+strings.Join(sanitize.Levels, "|")+"`")
+	cmd.Flags().StringVar(&level, "level", string(sanitize.Aggressive),
+		"how much to remove: `"+strings.Join(sanitize.Levels, "|")+"`")
 	outputFlags(cmd, e)
 	return cmd
 }

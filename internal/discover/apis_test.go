@@ -44,7 +44,8 @@ func say(w io.Writer, format string, args ...any) { _, _ = fmt.Fprintf(w, format
 // env has section as the config's api section, in which URL stands for the stand-in's.
 func (s *standIn) env(section string, stdout, stderr io.Writer) *env.Env {
 	e := &env.Env{Stdout: stdout, Stderr: stderr, Clock: func() time.Time { return standInNow }}
-	config := lab.WriteFile(s.dir, "pure.yaml", "state: state\napi: {rate: 1000, "+strings.ReplaceAll(section, "URL", s.URL)+"}\n")
+	config := lab.WriteFile(s.dir, "pure.yaml",
+		"state: state\napi: {rate: 1000, "+strings.ReplaceAll(section, "URL", s.URL)+"}\n")
 	if err := e.Configure(config, nil); err != nil {
 		s.t.Fatal(err)
 	}
@@ -54,7 +55,8 @@ func (s *standIn) env(section string, stdout, stderr io.Writer) *env.Env {
 func (s *standIn) discover(section string, o Options) (brief, messages string, err error) {
 	var stdout, stderr bytes.Buffer
 	err = Run(s.t.Context(), s.env(section, &stdout, &stderr), o)
-	if all := fmt.Sprint(stdout.String(), stderr.String(), err); strings.Contains(all, standInSecret) || strings.Contains(all, "10.0.") {
+	if all := fmt.Sprint(stdout.String(), stderr.String(), err); strings.Contains(all, standInSecret) ||
+		strings.Contains(all, "10.0.") {
 		s.t.Errorf("a secret or a client got out: %s", all)
 	}
 	for r := range record.Stored(&stdout) {
@@ -123,7 +125,8 @@ func TestListsAreDownloadedAndKept(t *testing.T) {
 		say(w, `[{"serviceArea":"Exchange","urls":["mail.test"],"tcpPorts":"443"}]`)
 	})
 	const section = `lists: {tranco: "URL", umbrella: "URL/top-1m.csv.zip", majestic: "URL/missing"}, m365: {url: "URL"}`
-	const newest, old = "https://new1.test/ 0 0 [curated] 2031-01-08 00:00:00", "https://old1.test/ 0 0 [curated] 2030-01-01 00:00:00"
+	const newest, old = "https://new1.test/ 0 0 [curated] 2031-01-08 00:00:00",
+		"https://old1.test/ 0 0 [curated] 2030-01-01 00:00:00"
 	list := func(name, id string, refresh bool) Options {
 		return Options{Curated: []string{name}, ListID: id, Refresh: refresh}
 	}
@@ -136,7 +139,8 @@ func TestListsAreDownloadedAndKept(t *testing.T) {
 	down.Store(true)
 	s.want(section, list("tranco", "", false), newest)
 	s.want(section, list("tranco", "old1", false), old)
-	if said := s.want(section, list("tranco", "", true), newest); !strings.Contains(said, "Using the newest copy at hand, of 2031-01-08") || !strings.Contains(said, FlagRefreshFailed) {
+	if said := s.want(section, list("tranco", "", true), newest); !strings.Contains(said,
+		"Using the newest copy at hand, of 2031-01-08") || !strings.Contains(said, FlagRefreshFailed) {
 		t.Errorf("a failed refresh said %s", said)
 	}
 }
@@ -164,7 +168,8 @@ func TestDoctorAsksTheSourcesThatAreSetUp(t *testing.T) {
 	}
 	const panos = `panos: {url: "URL", key_env: VENDOR_SECRET}`
 	check("", "")
-	check(panos+`, lists: {majestic: "URL/list.csv", umbrella: "URL/login.html"}`, "api.lists.majestic ok, api.lists.umbrella failed, api.panos ok")
+	check(panos+`, lists: {majestic: "URL/list.csv", umbrella: "URL/login.html"}`,
+		"api.lists.majestic ok, api.lists.umbrella failed, api.panos ok")
 	check(`scc: {url: "URL", token_env: VENDOR_SECRET}`, "api.scc failed")
 	t.Setenv("VENDOR_SECRET", "wrong")
 	check(panos, "api.panos failed")

@@ -30,13 +30,14 @@ func Catalog(ctx context.Context, e *env.Env, f filter.Filter) error {
 	if err != nil {
 		return err
 	}
-	return pipe.Produce(ctx, e, record.StageCatalog, func(ctx context.Context, _ record.Stream, run *record.Run) record.Stream {
+	stage := func(ctx context.Context, _ record.Stream, run *record.Run) record.Stream {
 		h := history{env: e, run: run, checked: map[string]time.Time{}, covered: map[string]bool{}}
 		if err := h.mergeInto(ctx, ranked.Catalog); err != nil {
 			return record.Fail(err)
 		}
 		return ranked.records(ctx, run)
-	})
+	}
+	return pipe.Produce(ctx, e, record.StageCatalog, stage)
 }
 
 // history reads a scope's snapshots, the newest first.

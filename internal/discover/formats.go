@@ -154,7 +154,8 @@ func sniffRecords(head []byte) bool {
 			return false
 		}
 		var r record.Record
-		return strings.HasPrefix(gjson.GetBytes(line, "key").Str, "http") || json.Unmarshal(line, &r) == nil && len(r.Unknown) == 0
+		return strings.HasPrefix(gjson.GetBytes(line, "key").Str, "http") ||
+			json.Unmarshal(line, &r) == nil && len(r.Unknown) == 0
 	}
 	return false
 }

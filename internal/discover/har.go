@@ -94,7 +94,8 @@ func newCleanHAR(level sanitize.Level) (cleanHAR, error) {
 
 func (h cleanHAR) item(step record.Step) store.Item {
 	step.Snapshot, step.Of = h.Digest(), 0
-	return store.Item{Content: h.Spool, Snapshot: store.Snapshot{Step: step, Kind: store.KindFile, About: map[string]string{"level": string(h.level)}}}
+	about := map[string]string{"level": string(h.level)}
+	return store.Item{Content: h.Spool, Snapshot: store.Snapshot{Step: step, Kind: store.KindFile, About: about}}
 }
 
 func (h cleanHAR) detail() []byte {
@@ -102,11 +103,16 @@ func (h cleanHAR) detail() []byte {
 	return text
 }
 
-func sanitizeInto(ctx context.Context, e *env.Env, h cleanHAR, read func(func(io.Reader) error) error, emit sources.Emit, run *record.Run) error {
+func sanitizeInto(ctx context.Context, e *env.Env, h cleanHAR, read func(func(io.Reader) error) error,
+	emit sources.Emit, run *record.Run,
+) error {
 	run.Flag(FlagRecording)
 	verbose.Log("cleaning HAR", "har_level", h.level)
 	return sanitize.Job{Level: h.level, Rules: e.Rules, Read: read, Found: func(r sanitize.Request) {
-		s := sources.Sighting{URL: []byte(r.URL), At: r.At.Unix(), Source: record.SourceHAR, Evidence: record.EvidenceURL, Method: sources.MethodOther}
+		s := sources.Sighting{
+			URL: []byte(r.URL), At: r.At.Unix(), Source: record.SourceHAR, Evidence: record.EvidenceURL,
+			Method: sources.MethodOther,
+		}
 		if r.Get {
 			s.Method = sources.MethodGet
 		}
@@ -191,7 +197,8 @@ func (f *harFile) source() (paths []string, stdin io.Reader, err error) {
 			defer pipe.Close()
 			r = pipe
 		}
-		f.held, err = io.ReadAll(input.NewItemLimitReader(r, maxHeldHAR, "at this level a HAR from a pipe", "Name a file instead"))
+		f.held, err = io.ReadAll(input.NewItemLimitReader(r, maxHeldHAR, "at this level a HAR from a pipe",
+			"Name a file instead"))
 	}
 	return nil, bytes.NewReader(f.held), err
 }

@@ -42,13 +42,17 @@ func TestRecordsMerge(t *testing.T) {
 		{"with the log they came from", []string{p + "}"}, crowdOf("https://a.test/p", 0, 12), "a.test/p 40/12"},
 		{"nine twice", []string{few + "}", few + "}"}, crowdOf("https://a.test/p", 20, 5), ""},
 		{"no count of clients", []string{`{"url":"https://a.test/p","sources":["pcap"]}`}, nil, ""},
-		{"listed and under the threshold", []string{`{"url":"https://a.test/","sources":["syslog","curated"],"hits":3,"clients":3}`}, nil, "a.test/ 0/0"},
-		{"a block outlives a merge", []string{p + blocked, p + passed}, crowdOf("https://a.test/p", 0, 1), "a.test/p 40/12 unsafe:never allowed"},
+		{"listed and under the threshold",
+			[]string{`{"url":"https://a.test/","sources":["syslog","curated"],"hits":3,"clients":3}`}, nil, "a.test/ 0/0"},
+		{"a block outlives a merge", []string{p + blocked, p + passed}, crowdOf("https://a.test/p", 0, 1),
+			"a.test/p 40/12 unsafe:never allowed"},
 		{"a withheld threat goes up", []string{few + threat, `{"url":"a.test"}`}, nil, "a.test/ 0/0 unsafe:threat"},
-		{"a threat outranks pvi's skip", []string{p + waf}, crowdOf("https://a.test/p", 0, 1, asThreat), "a.test/p 40/12 unsafe:threat"},
+		{"a threat outranks pvi's skip", []string{p + waf}, crowdOf("https://a.test/p", 0, 1, asThreat),
+			"a.test/p 40/12 unsafe:threat"},
 		{"pvi's skip stays", []string{p + waf, p + "}"}, nil, "a.test/p 40/12 waf"},
 		{"until a later check", []string{p + waf, p + passed}, nil, "a.test/p 40/12"},
-		{"a persona stays", []string{p + `,"skip":{"by":"pvi","reason":"persona"}}`, p + passed}, nil, "a.test/p 40/12 persona"},
+		{"a persona stays", []string{p + `,"skip":{"by":"pvi","reason":"persona"}}`, p + passed}, nil,
+			"a.test/p 40/12 persona"},
 		{"a secret", []string{`{"url":"https://a.test/p?token=x"` + threat}, nil, "a.test/p 0/0 unsafe:threat"},
 	} {
 		for range 2 {
@@ -69,8 +73,10 @@ func TestRecordKeepsItsSections(t *testing.T) {
 		`"hops":[{"url":"https://a.test/q?sid=s3cr3t","host":"a.test"}]},"trail":[{"stage":"pvi"}]}`,
 		`{"url":"https://b.test/?password=s3cr3t","note":"s3cr3t","pvi":{"verdict":"both","detail":"s3cr3t"}}`)
 	records, _ := finish(t, c)
-	want := `{"url":"https://a.test/p/","key":"https://a.test/p","host":"a.test","site":"a.test","category":"our own","rank":1,"sources":["manual"],` +
-		`"evidence":"list","as_of":"2026-04-04T12:00:00Z","force":true,"pvi":{"verdict":"both","final_url":"https://a.test/q","title":"Hi [redacted]",` +
+	want := `{"url":"https://a.test/p/","key":"https://a.test/p","host":"a.test","site":"a.test","category":"our ` +
+		`own","rank":1,"sources":["manual"],` +
+		`"evidence":"list","as_of":"2026-04-04T12:00:00Z","force":true,"pvi":{"verdict":"both",` +
+		`"final_url":"https://a.test/q","title":"Hi [redacted]",` +
 		`"hops":[{"url":"https://a.test/q","host":"a.test"}]},"trail":[{"stage":"pvi"}],"mine":[1]}`
 	if len(records) != 2 || text(t, records[0]) != want || strings.Contains(text(t, records), "s3cr3t") {
 		t.Error(text(t, records))

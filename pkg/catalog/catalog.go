@@ -113,7 +113,8 @@ func (c *Catalog) Add(batch []sources.Sighting) {
 }
 
 func (c *Catalog) key(s *sources.Sighting) sightingKey {
-	k := sightingKey{hash: maphash.Bytes(c.seed, s.URL), check: maphash.Bytes(c.checkSeed, s.URL), source: sourceBit(s.Source)}
+	k := sightingKey{hash: maphash.Bytes(c.seed, s.URL), check: maphash.Bytes(c.checkSeed, s.URL)}
+	k.source = sourceBit(s.Source)
 	// A URL has separate stats for each class of source, since the rules treat them differently.
 	switch {
 	case k.source&observed != 0:

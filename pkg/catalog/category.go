@@ -46,8 +46,9 @@ var vendorWords = sync.OnceValue(func() map[string]uint8 {
 		"ai":             "artificial+intelligence",
 		"infrastructure": "cdn cdns content+delivery content+servers content+server hosting update updates",
 		"entertainment":  "arts sports recreation hobbies humor",
-		"technology":     "computer computers software internet+info information+security saas applications shareware freeware",
-		"business":       "economy corporate professional job jobs real+estate",
+		"technology": "computer computers software internet+info information+security saas applications " +
+			"shareware freeware",
+		"business": "economy corporate professional job jobs real+estate",
 	} {
 		i := uint8(slices.Index(vocabulary[:], name))
 		for word := range strings.FieldsSeq(name + " " + words) {
@@ -65,7 +66,8 @@ func categoryOf(text string) (best uint8) {
 	if harm.OfCategory(text) != harm.None {
 		return categoryThreat
 	}
-	words := strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	words := strings.FieldsFunc(strings.ToLower(text),
+		func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
 	words = slices.DeleteFunc(words, func(w string) bool { return w == "and" })
 	for i := 0; i < len(words); i++ {
 		found := vendorWords()[words[i]]

@@ -65,7 +65,8 @@ func (c *Catalog) put(in *urlStats) {
 // The options are constants, so neither constructor can fail.
 var (
 	packer = sync.OnceValue(func() *zstd.Encoder {
-		e, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithWindowSize(2*blockSize), zstd.WithEncoderCRC(false))
+		e, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithWindowSize(2*blockSize),
+			zstd.WithEncoderCRC(false))
 		return e
 	})
 	unpacker = sync.OnceValue(func() *zstd.Decoder {

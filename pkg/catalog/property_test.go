@@ -20,7 +20,8 @@ func pick[T any](t *rapid.T, from ...T) T { return rapid.SampledFrom(from).Draw(
 // plainTraffic gives few URLs and few clients, so that thresholds are met and missed.
 var plainTraffic = rapid.Custom(func(t *rapid.T) sources.Sighting {
 	return sources.Sighting{
-		URL:    []byte(pick(t, "https://a.test", "https://b.test") + pick(t, "/", "/p", "/p/", "/q") + pick(t, "", "", "?a=1&b=2", "?b=2&a=1", "?c")),
+		URL: []byte(pick(t, "https://a.test", "https://b.test") + pick(t, "/", "/p", "/p/", "/q") +
+			pick(t, "", "", "?a=1&b=2", "?b=2&a=1", "?c")),
 		Client: []byte(pick(t, "", "ann.lee", "bo.chen", "cy.diaz", "10.9.0.1", "10.9.0.2")),
 		At:     noon.Unix() + pick[int64](t, 0, 60, day),
 		Source: record.SourceSyslog, Evidence: record.EvidenceURL,
@@ -30,10 +31,12 @@ var plainTraffic = rapid.Custom(func(t *rapid.T) sources.Sighting {
 var anySighting = rapid.Custom(func(t *rapid.T) sources.Sighting {
 	s := plainTraffic.Draw(t, "traffic")
 	s.URL = append(s.URL, pick(t, "", "", "", "", "/ann.lee", "?token=s3cr3t", "/logout", "?from=10.9.0.1")...)
-	s.Action = pick(t, sources.ActionAllowed, sources.ActionAllowed, sources.ActionUnknown, sources.ActionBlocked, sources.ActionThreat)
+	s.Action = pick(t, sources.ActionAllowed, sources.ActionAllowed, sources.ActionUnknown, sources.ActionBlocked,
+		sources.ActionThreat)
 	s.Method = pick(t, sources.MethodGet, sources.MethodOther, sources.MethodUnknown)
 	s.Source = pick(t, record.SourceSyslog, record.SourceSyslog, record.SourcePcap, record.SourceCloud)
-	s.Category, s.Hits, s.SchemeGuessed = []byte(pick(t, "", "News", "Finance")), pick[int32](t, 0, 3), pick(t, false, true)
+	s.Category, s.Hits, s.SchemeGuessed = []byte(pick(t, "", "News", "Finance")), pick[int32](t, 0, 3),
+		pick(t, false, true)
 	if rapid.IntRange(0, 9).Draw(t, "listed") == 9 {
 		return listed(pick(t, "https://a.test/", "https://b.test/p"), pick[int32](t, 1, 2))[0]
 	}
@@ -53,7 +56,8 @@ func model(t *rapid.T, events batch, k int) (want []string, withheld int64) {
 		}
 	}
 	done := make([]bool, len(events))
-	for level, up := range []func(normalize.URL) normalize.URL{normalize.URL.Canonical, normalize.URL.WithoutQuery, normalize.URL.Root} {
+	for level, up := range []func(normalize.URL) normalize.URL{normalize.URL.Canonical, normalize.URL.WithoutQuery,
+		normalize.URL.Root} {
 		groups := map[string][]int{}
 		for i, u := range urls {
 			if key := up(u).Key(); !done[i] && int(anonymity.LevelOf(key)) == level {

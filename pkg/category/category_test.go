@@ -10,9 +10,11 @@ import (
 func TestTheLongestSuffixDecides(t *testing.T) {
 	table, _ := Load(Options{})
 	for host, want := range map[string]row{
-		"www.itau.com.br": {"finance", false}, "receita.fazenda.gov.br": {"government", false}, "www.caixa.gov.br": {"finance", false},
-		"mail.google.com": {"email", false}, "akamai.net": {"infrastructure", true}, "a1.akamai.net": {"infrastructure", false},
-		"xvideos.com.": {"adult", false}, "notgoogle.com": {}, "192.0.2.1": {},
+		"www.itau.com.br": {"finance", false}, "receita.fazenda.gov.br": {"government", false},
+		"www.caixa.gov.br": {"finance", false},
+		"mail.google.com":  {"email", false}, "akamai.net": {"infrastructure", true},
+		"a1.akamai.net": {"infrastructure", false},
+		"xvideos.com.":  {"adult", false}, "notgoogle.com": {}, "192.0.2.1": {},
 	} {
 		if category, noSite := table.Lookup(host); (row{category, noSite}) != want {
 			t.Errorf("%s: %q, %v", host, category, noSite)
@@ -44,7 +46,8 @@ func TestUsersFilesAsTheySaveThem(t *testing.T) {
 		return Load(Options{Files: []string{file}})
 	}
 	for _, text := range []string{
-		"google.com,partners\n", "\ufeffOur sites;\r\n\r\nSuffix;Category\r\n\"*.Google.com\";\"Partners\"\r\n;\r\n", "# ours\n.google.com\tpartners",
+		"google.com,partners\n", "\ufeffOur sites;\r\n\r\nSuffix;Category\r\n\"*.Google.com\";\"Partners\"\r\n;\r\n",
+		"# ours\n.google.com\tpartners",
 	} {
 		table, err := load(text)
 		if err != nil {

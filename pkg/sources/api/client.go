@@ -93,6 +93,8 @@ type request struct {
 	follows func(*url.URL) bool
 }
 
+func get(url string) request { return request{method: http.MethodGet, url: url} }
+
 // statusError is a response without success. Its body is dropped, since it may quote a credential.
 type statusError struct {
 	host   string

@@ -75,7 +75,7 @@ func (c *Client) CortexEvents(ctx context.Context, window Window, w io.Writer) e
 
 func cortexPage(ctx context.Context, session *bearerSession, url string) (page gjson.Result, err error) {
 	err = poll(ctx, func(ctx context.Context) (bool, error) {
-		reply, err := session.json(ctx, request{method: http.MethodGet, url: url})
+		reply, err := session.json(ctx, get(url))
 		switch state := reply.Get("state").Str; {
 		case err != nil || state == "PENDING" || state == "RUNNING":
 			return false, err
@@ -96,8 +96,9 @@ func cortexEvent(row gjson.Result) *panEvent {
 		return row.Get(name + ".value").String()
 	}
 	e := &panEvent{
-		Address: column("source_ip"), User: column("source_user"), App: column("app"), Port: column("dest_port"), Action: column("action"),
-		Category: column("url_category"), Method: column("http_method"), Domain: column("url_domain"), URL: column("uri"),
+		Address: column("source_ip"), User: column("source_user"), App: column("app"), Port: column("dest_port"),
+		Action: column("action"), Category: column("url_category"),
+		Method: column("http_method"), Domain: column("url_domain"), URL: column("uri"),
 	}
 	if at := row.Get("time_generated"); at.Int() > 0 {
 		e.Time = time.UnixMicro(at.Int()).UTC().Format(time.RFC3339)
@@ -116,7 +117,8 @@ func (c *Client) cortexSession() (*bearerSession, error) {
 		body, _ := json.Marshal(map[string]string{
 			"client_id": o.ClientID, "client_secret": clientSecret, "refresh_token": refresh, "grant_type": "refresh_token",
 		})
-		reply, err := c.json(ctx, request{method: http.MethodPost, url: o.TokenURL, body: body, header: http.Header{"Content-Type": {"application/json"}}})
+		header := http.Header{"Content-Type": {"application/json"}}
+		reply, err := c.json(ctx, request{method: http.MethodPost, url: o.TokenURL, body: body, header: header})
 		next := reply.Get("refresh_token").Str
 		if err != nil || next == "" || next == refresh {
 			return reply, err

@@ -151,7 +151,8 @@ func TestCortex(t *testing.T) {
 		say(w, `{"access_token":"t%d","refresh_token":"next"}`, tokens.Add(1))
 	})
 	s.HandleFunc("POST /query/v2/jobs", func(w http.ResponseWriter, r *http.Request) {
-		if body, _ := io.ReadAll(r.Body); !bytes.Contains(body, []byte("`7.firewall.url`")) || !bytes.Contains(body, []byte("2031-01-09 12:00:00")) {
+		if body, _ := io.ReadAll(r.Body); !bytes.Contains(body, []byte("`7.firewall.url`")) ||
+			!bytes.Contains(body, []byte("2031-01-09 12:00:00")) {
 			t.Errorf("the query is %s", body)
 		}
 		w.WriteHeader(http.StatusCreated)
@@ -216,7 +217,8 @@ func TestUmbrellaSplitsItsWindow(t *testing.T) {
 func TestSecurityCloudControl(t *testing.T) {
 	s := newStandIn(t)
 	s.HandleFunc("GET /v1/events/reports", func(w http.ResponseWriter, r *http.Request) {
-		say(w, `{"count":2,"items":[{"name":"week %[1]s","downloadUrl":"%[2]s/file/%[1]s?signature=%[3]s"}]}`, r.FormValue("offset"), s.URL, standInSecret)
+		say(w, `{"count":2,"items":[{"name":"week %[1]s","downloadUrl":"%[2]s/file/%[1]s?signature=%[3]s"}]}`,
+			r.FormValue("offset"), s.URL, standInSecret)
 	})
 	s.HandleFunc("GET /file/1", func(w http.ResponseWriter, r *http.Request) {
 		if r.Header.Get("Authorization") != "" {

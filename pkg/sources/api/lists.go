@@ -36,7 +36,7 @@ func (c *Client) TrancoList(ctx context.Context, id string) ([]byte, record.List
 	if id != "" {
 		path = "/api/lists/id/" + url.PathEscape(id)
 	}
-	about, err := c.json(ctx, request{method: http.MethodGet, url: join(c.Lists.Tranco, path)})
+	about, err := c.json(ctx, get(join(c.Lists.Tranco, path)))
 	list := record.List{ID: about.Get("list_id").Str, Date: about.Get("configuration.endDate").Str}
 	if err != nil {
 		return nil, list, err
@@ -47,7 +47,7 @@ func (c *Client) TrancoList(ctx context.Context, id string) ([]byte, record.List
 	if list.Date == "" {
 		list.Date = fmt.Sprintf("%.10s", about.Get("created_on").Str)
 	}
-	data, _, err := c.fetch(ctx, request{method: http.MethodGet, url: join(c.Lists.Tranco, "/download/"+url.PathEscape(list.ID)+"/1000000")})
+	data, _, err := c.fetch(ctx, get(join(c.Lists.Tranco, "/download/"+url.PathEscape(list.ID)+"/1000000")))
 	return data, list, err
 }
 
@@ -67,7 +67,7 @@ func (c *Client) downloadDaily(ctx context.Context, url, id string) (data []byte
 		return nil, list, fault.Errorf("only Tranco's lists can be downloaded by id").
 			WithHint("Leave out --list-id")
 	}
-	data, header, err := c.fetch(ctx, request{method: http.MethodGet, url: url})
+	data, header, err := c.fetch(ctx, get(url))
 	if modified, err := http.ParseTime(header.Get("Last-Modified")); err == nil {
 		list.Date = modified.UTC().Format(time.DateOnly)
 	}
@@ -79,15 +79,16 @@ func (c *Client) downloadDaily(ctx context.Context, url, id string) (data []byte
 func (c *Client) M365List(ctx context.Context, _ string) (data []byte, list record.List, err error) {
 	guid := make([]byte, 16)
 	_, _ = rand.Read(guid)
-	params := url.Values{"ClientRequestId": {fmt.Sprintf("%x-%x-%x-%x-%x", guid[:4], guid[4:6], guid[6:8], guid[8:10], guid[10:])}}
+	requestID := fmt.Sprintf("%x-%x-%x-%x-%x", guid[:4], guid[4:6], guid[6:8], guid[8:10], guid[10:])
+	params := url.Values{"ClientRequestId": {requestID}}
 	instance := url.PathEscape(c.M365.Instance) + "?"
-	version, err := c.json(ctx, request{method: http.MethodGet, url: join(c.M365.URL, "/version/"+instance+params.Encode())})
+	version, err := c.json(ctx, get(join(c.M365.URL, "/version/"+instance+params.Encode())))
 	if err != nil {
 		return nil, list, err
 	}
 	if c.M365.Tenant != "" {
 		params.Set("TenantName", c.M365.Tenant)
 	}
-	data, _, err = c.fetch(ctx, request{method: http.MethodGet, url: join(c.M365.URL, "/endpoints/"+instance+params.Encode())})
+	data, _, err = c.fetch(ctx, get(join(c.M365.URL, "/endpoints/"+instance+params.Encode())))
 	return data, record.List{ID: version.Get("latest").Str, Date: c.run.Now.Format(time.DateOnly)}, err
 }

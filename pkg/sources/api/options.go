@@ -18,9 +18,12 @@ type Options struct {
 // Defaults returns the options of an empty config.
 func Defaults() Options {
 	return Options{
-		Rate:     5,
-		PANOS:    PANOS{LogTypes: []string{"url"}, Timezone: "Local"},
-		Cortex:   Cortex{URL: "https://api.us.cdl.paloaltonetworks.com", TokenURL: "https://api.paloaltonetworks.com/api/oauth2/RequestToken"},
+		Rate:  5,
+		PANOS: PANOS{LogTypes: []string{"url"}, Timezone: "Local"},
+		Cortex: Cortex{
+			URL:      "https://api.us.cdl.paloaltonetworks.com",
+			TokenURL: "https://api.paloaltonetworks.com/api/oauth2/RequestToken",
+		},
 		Umbrella: Umbrella{URL: "https://api.umbrella.com", Activity: []string{"proxy", "dns"}},
 		SCC:      SCC{URL: "https://api.us.security.cisco.com/firewall"},
 		M365:     M365{URL: "https://endpoints.office.com", Instance: "Worldwide"},

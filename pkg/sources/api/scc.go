@@ -56,7 +56,7 @@ func (c *Client) SCCEvents(ctx context.Context, _ Window, w io.Writer) error {
 			WithHint("It may still be running; else download it from the console and give pure the file")
 	}
 	// The link is presigned, so it gets no token.
-	resp, err := c.open(ctx, request{method: http.MethodGet, url: wanted[0].download})
+	resp, err := c.open(ctx, get(wanted[0].download))
 	if err != nil {
 		return err
 	}

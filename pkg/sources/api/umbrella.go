@@ -38,7 +38,8 @@ const (
 
 // isUmbrellaRegion reports whether a redirect leads to one of the vendor's regional servers, which need the token.
 func isUmbrellaRegion(u *url.URL) bool {
-	return u.Scheme == "https" && (strings.HasSuffix(u.Host, ".umbrella.com") || strings.HasSuffix(u.Host, ".sse.cisco.com"))
+	return u.Scheme == "https" &&
+		(strings.HasSuffix(u.Host, ".umbrella.com") || strings.HasSuffix(u.Host, ".sse.cisco.com"))
 }
 
 // UmbrellaEvents writes the events of the activity reports.

@@ -50,7 +50,8 @@ func parseEntry(text string) (entry, bool) {
 		text = strings.TrimSpace(rest)
 	}
 	text, quoted := unquote(text)
-	if !utf8.ValidString(text) || strings.ContainsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }) {
+	if !utf8.ValidString(text) ||
+		strings.ContainsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }) {
 		return entry{}, false
 	}
 	if !strings.Contains(text, "/") {
@@ -90,7 +91,9 @@ func unquote(text string) (inner string, quoted bool) {
 }
 
 // privateSuffixes are in use without being on the Public Suffix List.
-var privateSuffixes = []string{"test", "example", "invalid", "localhost", "local", "internal", "intranet", "lan", "corp", "home"}
+var privateSuffixes = []string{
+	"test", "example", "invalid", "localhost", "local", "internal", "intranet", "lan", "corp", "home",
+}
 
 // startsWithHost reports whether text, which has no scheme, starts with a host. Browsers' rules alone
 // would also take a word, a number, a file name or an e-mail address for one.

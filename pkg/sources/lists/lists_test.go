@@ -48,8 +48,10 @@ func TestListsAsPeopleSaveThem(t *testing.T) {
 
 func TestJunkIsNeverAHost(t *testing.T) {
 	for _, skipped := range []string{
-		"Total", "42", "1.5", "10.1.2", "0x7f.1", "ann@example.com", "report.pdf", "e.g.", "N/A", "/index.html", "*.c.test", ".c.test",
-		"see c.test", "c.test d.test", "c.test,d.test", "1,c.test", "c.test;news", "c.test\tnews", "ftp://c.test/", "https://",
+		"Total", "42", "1.5", "10.1.2", "0x7f.1", "ann@example.com", "report.pdf", "e.g.", "N/A", "/index.html", "*.c.test",
+		".c.test",
+		"see c.test", "c.test d.test", "c.test,d.test", "1,c.test", "c.test;news", "c.test\tnews", "ftp://c.test/",
+		"https://",
 		`"https://c.test/","news"`, "https://c.test/,https://d.test/", "https://c.test/caf\xe9", `C:\lists\a.txt`, "-----",
 	} {
 		got, report, err := keys(t, "a.test\n"+skipped+"\n")
@@ -62,7 +64,8 @@ func TestJunkIsNeverAHost(t *testing.T) {
 
 func TestHosts(t *testing.T) {
 	got, _, err := keys(t, "192.0.2.1:8443\n[2001:db8::1]\nbücher.de\ngithub.io\nhttp://wiki/\nwiki.corp\n")
-	if want := "https://192.0.2.1:8443/ https://[2001:db8::1]/ https://xn--bcher-kva.de/ https://github.io/ http://wiki/ https://wiki.corp/"; got != want || err != nil {
+	if want := "https://192.0.2.1:8443/ https://[2001:db8::1]/ https://xn--bcher-kva.de/ https://github.io/ " +
+		"http://wiki/ https://wiki.corp/"; got != want || err != nil {
 		t.Errorf("got %q, %v", got, err)
 	}
 }
@@ -74,7 +77,8 @@ func TestRefusals(t *testing.T) {
 		"ann went\nhome\n":                                  "no line is a URL",
 		"a.test\n" + strings.Repeat("ann", input.MaxLine/2): "line 2 is past the limit",
 	} {
-		if _, _, err := keys(t, text); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "ann") {
+		if _, _, err := keys(t, text); err == nil || !strings.Contains(err.Error(), want) ||
+			strings.Contains(err.Error(), "ann") {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
@@ -92,15 +96,18 @@ func TestAnUnknownLogIsNoList(t *testing.T) {
 func TestTranco(t *testing.T) {
 	var all []sources.Sighting
 	run := &record.Run{}
-	if err := Embedded().Emit(Cut{}, run, func(batch []sources.Sighting) { all = append(all, batch...) }); err != nil || len(all) != 1000 {
+	if err := Embedded().Emit(Cut{}, run, func(batch []sources.Sighting) { all = append(all, batch...) }); err != nil ||
+		len(all) != 1000 {
 		t.Fatal(len(all), err)
 	}
 	for i, s := range all {
-		if _, err := normalize.Parse(string(s.URL)); err != nil || int(s.Rank) != i+1 || s.At != time.Date(2026, 10, 11, 0, 0, 0, 0, time.UTC).Unix() {
+		if _, err := normalize.Parse(string(s.URL)); err != nil || int(s.Rank) != i+1 ||
+			s.At != time.Date(2026, 10, 11, 0, 0, 0, 0, time.UTC).Unix() {
 			t.Fatalf("row %d: %+v, %v", i+1, s, err)
 		}
 	}
-	if l := all[0].List; l.ID != "4672X" || l.SHA256 != "ac95a315425ee541221a8d7c9e0d1836efb80509d4cf3969dc4931983958726e" {
+	if l := all[0].List; l.ID != "4672X" ||
+		l.SHA256 != "ac95a315425ee541221a8d7c9e0d1836efb80509d4cf3969dc4931983958726e" {
 		t.Errorf("the list is %+v", l)
 	}
 	if notes := run.Report().Notes; len(notes) != 1 || !strings.Contains(notes[0], "non-commercial") {

@@ -97,7 +97,8 @@ func headerOf(cells [][]byte) (layout, bool) {
 	l := layout{-1, -1, len(cells)}
 	for i, cell := range cells {
 		switch name := strings.ToLower(strings.ReplaceAll(string(cell), " ", "")); {
-		case strings.Contains(name, "user") || strings.Contains(name, "client") || strings.Contains(name, "source") || strings.Contains(name, "src"):
+		case strings.Contains(name, "user") || strings.Contains(name, "client") || strings.Contains(name, "source") ||
+			strings.Contains(name, "src"):
 			return l, false
 		case l.rank < 0 && slices.Contains([]string{"rank", "globalrank", "position"}, name):
 			l.rank = i

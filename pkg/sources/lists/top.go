@@ -36,7 +36,9 @@ type Top struct {
 }
 
 // notices holds the credit that a list's terms ask for, beside Tranco's.
-var notices = map[string]string{"majestic": "The Majestic Million, https://majestic.com/reports/majestic-million, CC BY 3.0."}
+var notices = map[string]string{
+	"majestic": "The Majestic Million, https://majestic.com/reports/majestic-million, CC BY 3.0.",
+}
 
 // Emit emits the rows that cut takes, and notes the list's credit.
 func (t Top) Emit(cut Cut, run *record.Run, emit sources.Emit) error {

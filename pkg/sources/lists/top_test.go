@@ -33,14 +33,16 @@ var topLists = []string{
 
 func TestTopListsAsPeopleSaveThem(t *testing.T) {
 	for _, text := range topLists {
-		if got, err := ranked(text, Cut{}); got != "1 https://a.test, 2 https://www.b.test, 1000 https://c.test.br" || err != nil || !SniffTop([]byte(text)) {
+		if got, err := ranked(text, Cut{}); got != "1 https://a.test, 2 https://www.b.test, 1000 https://c.test.br" ||
+			err != nil || !SniffTop([]byte(text)) {
 			t.Errorf("%q: %s, %v", text, got, err)
 		}
 	}
 }
 
 func TestCuts(t *testing.T) {
-	for want, cut := range map[string]Cut{"2 https://www.b.test": {MinRank: 2, MaxRank: 999}, "1000 https://c.test.br": {Suffixes: []string{".BR"}}} {
+	for want, cut := range map[string]Cut{"2 https://www.b.test": {MinRank: 2, MaxRank: 999},
+		"1000 https://c.test.br": {Suffixes: []string{".BR"}}} {
 		if got, err := ranked(topLists[0], cut); got != want || err != nil {
 			t.Errorf("%+v: %s, %v", cut, got, err)
 		}
@@ -49,7 +51,8 @@ func TestCuts(t *testing.T) {
 
 func TestTrafficIsNoTopList(t *testing.T) {
 	for _, text := range []string{
-		"a.test\nb.test\n", "1. a.test\n2. b.test\n", "1,a.test,ann\n2,b.test,bob\n", "rank,domain,user\n1,a.test,ann\n", "5,10.1.1.1\n", "1,a.test/private\n",
+		"a.test\nb.test\n", "1. a.test\n2. b.test\n", "1,a.test,ann\n2,b.test,bob\n", "rank,domain,user\n1,a.test,ann\n",
+		"5,10.1.1.1\n", "1,a.test/private\n",
 		"<html><body>404</body></html>", "     12 a.test\n      7 b.test\n",
 	} {
 		if SniffTop([]byte(text)) {
@@ -59,10 +62,12 @@ func TestTrafficIsNoTopList(t *testing.T) {
 }
 
 const m365 = `[{"id":1,"serviceArea":"Exchange","urls":["a.test","*.a.test"],"tcpPorts":"80, 443"},
-{"serviceArea":"Exchange","urls":["smtp.test"],"tcpPorts":"587,4430"},{"urls":["crl.test"],"tcpPorts":"79-81"},{"ips":["192.0.2.0/24"]}]`
+{"serviceArea":"Exchange","urls":["smtp.test"],"tcpPorts":"587,4430"},
+{"urls":["crl.test"],"tcpPorts":"79-81"},{"ips":["192.0.2.0/24"]}]`
 
 func TestMicrosoft365(t *testing.T) {
-	if got, err := ranked(m365, Cut{}); got != "0 https://a.test, 0 http://crl.test" || err != nil || NameOf([]byte(m365)) != "m365" {
+	if got, err := ranked(m365, Cut{}); got != "0 https://a.test, 0 http://crl.test" || err != nil ||
+		NameOf([]byte(m365)) != "m365" {
 		t.Errorf("%s, %v", got, err)
 	}
 }

@@ -21,7 +21,8 @@ func trancoNotice(l record.List) string {
 	if l.ID != "" {
 		notice = "Tranco list " + l.ID + " of " + l.Date + ", https://tranco-list.eu/list/" + l.ID + ". "
 	}
-	return notice + `Le Pochat, Van Goethem, Tajalizadehkhoob, Korczyński and Joosen, "Tranco: A Research-Oriented Top Sites Ranking ` +
-		`Hardened Against Manipulation", NDSS 2019, https://doi.org/10.14722/ndss.2019.23386. ` +
+	return notice + `Le Pochat, Van Goethem, Tajalizadehkhoob, Korczyński and Joosen, ` +
+		`"Tranco: A Research-Oriented Top Sites Ranking Hardened Against Manipulation", ` +
+		`NDSS 2019, https://doi.org/10.14722/ndss.2019.23386. ` +
 		"One of its inputs is for non-commercial use only (CC BY-NC 4.0)."
 }

@@ -69,7 +69,8 @@ func keyedField(fields []byte, delimiter byte) (key, value, rest []byte, whole b
 	key, value = fields[wordBefore(fields, equals):equals], fields[equals+1:]
 	quoted := hasPrefix(value, `"`)
 	for at := find(value, 0, '='); at < len(value); at = find(value, at+1, '=') {
-		if start := wordBefore(value, at); start > 0 && value[start-1] == delimiter && (!quoted || start > 2 && value[start-2] == '"') {
+		start := wordBefore(value, at)
+		if start > 0 && value[start-1] == delimiter && (!quoted || start > 2 && value[start-2] == '"') {
 			value, rest = value[:start-1], value[start:]
 			break
 		}

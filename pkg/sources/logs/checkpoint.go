@@ -103,7 +103,8 @@ func parseCheckPointCEF(p *parser, line []byte, at int) bool {
 	if ok {
 		// CEF gives a protection's name in a numbered field, so the blade must tell.
 		header := line[at:min(len(line), at+64)]
-		p.threat = p.threat || contains(header, "|Anti") || contains(header, "|New Anti") || contains(header, "|Threat") || contains(header, "|SmartDefense")
+		p.threat = p.threat || contains(header, "|Anti") || contains(header, "|New Anti") ||
+			contains(header, "|Threat") || contains(header, "|SmartDefense")
 		p.finishCheckPoint(line[:at])
 	}
 	return ok

@@ -9,7 +9,8 @@ import (
 // parseCisco reads "%FTD-6-430003: body". A message class may stand before the severity.
 func parseCisco(p *parser, line []byte, at int) bool {
 	tag := line[at+1:]
-	if !hasPrefix(tag, "FTD-") && !hasPrefix(tag, "ASA-") && !hasPrefix(tag, "NGIPS-") && !hasPrefix(tag, "PIX-") && !hasPrefix(tag, "FWSM-") {
+	if !hasPrefix(tag, "FTD-") && !hasPrefix(tag, "ASA-") && !hasPrefix(tag, "NGIPS-") && !hasPrefix(tag, "PIX-") &&
+		!hasPrefix(tag, "FWSM-") {
 		return false
 	}
 	end := 0
@@ -92,8 +93,8 @@ func (p *parser) ftdConnection(body []byte) {
 	if urlLast {
 		// A relay's cut shows only where the URL ends inside the host that another field gave.
 		scheme, host, _ := bytes.Cut(p.url, []byte("://"))
-		p.urlCut = len(host) < len(bytes.TrimRight(p.host, ":0123456789")) && bytes.HasPrefix(p.host, host) && hasPrefix(scheme, "h") &&
-			!contains(scheme, ".")
+		p.urlCut = len(host) < len(bytes.TrimRight(p.host, ":0123456789")) && bytes.HasPrefix(p.host, host) &&
+			hasPrefix(scheme, "h") && !contains(scheme, ".")
 	}
 	if len(p.url)+len(p.host) == 0 && isWebQuery(recordType) && string(response) != "Non-Existent Domain" {
 		p.host, p.question = question, true

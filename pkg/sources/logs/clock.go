@@ -104,7 +104,8 @@ func namedDate(b []byte) (year, month, dayOfMonth int64) {
 
 // monthOf reads a month's name in English, Portuguese or Spanish by its first three letters, or returns 0.
 func monthOf(name []byte) int64 {
-	const months = "jan feb mar apr may jun jul aug sep oct nov dec " + "ene fev mar abr mai jun jul ago set out nov dez " +
+	const months = "jan feb mar apr may jun jul aug sep oct nov dec " +
+		"ene fev mar abr mai jun jul ago set out nov dez " +
 		"                                            dic"
 	var w word
 	if len(name) < 3 || !isWord(name[0]) || !isWord(name[1]) || !isWord(name[2]) {

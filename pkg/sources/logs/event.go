@@ -268,10 +268,11 @@ func methodOf(method []byte) sources.Method {
 func actionOf(action []byte) sources.Action {
 	var w word
 	switch lower := w.lower(action); string(lower) {
-	case "allow", "allowed", "alert", "pass", "passthrough", "permit", "accept", "trust", "fastpath", "monitor", "monitored",
-		"continue", "override", "exempt", "permitted", "accepted", "inform":
+	case "allow", "allowed", "alert", "pass", "passthrough", "permit", "accept", "trust", "fastpath",
+		"monitor", "monitored", "continue", "override", "exempt", "permitted", "accepted", "inform":
 		return sources.ActionAllowed
-	case "deny", "denied", "reject", "redirect", "sinkhole", "warning", "warned", "prevent", "override-lockout", "domain not found":
+	case "deny", "denied", "reject", "redirect", "sinkhole", "warning", "warned", "prevent", "override-lockout",
+		"domain not found":
 		return sources.ActionBlocked
 	default:
 		if contains(lower, "block") || hasPrefix(lower, "drop") || hasPrefix(lower, "reset") {

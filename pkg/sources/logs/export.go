@@ -157,7 +157,8 @@ func (x *export) cell(r row, kind column) []byte {
 
 func (x *export) date(r row) string {
 	date, clock := x.cell(r, colDate), x.cell(r, colTime)
-	if len(clock) > len("10:15:00.000 PM") || !contains(clock, ":") && len(clock) > 0 || date == nil { // the time holds a date
+	// A time that is long, or is a number, holds its own date.
+	if len(clock) > len("10:15:00.000 PM") || !contains(clock, ":") && len(clock) > 0 || date == nil {
 		return string(clock)
 	}
 	return strings.TrimSpace(string(date) + " " + string(clock))
@@ -170,8 +171,9 @@ func (x *export) read(r row) error {
 		return nil
 	}
 	x.event = event{
-		url: cell(colURL), host: cell(colHost), user: cell(colUser), address: withoutPort(cell(colAddress)), port: cell(colPort),
-		method: cell(colMethod), category: cell(colCategory), action: actionOf(cell(colAction)), scheme: schemeOf(cell(colProtocol)),
+		url: cell(colURL), host: cell(colHost), user: cell(colUser), address: withoutPort(cell(colAddress)),
+		port: cell(colPort), method: cell(colMethod), category: cell(colCategory),
+		action: actionOf(cell(colAction)), scheme: schemeOf(cell(colProtocol)),
 	}
 	for _, i := range x.columns[colCategory] { // a custom category in one column may hide the vendor's in another
 		if i < len(r.cells) {

@@ -118,7 +118,8 @@ func headerOf(cells []string, o Options) (h header, ok bool) {
 			named++
 		}
 		// A log line or a row of data may hold a word such as "url" too.
-		if strings.Contains(cell, "://") || strings.Contains(cell, "=") || len(names[i]) > 3 && strings.Trim(names[i], "0123456789") == "" {
+		if strings.Contains(cell, "://") || strings.Contains(cell, "=") ||
+			len(names[i]) > 3 && strings.Trim(names[i], "0123456789") == "" {
 			return h, false
 		}
 	}

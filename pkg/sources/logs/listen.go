@@ -47,7 +47,9 @@ type listener struct {
 
 // Listen takes syslog on each udp://, tcp:// or tls:// address until ctx ends, which is no error.
 // It calls ready with each address once all are open.
-func Listen(ctx context.Context, addresses []string, o Options, run *record.Run, emit sources.Emit, ready func(string)) error {
+func Listen(ctx context.Context, addresses []string, o Options, run *record.Run, emit sources.Emit,
+	ready func(string),
+) error {
 	l := &listener{run: run, emit: emit, began: time.Now()}
 	group, ctx := errgroup.WithContext(ctx)
 	var open []string
@@ -80,7 +82,7 @@ func Listen(ctx context.Context, addresses []string, o Options, run *record.Run,
 	return l.sum.report(run)
 }
 
-func (l *listener) open(ctx context.Context, group *errgroup.Group, address string, o Options) (bound string, err error) {
+func (l *listener) open(ctx context.Context, group *errgroup.Group, address string, o Options) (_ string, err error) {
 	scheme, hostport, _ := strings.Cut(strings.ToLower(address), "://")
 	if _, _, err := net.SplitHostPort(hostport); err != nil || scheme != "udp" && scheme != "tcp" && scheme != "tls" {
 		return "", fault.Usagef("cannot listen on %q", address).

@@ -22,8 +22,9 @@ func TestListenerOnEveryTransport(t *testing.T) {
 	leaf := ca.Leaf("127.0.0.1")
 	key, _ := x509.MarshalPKCS8PrivateKey(leaf.PrivateKey)
 	o := Options{
-		TLSCertFile: lab.WriteFile(dir, "cert", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: leaf.Leaf.Raw}))),
-		TLSKeyFile:  lab.WriteFile(dir, "key", string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}))),
+		TLSCertFile: lab.WriteFile(dir, "cert",
+			string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: leaf.Leaf.Raw}))),
+		TLSKeyFile: lab.WriteFile(dir, "key", string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}))),
 	}
 	ctx, stop := context.WithCancel(t.Context())
 	defer stop()
@@ -31,15 +32,16 @@ func TestListenerOnEveryTransport(t *testing.T) {
 	heard, ready, done := map[string]int{}, make(chan string, 3), make(chan error)
 	run := &record.Run{Now: now}
 	go func() {
-		done <- Listen(ctx, []string{"udp://127.0.0.1:0", "tcp://127.0.0.1:0", "tls://127.0.0.1:0"}, o, run, func(batch []sources.Sighting) {
-			mu.Lock()
-			defer mu.Unlock()
-			for _, s := range batch {
-				if time.Unix(s.At, 0).Sub(now).Abs() < time.Hour { // cachedDate by its arrival
-					heard[string(s.URL)]++
+		done <- Listen(ctx, []string{"udp://127.0.0.1:0", "tcp://127.0.0.1:0", "tls://127.0.0.1:0"}, o, run,
+			func(batch []sources.Sighting) {
+				mu.Lock()
+				defer mu.Unlock()
+				for _, s := range batch {
+					if time.Unix(s.At, 0).Sub(now).Abs() < time.Hour { // cachedDate by its arrival
+						heard[string(s.URL)]++
+					}
 				}
-			}
-		}, func(address string) { ready <- address[len("udp://"):] })
+			}, func(address string) { ready <- address[len("udp://"):] })
 	}()
 	udp, tcp, secure := <-ready, <-ready, <-ready
 
@@ -65,7 +67,8 @@ func TestListenerOnEveryTransport(t *testing.T) {
 	lab.WaitFor(t, "the messages", func() error {
 		mu.Lock()
 		defer mu.Unlock()
-		if heard["http://udp.test/"] == 0 || heard["http://lines.test/"] < 5000 || heard["http://counted.test/"] < 4999 || heard["http://tls.test/"] < 2 {
+		if heard["http://udp.test/"] == 0 || heard["http://lines.test/"] < 5000 || heard["http://counted.test/"] < 4999 ||
+			heard["http://tls.test/"] < 2 {
 			return fmt.Errorf("%v", heard)
 		}
 		return nil
@@ -73,7 +76,8 @@ func TestListenerOnEveryTransport(t *testing.T) {
 	stop()
 	err := <-done
 	const want = "map[http://counted.test/:5000 http://lines.test/:5000 http://tls.test/:2 http://udp.test/:1]"
-	if report := run.Report(); err != nil || fmt.Sprint(heard) != want || report.Counts[countCut] != 2 || len(report.Flags) != 1 {
+	if report := run.Report(); err != nil || fmt.Sprint(heard) != want || report.Counts[countCut] != 2 ||
+		len(report.Flags) != 1 {
 		t.Errorf("%v, %v, %+v", err, heard, report)
 	}
 }

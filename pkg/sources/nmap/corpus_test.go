@@ -35,7 +35,8 @@ func TestCorpus(t *testing.T) {
 				continue
 			}
 			allowed = append(allowed, row[0])
-			if (row[1] == "required" || grepable && strings.Contains(row[2], "required from the .gnmap")) && !slices.Contains(urls, row[0]) {
+			if (row[1] == "required" || grepable && strings.Contains(row[2], "required from the .gnmap")) &&
+				!slices.Contains(urls, row[0]) {
 				t.Errorf("%s lacks %s", file, row[0])
 			}
 		}

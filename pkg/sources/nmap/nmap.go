@@ -66,7 +66,8 @@ type service struct {
 
 // origin returns the service's origin on host, or "" if it is no web server.
 func (s service) origin(host string) string {
-	web := strings.HasPrefix(s.name, "http") && !strings.HasPrefix(s.name, "http-rpc") || slices.Contains([]string{"www", "www-http"}, s.name)
+	web := strings.HasPrefix(s.name, "http") && !strings.HasPrefix(s.name, "http-rpc") ||
+		slices.Contains([]string{"www", "www-http"}, s.name)
 	if !web && !s.spokeHTTP {
 		return ""
 	}

@@ -10,7 +10,8 @@ import (
 )
 
 const (
-	sampleXML = `<?xml version="1.0" encoding="UTF-16"?><nmaprun start="1700000000"><hosthint><address addr="192.0.2.9"/></hosthint>
+	sampleXML = `<?xml version="1.0" encoding="UTF-16"?><nmaprun start="1700000000">
+<hosthint><address addr="192.0.2.9"/></hosthint>
 <host><address addr="00:00:5E:00:53:01" addrtype="mac"/><address addr="2001:db8::1" addrtype="ipv6"/>
 <hostnames><hostname name="ptr.test" type="PTR"/></hostnames><ports>
 <port protocol="tcp" portid="8443"><state state="open"/><service name="http" tunnel="ssl"/>
@@ -19,7 +20,8 @@ const (
 <port protocol="tcp" portid="80"><state state="open|filtered"/><service name="http"/></port>
 </ports></host>`
 	sampleGrepable = "# Nmap 7.93 scan initiated Tue Nov 14 22:13:20 2023 as: nmap -oG - x\r\n" +
-		"Host: 192.0.2.1 (ptr.test)\tPorts: 22/open/tcp//ssh///, 81/open/tcp//http?///, 443/open/tcp//ssl|http//a, b/, 80/closed/tcp//http///\r\n"
+		"Host: 192.0.2.1 (ptr.test)\tPorts: 22/open/tcp//ssh///, 81/open/tcp//http?///, 443/open/tcp//ssl|http//a, " +
+		"b/, 80/closed/tcp//http///\r\n"
 )
 
 func read(t testing.TB, text string) (urls []string, at int64, report record.Report, err error) {
@@ -44,7 +46,8 @@ func TestBothForms(t *testing.T) {
 		{sampleGrepable, "http://192.0.2.1:81/ https://192.0.2.1/", true},
 	} {
 		urls, at, report, err := read(t, c.text)
-		if strings.Join(urls, " ") != c.want || at != 1700000000 || (len(report.Notes) > 0) != c.cut || err != nil || !Sniff([]byte(c.text)) {
+		if strings.Join(urls, " ") != c.want || at != 1700000000 || (len(report.Notes) > 0) != c.cut || err != nil ||
+			!Sniff([]byte(c.text)) {
 			t.Errorf("%.30s: %v at %d, %v, %v", c.text, urls, at, report.Notes, err)
 		}
 	}

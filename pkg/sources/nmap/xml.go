@@ -51,7 +51,8 @@ type xmlPort struct {
 }
 
 func (s *scan) readXML(ctx context.Context, r io.Reader) (complete bool, err error) {
-	limited := input.NewItemLimitReader(r, maxHost, "a host or another element", "Save the scan again with nmap -oX, and with fewer scripts")
+	limited := input.NewItemLimitReader(r, maxHost, "a host or another element",
+		"Save the scan again with nmap -oX, and with fewer scripts")
 	d := xml.NewDecoder(limited)
 	// The text has been decoded by its byte order mark, whatever the declaration still says.
 	d.CharsetReader = func(_ string, r io.Reader) (io.Reader, error) { return r, nil }
@@ -117,7 +118,8 @@ func (s *scan) host(h *xmlHost) {
 }
 
 func (s *scan) port(host string, p *xmlPort) {
-	v := service{port: p.ID, name: p.Service.Name, tls: p.Service.Tunnel == "ssl", spokeHTTP: strings.Contains(p.Service.Fingerprint, `"HTTP/1\.`)}
+	v := service{port: p.ID, name: p.Service.Name, tls: p.Service.Tunnel == "ssl"}
+	v.spokeHTTP = strings.Contains(p.Service.Fingerprint, `"HTTP/1\.`)
 	scripts := map[string]string{}
 	for _, script := range p.Scripts {
 		scripts[script.ID] = script.Output
@@ -134,7 +136,8 @@ func (s *scan) port(host string, p *xmlPort) {
 			s.emitURL(v.origin(name), false)
 		}
 	}
-	ref := cmp.Or(after(scripts["http-title"], "Did not follow redirect to "), after(scripts["http-title"], "Requested resource was "))
+	ref := cmp.Or(after(scripts["http-title"], "Did not follow redirect to "),
+		after(scripts["http-title"], "Requested resource was "))
 	if base, err := normalize.Parse(origin); err == nil && ref != "" {
 		if target, err := normalize.Resolve(base, ref); err == nil {
 			s.emitURL(target.String(), false)
