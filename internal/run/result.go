@@ -51,7 +51,7 @@ func engineSummary(file string) (jsontext.Value, error) {
 // removeOldResults keeps an earlier verdict from being taken for this run's, should this run be killed.
 func (t *test) removeOldResults() error {
 	for _, folder := range t.Plans {
-		if err := plan.ForgetRun(folder.Dir); err != nil {
+		if err := plan.RemoveResult(folder.Dir); err != nil {
 			return err
 		}
 	}

@@ -1,5 +1,5 @@
-// Package engine holds the scripts that replay a plan. They read its URLs as data, so no URL can
-// become code.
+// Package engine holds the k6 and Playwright scripts that replay a plan, and judges the load that they
+// report. The scripts read the URLs as data, so no URL can become code.
 package engine
 
 import (
@@ -24,6 +24,9 @@ func Scripts(runners int) []plan.File {
 	return []plan.File{
 		{Name: "k6.js", Data: k6},
 		{Name: "playwright.mjs", Data: playwright},
-		{Name: "testrun.yaml", Data: bytes.Replace(testRun, []byte("parallelism: 1"), []byte("parallelism: "+strconv.Itoa(runners)), 1)},
+		{
+			Name: "testrun.yaml",
+			Data: bytes.Replace(testRun, []byte("parallelism: 1"), []byte("parallelism: "+strconv.Itoa(runners)), 1),
+		},
 	}
 }

@@ -34,7 +34,7 @@ func (ref *Reference) Judge(o Outcome) []result.Finding {
 	}
 	// A command that failed or was stopped has its own finding, which says more than a short load does.
 	if o.Succeeded {
-		findings = append(findings, ref.tooLittle(o)...)
+		findings = append(findings, ref.incomplete(o)...)
 	}
 	return findings
 }
@@ -67,7 +67,8 @@ func (ref *Reference) overloaded(s *Summary) (findings []result.Finding) {
 	return findings
 }
 
-// missedFirewall goes by the connections and certificates that the engine itself met.
+// missedFirewall finds a load that did not go through the firewall, by the connections and certificates
+// that the engine saw.
 func (ref *Reference) missedFirewall(s *Summary) []result.Finding {
 	f := result.Finding{
 		ID: result.NoLoad, Severity: result.SeverityUnproven, Cause: "other-issuer",
@@ -97,7 +98,7 @@ func (ref *Reference) missedFirewall(s *Summary) []result.Finding {
 	return []result.Finding{f}
 }
 
-func (ref *Reference) tooLittle(o Outcome) []result.Finding {
+func (ref *Reference) incomplete(o Outcome) []result.Finding {
 	finding := func(severity result.Severity, cause, title, format string, args ...any) []result.Finding {
 		return []result.Finding{{
 			ID: result.NoLoad, Severity: severity, Cause: cause, Title: title,

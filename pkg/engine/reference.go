@@ -11,10 +11,10 @@ import (
 	"pure.example/pure/pkg/stats"
 )
 
-// mixSize is how many requests stand for a load's mix when its 95th percentile is worked out.
+// mixSize is the size of the weighted sample from which the expected 95th percentile is taken.
 const mixSize = 100_000
 
-// Reference is what a load is held against: its plans, and what the checks saw of its records.
+// Reference is what a load is compared with: its plans, and the timings and certificates in its records.
 type Reference struct {
 	thresholds plan.Thresholds
 	planned    bool

@@ -36,11 +36,11 @@ func parseK6(metrics gjson.Result) *Summary {
 	s := &Summary{Visits: metrics.Get("iterations.count").Int(), Untrusted: metrics.Get("pure_untrusted.count").Int()}
 	s.Unproxied = metrics.Get("pure_unproxied.count").Int()
 	s.Requests = metrics.Get("http_reqs.count").Int()
-	s.Failed = metrics.Get("http_req_failed.passes").Int() // a rate passes where it is true
+	s.Failed = metrics.Get("http_req_failed.passes").Int() // k6 counts a true value, here a failure, as a pass
 	s.Dropped = metrics.Get("dropped_iterations.count").Int()
 
 	// k6 times the handshake and the request apart. Where a script has not added them up for each
-	// request, the sum of their quantiles stands in.
+	// request, the sum of their quantiles is used.
 	trends := []string{"pure_request_duration"}
 	if !metrics.Get(trends[0]).Exists() {
 		trends = []string{"http_req_blocked", "http_req_duration"}

@@ -27,7 +27,7 @@ func (ref *Reference) Conclude(res *record.TestResult, o Outcome, watch *result.
 	// An engine exits with an error when its load fails, which the load's own finding explains.
 	onlyCommand := res.Reason == "" && errors.Is(err, ErrCommandFailed) && fault.ExitCode(err) == fault.ExitFailed
 	if err != nil && (!onlyCommand || len(faults) == 0) {
-		findings = slices.Insert(findings, 0, endedBadly(res, err, onlyCommand))
+		findings = slices.Insert(findings, 0, errorFinding(res, err, onlyCommand))
 	}
 	for _, f := range faults {
 		switch {
@@ -36,23 +36,34 @@ func (ref *Reference) Conclude(res *record.TestResult, o Outcome, watch *result.
 		case res.Reason == "":
 			res.Verdict, res.Reason = record.TestUnproven, f.ID+": "+f.Evidence
 		}
-		err = errors.Join(err, fault.Unexpectedf("%s: %s\n%s", f.ID, f.Evidence, strings.ToUpper(f.Remedy[:1])+f.Remedy[1:]))
+		hint := strings.ToUpper(f.Remedy[:1]) + f.Remedy[1:]
+		err = errors.Join(err, fault.Unexpectedf("%s: %s", f.ID, f.Evidence).WithHint("%s", hint))
 	}
 	res.Result.Findings = findings
 	return err
 }
 
-// endedBadly sets the verdict of a test that ended with err, and returns its finding.
-func endedBadly(res *record.TestResult, err error, commandFailed bool) result.Finding {
+// errorFinding sets the verdict of a test that ended with err, and returns its finding.
+func errorFinding(res *record.TestResult, err error, commandFailed bool) result.Finding {
+	message, hint := fault.Split(err)
+	if hint != "" { // a remedy is one line, and begins in lower case
+		hint = strings.ToLower(hint[:1]) + strings.ReplaceAll(hint[1:], "\n", " ")
+	}
 	if res.Reason == "" {
-		res.Verdict, res.Reason = record.TestUnproven, err.Error()
+		res.Verdict, res.Reason = record.TestUnproven, message
 		if fault.ExitCode(err) == fault.ExitUnexpected {
 			res.Verdict = record.TestInvalid
 		}
 	}
-	reason, hint, _ := strings.Cut(strings.ToValidUTF8(res.Reason, "?"), "\n")
+	// The first line is the reason, and any others list the items that it concerns.
+	evidence := strings.ToValidUTF8(res.Reason, "?")
+	reason, _, _ := strings.Cut(evidence, "\n")
 	res.Reason = reason
-	f := result.Finding{ID: result.RunInvalid, Severity: result.SeverityFail, Evidence: reason}
+	f := result.Finding{
+		ID:       result.RunInvalid,
+		Severity: result.SeverityFail,
+		Evidence: strings.ReplaceAll(evidence, "\n", " "),
+	}
 	switch {
 	case commandFailed:
 		f.Title, f.Remedy = "The load's command failed.", "read the command's own output, then run the test again"

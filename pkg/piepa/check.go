@@ -75,9 +75,11 @@ func (i *Isolation) Check(ctx context.Context, withDNS bool) error {
 func checkError(findings []Finding, err error) error {
 	switch {
 	case len(findings) > 0:
-		return fault.Unexpectedf("%w", &Broken{findings})
+		return fault.Unexpectedf("%w", &Broken{findings}).
+			WithHint("Find what changed on the bench, then restore it and isolate it again")
 	case err != nil:
-		return fault.Unexpectedf("the isolation cannot be proven: %w", err)
+		return fault.Unexpectedf("the isolation cannot be proven: %w", err).
+			WithHint("Check the way to the cluster, the routers and the resolvers with `pure doctor`")
 	}
 	return nil
 }

@@ -19,8 +19,8 @@ type File struct {
 
 func digest(data []byte) string { return record.DigestOf(sha256.Sum256(data)) }
 
-// pack writes a plan's folder to w as tar, which is how the store keeps it: whole, so that a later
-// pure gives back the same bytes.
+// pack writes a plan's folder to w as tar. The store keeps that whole, so that a later version of pure
+// exports the same bytes.
 func pack(w io.Writer, files []File, records *record.Spool) error {
 	archive := tar.NewWriter(w)
 	var sums bytes.Buffer

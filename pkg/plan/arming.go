@@ -1,51 +1,22 @@
 package plan
 
 import (
-	"crypto/sha256"
 	"errors"
-	"io"
 	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
-	"slices"
 
 	"github.com/go-json-experiment/json"
-	"github.com/google/renameio/v2"
 
 	"pure.example/pure/pkg/fault"
-	"pure.example/pure/pkg/record"
+	"pure.example/pure/pkg/platform"
 )
 
-// Mismatches returns the plan's files that are missing, or differ from SHA256SUMS or from the manifest.
-func (f *Folder) Mismatches() (names []string) {
-	files := slices.Concat([]string{FileManifest, FileTargets, FileRecords}, slices.Collect(maps.Keys(f.Provenance.Files)), slices.Collect(maps.Keys(f.Sums)))
-	slices.Sort(files)
-	for _, name := range slices.Compact(files) {
-		sum, err := fileDigest(filepath.Join(f.Dir, filepath.Base(name)))
-		if named, ok := f.Provenance.Files[name]; err != nil || sum != f.Sums[name] || ok && sum != named {
-			names = append(names, name)
-		}
-	}
-	return names
-}
-
-func fileDigest(path string) (string, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return "", err
-	}
-	defer file.Close()
-	hash := sha256.New()
-	_, err = io.Copy(hash, file)
-	return record.Digest(hash), err
-}
-
-// Arm lets the scripts in dir start.
+// Arm writes armed.json, which lets the scripts in dir start.
 func Arm(dir string, a Armed) error {
-	text, err := document(a)
+	text, err := indentedJSON(a)
 	if err == nil {
-		err = renameio.WriteFile(filepath.Join(dir, FileArmed), text, 0o600, renameio.WithTempDir(dir))
+		err = platform.WriteState(filepath.Join(dir, FileArmed), text)
 	}
 	if err != nil {
 		return fault.Errorf("cannot arm the plan: %w", err).

@@ -15,9 +15,11 @@ import (
 	"pure.example/pure/pkg/fault"
 	"pure.example/pure/pkg/gate"
 	"pure.example/pure/pkg/netpath"
+	"pure.example/pure/pkg/provenance"
 	"pure.example/pure/pkg/record"
 	"pure.example/pure/pkg/redact"
 	"pure.example/pure/pkg/result"
+	"pure.example/pure/pkg/verbose"
 )
 
 // Builder makes one plan.
@@ -69,7 +71,11 @@ func (b *Builder) choose(in record.Stream, run *record.Run) ([]*record.Record, e
 		if reason == "" && !picker.Takes(r, run.Now) {
 			reason = "filter"
 		}
-		if best.add(r, reason) {
+		if verbose.On() && reason != "" {
+			verbose.Log("plan leave out", "line", best.next+1, "reason", reason)
+		}
+		fresh := best.add(r, reason)
+		if fresh {
 			b.Manifest.Coverage.observe(r)
 		}
 	}
@@ -101,7 +107,7 @@ func (b *Builder) build(records []*record.Record, run *record.Run) error {
 		picks[i], r.Plan = newPick(r), nil
 	}
 	weigh(picks)
-	load, targets, busiest := shape(b.Options, picks)
+	load, targets, busiest := schedule(b.Options, picks)
 	for i, r := range records {
 		load.VisitMS += picks[i].weight * lastVisit(r).MS
 	}
@@ -123,16 +129,19 @@ func (b *Builder) build(records []*record.Record, run *record.Run) error {
 		hashWeight(weights, p.weight)
 	}
 	m.Provenance.Weights = record.Digest(weights)
-	if m.ID, err = m.name(); err != nil {
+	m.ID, err = m.computeID()
+	if err != nil {
 		return err
 	}
-	if text, err = document(m); err != nil {
+	text, err = indentedJSON(m)
+	if err != nil {
 		return err
 	}
 	for i, r := range records {
 		r.Plan = &record.Plan{ID: m.ID, Weight: picks[i].weight}
 	}
-	b.note(run, targets, busiest)
+	verbose.Log("plan load", "plan", m.ID, "urls", m.URLs, "visits", load.Visits, "rate", load.Rate, "busiest", busiest)
+	b.addNotes(run, targets, busiest)
 
 	planned, err := record.NewSpool()
 	if err != nil {
@@ -145,18 +154,22 @@ func (b *Builder) build(records []*record.Record, run *record.Run) error {
 	return pack(b.Archive, append([]File{{FileManifest, text}}, files...), planned)
 }
 
-// describe notes in the manifest what the records and the files say.
+// describe fills in what the manifest says of the records and the files.
 func (b *Builder) describe(records []*record.Record, files []File, run *record.Run) (err error) {
 	var (
 		m       = &b.Manifest
-		from    origins
+		trails  provenance.Index
+		lists   []record.List
 		sites   = map[string]bool{}
 		reached = map[netip.Prefix]bool{}
 		version string
 	)
 	for _, r := range records {
-		if err := from.add(r); err != nil {
+		if _, err := trails.Add(r.Trail); err != nil {
 			return err
+		}
+		if l := r.List; l != nil && !slices.ContainsFunc(lists, func(known record.List) bool { return known.Same(l) }) {
+			lists = append(lists, record.List{Name: l.Name, ID: l.ID, Date: l.Date, SHA256: l.SHA256})
 		}
 		sites[r.Site], m.Proxy = true, m.Proxy || viaProxy(r)
 		m.Coverage.plan(r)
@@ -164,26 +177,36 @@ func (b *Builder) describe(records []*record.Record, files []File, run *record.R
 			version = max(version, r.PVI.Browser.Version)
 		}
 		for _, hop := range lastVisit(r).Hops {
-			// It passed the guard then, under that stage's --allow-net.
+			// A private address that a check reached was allowed by its --allow-net, so the engines may reach it.
 			if addr, err := netip.ParseAddr(hop.Address); err == nil && b.Policy.Judge(addr) == netpath.NotPublic {
 				reached[netip.PrefixFrom(addr, addr.BitLen())] = true
 			}
 		}
 	}
-	m.URLs, m.Sites, m.Flags = int64(len(records)), len(sites), from.flags(run.Report().Flags)
+	// The steps are sorted by time, so that the order in which shards were joined does not change the id.
+	steps, flags := trails.Steps(), run.Report().Flags
+	slices.SortStableFunc(steps, func(a, b record.Step) int { return a.At.Compare(b.At) })
+	for _, step := range steps {
+		flags = append(flags, step.Flags...)
+	}
+	slices.Sort(flags)
+	m.URLs, m.Sites, m.Flags = int64(len(records)), len(sites), slices.Compact(flags)
 	m.PersonaNets = b.Policy.PersonaPrefixes
-	m.ClosedNets = without(netpath.NotPublicNets(), slices.AppendSeq(slices.Clone(b.Policy.AllowNets), maps.Keys(reached)))
+	m.ClosedNets = subtractNets(netpath.NotPublicNets(),
+		slices.AppendSeq(slices.Clone(b.Policy.AllowNets), maps.Keys(reached)))
 	m.Browsers = map[record.Verdict]browser.Setup{record.VerdictBrowser: browser.SetupFor(record.VerdictBrowser, version)}
 	if version != "" {
 		m.Browsers[record.VerdictStealth] = browser.SetupFor(record.VerdictStealth, version)
 	}
 	m.BrowserFlags = browser.Flags()
 
-	settings, err := document(b.Settings)
+	settings, err := indentedJSON(b.Settings)
 	if err != nil {
 		return err
 	}
-	m.Provenance = Provenance{Steps: from.sorted(), Lists: from.lists, Settings: b.Settings, SettingsDigest: digest(settings), Files: map[string]string{}}
+	m.Provenance = Provenance{
+		Steps: steps, Lists: lists, Settings: b.Settings, SettingsDigest: digest(settings), Files: map[string]string{},
+	}
 	for _, f := range files {
 		m.Provenance.Files[f.Name] = digest(f.Data)
 	}
@@ -191,20 +214,28 @@ func (b *Builder) describe(records []*record.Record, files []File, run *record.R
 	return err
 }
 
-func (b *Builder) note(run *record.Run, targets []Target, busiest string) {
+// addNotes puts the plan's figures, and where it falls short of the options, into the closing summary.
+func (b *Builder) addNotes(run *record.Run, targets []Target, busiest string) {
 	m := &b.Manifest
 	run.Notef("%v", m.Coverage)
 	run.Notef("%s to %s in %d s", result.Counted(m.Load.Visits, "visit"), result.Counted(m.Sites, "site"), m.Load.Seconds)
 	if float64(m.Load.Visits) < 0.99*b.Rate*float64(m.Load.Seconds) {
-		way := "--site-rate, --flatten"
+		flags := "--site-rate, --flatten"
 		if b.Flatten {
-			way = "--site-rate"
+			flags = "--site-rate"
 		}
-		run.Notef("the rate is %.3g visits a second, not the %g asked for: %s would pass its cap of %g requests a second (%s)",
-			m.Load.Rate, b.Rate, busiest, b.SiteRate, way)
+		run.Notef(
+			"the rate is %.3g visits a second, not the %g asked for: %s would pass its cap of %g requests a second (%s)",
+			m.Load.Rate,
+			b.Rate,
+			busiest,
+			b.SiteRate,
+			flags,
+		)
 	}
 	if idle := m.URLs - int64(len(targets)); idle > 0 {
-		run.Notef("too light to get a visit: %s; a higher --rate or a longer --duration reaches more", result.Counted(idle, "URL"))
+		run.Notef("too light to get a visit: %s; a higher --rate or a longer --duration reaches more",
+			result.Counted(idle, "URL"))
 	}
 	if n := len(slices.DeleteFunc(slices.Clone(targets), func(t Target) bool { return t.Browser == "" })); n > 0 {
 		run.Notef("in need of a browser, so visited by Playwright alone: %s", result.Counted(n, "URL"))

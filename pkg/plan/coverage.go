@@ -19,7 +19,7 @@ type Coverage struct {
 type Share struct {
 	URLs     int64 `json:"urls"`
 	Hits     int64 `json:"hits"`
-	Observed int64 `json:"observed"` // skipped URLs' too
+	Observed int64 `json:"observed"` // the hits of all URLs in the input, skipped ones too
 }
 
 func (c *Coverage) shareOf(r *record.Record) *Share {
@@ -37,7 +37,8 @@ func (c *Coverage) observe(r *record.Record) {
 
 func (c *Coverage) plan(r *record.Record) {
 	share := c.shareOf(r)
-	if share.URLs++; r.Observed() {
+	share.URLs++
+	if r.Observed() {
 		share.Hits += r.Hits
 	}
 }
@@ -59,6 +60,14 @@ func (c Coverage) String() string {
 	if all.Observed == 0 {
 		return fmt.Sprintf("%s %s from no observed traffic", these, come)
 	}
-	return fmt.Sprintf("%s %s for %s of observed requests (%s: %s; %s: %s)", these, stand, all.percent(),
-		result.Counted(c.Pages.URLs, "page"), c.Pages.percent(), result.Counted(c.Origins.URLs, "bare origin"), c.Origins.percent())
+	return fmt.Sprintf(
+		"%s %s for %s of observed requests (%s: %s; %s: %s)",
+		these,
+		stand,
+		all.percent(),
+		result.Counted(c.Pages.URLs, "page"),
+		c.Pages.percent(),
+		result.Counted(c.Origins.URLs, "bare origin"),
+		c.Origins.percent(),
+	)
 }

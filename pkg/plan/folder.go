@@ -19,7 +19,7 @@ const (
 	FileRecords  = "records.ndjson"
 	FileSums     = "SHA256SUMS"
 	FileReceipt  = "receipt.json" // outside the checksums
-	FileArmed    = "armed.json"   // likewise
+	FileArmed    = "armed.json"   // outside the checksums
 )
 
 // Folder is a plan on disk.
@@ -31,7 +31,7 @@ type Folder struct {
 
 // IsFolder reports whether path is meant as a plan's folder.
 func IsFolder(path string) bool {
-	return exists(filepath.Join(path, FileManifest)) || exists(filepath.Join(path, pending))
+	return exists(filepath.Join(path, FileManifest)) || exists(filepath.Join(path, stagingDir))
 }
 
 func exists(path string) bool {
@@ -66,8 +66,8 @@ func Open(dir string) (*Folder, error) {
 	return f, nil
 }
 
-// document returns v as a JSON file for people to read too.
-func document(v any) ([]byte, error) {
+// indentedJSON encodes v in a fixed order, and indented for people to read.
+func indentedJSON(v any) ([]byte, error) {
 	text, err := json.Marshal(v, json.Deterministic(true), jsontext.WithIndent("  "), jsontext.AllowInvalidUTF8(true))
 	return append(text, '\n'), err
 }

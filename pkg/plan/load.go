@@ -46,8 +46,7 @@ func newPick(r *record.Record) *pick {
 	return p
 }
 
-// weigh gives each pick its share of the visits: by its hits, where one that was only listed
-// counts as seen once.
+// weigh gives each pick a share of the visits in proportion to its hits. A URL with no hits counts as one.
 func weigh(picks []*pick) {
 	for _, p := range picks {
 		p.weight = float64(max(p.hits, 1))
@@ -65,12 +64,13 @@ func rescale(picks []*pick) {
 	}
 }
 
-// shares returns the requests that each site gets for a visit, and the site that gets the most.
-func shares(picks []*pick) (share map[string]float64, busiest string) {
+// siteShares returns the requests that each site gets for a visit, and the site that gets the most.
+func siteShares(picks []*pick) (share map[string]float64, busiest string) {
 	share = map[string]float64{}
 	for _, p := range picks {
 		for _, site := range p.sites {
-			if share[site] += p.weight; busiest == "" || share[site] > share[busiest] {
+			share[site] += p.weight
+			if busiest == "" || share[site] > share[busiest] {
 				busiest = site
 			}
 		}
@@ -81,7 +81,7 @@ func shares(picks []*pick) (share map[string]float64, busiest string) {
 // flatten moves weight from the sites that are over limit to the others, as far as those have room.
 func flatten(picks []*pick, limit float64) {
 	for range 200 {
-		share, busiest := shares(picks)
+		share, busiest := siteShares(picks)
 		if share[busiest] <= limit*1.0001 {
 			return
 		}
@@ -97,33 +97,40 @@ func flatten(picks []*pick, limit float64) {
 	}
 }
 
-// shape returns the fastest load, up to the rate asked for, that keeps every site under its cap,
+// schedule returns the fastest load, up to the rate asked for, that keeps every site under its cap,
 // with its targets and the site that gets the most. Unless told to flatten, it slows the whole
 // plan, because the mix is what is being tested.
-func shape(o Options, picks []*pick) (load Load, targets []Target, busiest string) {
+func schedule(o Options, picks []*pick) (load Load, targets []Target, busiest string) {
 	if o.Flatten {
 		flatten(picks, o.SiteRate/o.Rate)
 	}
-	share, busiest := shares(picks)
-	const slack = 1e-9 // shares that add up to 1 may come to a hair more
-	load = Load{RateAsked: o.Rate, SiteRate: o.SiteRate, Seconds: int64(math.Ceil(o.Duration.Seconds())), Runners: o.Runners}
+	share, busiest := siteShares(picks)
+	const slack = 1e-9 // shares that add up to 1 may come to slightly more in floating point
+	load = Load{
+		RateAsked: o.Rate,
+		SiteRate:  o.SiteRate,
+		Seconds:   int64(math.Ceil(o.Duration.Seconds())),
+		Runners:   o.Runners,
+	}
 	load.Visits = max(1, int64(min(o.Rate, o.SiteRate/share[busiest])*float64(load.Seconds)*(1+slack)))
 
-	// A site's targets lie side by side, so that rounding cannot add up against it. Redirects from
-	// other sites still can.
+	// A site's targets get adjacent slots, so that rounding errors cannot add up beyond its cap. Redirects
+	// from other sites can still pass the cap, so the loop below lowers the visits until they fit.
 	picks = slices.Clone(picks)
 	slices.SortFunc(picks, func(a, b *pick) int {
-		return cmp.Or(strings.Compare(a.sites[0], b.sites[0]), strings.Compare(a.target.Requests[0].URL, b.target.Requests[0].URL))
+		return cmp.Or(strings.Compare(a.sites[0], b.sites[0]),
+			strings.Compare(a.target.Requests[0].URL, b.target.Requests[0].URL))
 	})
 	for allowed := max(1, int64(o.SiteRate*float64(load.Seconds)*(1+slack))); ; {
 		var most int64
-		if targets, most = allot(picks, load.Visits); most <= allowed || load.Visits == 1 {
+		targets, most = allotSlots(picks, load.Visits)
+		if most <= allowed || load.Visits == 1 {
 			break
 		}
 		load.Visits = max(1, load.Visits*allowed/most)
 	}
 	load.Rate = float64(load.Visits) / float64(load.Seconds)
-	// A stride near the golden section spreads every run of slots evenly over the test.
+	// A stride near Visits divided by the golden ratio spreads every run of slots evenly over the test.
 	load.Stride = int64(math.Ceil(float64(load.Visits) / math.Phi))
 	for gcd(load.Stride, load.Visits) != 1 {
 		load.Stride++
@@ -138,9 +145,9 @@ func gcd(a, b int64) int64 {
 	return a
 }
 
-// allot shares out the slots, and returns the most requests that a site then gets. It leaves out
+// allotSlots shares out the slots, and returns the most requests that a site then gets. It leaves out
 // the picks whose weight earns no slot.
-func allot(picks []*pick, visits int64) (targets []Target, most int64) {
+func allotSlots(picks []*pick, visits int64) (targets []Target, most int64) {
 	var sum float64
 	var until int64
 	requests := map[string]int64{}

@@ -14,15 +14,23 @@ import (
 func TestScheduleFollowsWeightsUnderTheCaps(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 300 {
-		o := Options{Rate: float64(1 + random.IntN(50)), SiteRate: float64(1 + random.IntN(8)), Duration: time.Duration(1+random.IntN(40)) * time.Second}
+		o := Options{
+			Rate:     float64(1 + random.IntN(50)),
+			SiteRate: float64(1 + random.IntN(8)),
+			Duration: time.Duration(1+random.IntN(40)) * time.Second,
+		}
 		picks := make([]*pick, 1+random.IntN(30))
 		for i := range picks {
 			site := fmt.Sprint("site", random.IntN(6))
-			picks[i] = &pick{hits: random.Int64N(1 << random.IntN(12)), sites: []string{site}, target: Target{Requests: []Request{{URL: fmt.Sprint(i), Host: site}}}}
+			picks[i] = &pick{
+				hits:   random.Int64N(1 << random.IntN(12)),
+				sites:  []string{site},
+				target: Target{Requests: []Request{{URL: fmt.Sprint(i), Host: site}}},
+			}
 		}
 		weigh(picks)
 		o.Flatten = random.IntN(2) == 0
-		load, targets, _ := shape(o, picks)
+		load, targets, _ := schedule(o, picks)
 
 		visits := map[string]float64{}
 		for n := range load.Visits { // as the engines do
@@ -49,7 +57,8 @@ func TestFlatteningReachesTheRateThatTheCapsAllow(t *testing.T) {
 			picks = append(picks, &pick{hits: hits, sites: []string{fmt.Sprint(i)}, target: Target{Requests: []Request{{}}}})
 		}
 		weigh(picks)
-		if load, _, _ := shape(Options{Rate: rate, SiteRate: 2, Duration: 100 * time.Second, Flatten: true}, picks); math.Abs(load.Rate-want) > 0.02 {
+		o := Options{Rate: rate, SiteRate: 2, Duration: 100 * time.Second, Flatten: true}
+		if load, _, _ := schedule(o, picks); math.Abs(load.Rate-want) > 0.02 {
 			t.Errorf("asked for %g, got %g", rate, load.Rate)
 		}
 	}
@@ -69,7 +78,7 @@ func TestWithoutOpensExactlyWhatIsAllowed(t *testing.T) {
 	}
 	for range 300 {
 		closed, open := some(), some()
-		left := without(closed, open)
+		left := subtractNets(closed, open)
 		for i := range 256 {
 			if a := addr(i); holds(left, a) != (holds(closed, a) && !holds(open, a)) {
 				t.Fatalf("%v without %v is %v: wrong at %v", closed, open, left, a)

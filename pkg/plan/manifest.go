@@ -30,9 +30,9 @@ type Manifest struct {
 	Thresholds *Thresholds `json:"thresholds,omitzero"` // nil stands for the defaults
 
 	UserAgent    string                           `json:"user_agent"` // as the checks sent it
-	Browsers     map[record.Verdict]browser.Setup `json:"browsers"`   // as PVI had them
+	Browsers     map[record.Verdict]browser.Setup `json:"browsers"`   // as the baseline had them
 	BrowserFlags []string                         `json:"browser_flags"`
-	Proxy        bool                             `json:"proxy"` // the firewall was reached as a proxy, so the engines need one
+	Proxy        bool                             `json:"proxy"` // the checks used one, so the engines must
 	PersonaNets  []netip.Prefix                   `json:"persona_nets"`
 	ClosedNets   []netip.Prefix                   `json:"closed_nets"` // neither public nor allowed
 
@@ -53,7 +53,7 @@ type Provenance struct {
 // Target is one URL as the engines take it.
 type Target struct {
 	Requests []Request         `json:"requests"`         // the URL, then the redirects that were checked
-	Until    int64             `json:"until"`            // it has the slots from the previous target's Until up to this one
+	Until    int64             `json:"until"`            // its slots run from the previous target's Until
 	Browser  record.Verdict    `json:"browser,omitzero"` // the setup that it needs, if any
 	Hosts    map[string]string `json:"hosts"`            // all that were checked for it, with their sites
 }

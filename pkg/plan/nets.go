@@ -5,16 +5,16 @@ import (
 	"slices"
 )
 
-// without returns the parts of closed that lie outside every open network. An engine can only be
+// subtractNets returns the parts of closed that lie outside every open network. An engine can only be
 // told which networks to refuse.
-func without(closed, open []netip.Prefix) []netip.Prefix {
+func subtractNets(closed, open []netip.Prefix) []netip.Prefix {
 	left := []netip.Prefix{}
 	for _, net := range closed {
 		inside := slices.DeleteFunc(slices.Clone(open), func(o netip.Prefix) bool { return !o.Overlaps(net) })
 		if len(inside) == 0 {
 			left = append(left, net)
 		} else if !slices.ContainsFunc(inside, func(o netip.Prefix) bool { return o.Bits() <= net.Bits() }) {
-			left = append(left, without(halves(net), inside)...)
+			left = append(left, subtractNets(halves(net), inside)...)
 		}
 	}
 	return left

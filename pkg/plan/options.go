@@ -1,4 +1,6 @@
-// Package plan picks and weights the URLs of a test, and says where they came from.
+// Package plan picks and weights the URLs of a test, and writes them into a folder that says where they
+// came from. It goes by the visits of PVI, the baseline on the open internet, and of PVP, the check
+// through the firewall.
 package plan
 
 import (
@@ -8,13 +10,13 @@ import (
 	"pure.example/pure/pkg/filter"
 )
 
-// maxVisits keeps a visit's number times the stride exact in the engines' arithmetic.
+// maxVisits keeps the product of a visit's number and the stride exact in JavaScript's floating point.
 const maxVisits = 90_000_000
 
 // Options is the config's plan section.
 type Options struct {
 	Top              int           `mapstructure:"top"`      // 0 keeps all
-	PerSite          int           `mapstructure:"per_site"` // likewise
+	PerSite          int           `mapstructure:"per_site"` // 0 keeps all
 	Filter           filter.Filter `mapstructure:",squash"`
 	AllowCategories  []string      `mapstructure:"allow_categories"`
 	AcknowledgeStale bool          `mapstructure:"acknowledge_stale"`
@@ -22,15 +24,15 @@ type Options struct {
 	Rate     float64       `mapstructure:"rate"`      // page visits a second, over all sites
 	SiteRate float64       `mapstructure:"site_rate"` // the most requests a second that one site gets
 	Duration time.Duration `mapstructure:"duration"`
-	Flatten  bool          `mapstructure:"flatten"` // hold the rate, not the mix, where the caps allow only one
-	Runners  int           `mapstructure:"runners"` // of the TestRun
+	Flatten  bool          `mapstructure:"flatten"` // under a cap, keep the rate and change the mix
+	Runners  int           `mapstructure:"runners"` // pods of the k6-operator's TestRun
 
 	MaxFailed   float64       `mapstructure:"max_failed"`   // a share of the requests
 	MaxSlowdown time.Duration `mapstructure:"max_slowdown"` // of the 95th percentile
 }
 
-// Defaults returns the options of an empty config. They are gentle, since the sites are other
-// people's. The URLs that are picked wait in memory, which Top bounds.
+// Defaults returns the options of an empty config. The rates are low, since the sites are other people's.
+// Top also bounds memory, since the picked records are held there.
 func Defaults() Options {
 	return Options{
 		Top: 100_000, Rate: 10, SiteRate: 2, Duration: time.Minute, Runners: 1,

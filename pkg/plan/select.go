@@ -13,8 +13,9 @@ import (
 	"pure.example/pure/pkg/record"
 )
 
-// shunned are the categories that a replay would put in the customer's firewall log to no good.
-var shunned = []string{"adult", "threat"}
+// excludedCategories are left out by default, since replaying them would show up in the firewall's log as
+// a user's visits.
+var excludedCategories = []string{"adult", "threat"}
 
 // leftOut returns why r stays out of the plan, or "". Records that no stage has checked meet the
 // safety rules here.
@@ -22,7 +23,9 @@ func (b *Builder) leftOut(r *record.Record) string {
 	if reason := gate.Unusable(r); reason != "" {
 		return reason
 	}
-	if slices.Contains(shunned, r.Category) && !slices.ContainsFunc(slices.Concat(b.AllowCategories, b.Filter.Categories), func(c string) bool { return strings.EqualFold(c, r.Category) }) {
+	isCategory := func(c string) bool { return strings.EqualFold(c, r.Category) }
+	if slices.Contains(excludedCategories, r.Category) &&
+		!slices.ContainsFunc(b.AllowCategories, isCategory) && !slices.ContainsFunc(b.Filter.Categories, isCategory) {
 		return r.Category
 	}
 	checked := r.PVI != nil || r.PVP != nil
@@ -44,9 +47,9 @@ func (b *Builder) leftOut(r *record.Record) string {
 			return record.ReasonInternal
 		}
 		if addr, err := netip.ParseAddr(u.Host); err == nil {
-			if standing := b.Policy.Judge(addr); standing == netpath.Persona {
+			if class := b.Policy.Judge(addr); class == netpath.Persona {
 				return record.ReasonPersona
-			} else if standing == netpath.NotPublic && !checked {
+			} else if class == netpath.NotPublic && !checked {
 				return record.ReasonAddress
 			}
 		}
@@ -84,14 +87,14 @@ func requests(r *record.Record) []Request {
 
 func viaProxy(r *record.Record) bool { return r.PVP != nil && strings.HasPrefix(r.PVP.Path, "proxy ") }
 
-// selection holds the best records so far.
+// selection keeps the busiest records seen so far, in bounded memory.
 type selection struct {
 	Options
 	held []candidate
-	keys map[uint64]bool // by hash: true for one that is held, or was; false for one that may not be
+	keys map[uint64]bool // by hash; false once any record with that key has been left out
 	seed maphash.Seed
-	left map[string]int64
-	next int64
+	left map[string]int64 // how many were left out, by reason
+	next int64            // how many were read
 }
 
 type candidate struct {
@@ -103,12 +106,13 @@ func newSelection(o Options) *selection {
 	return &selection{Options: o, keys: map[uint64]bool{}, seed: maphash.MakeSeed(), left: map[string]int64{}}
 }
 
-// add takes in a record, which stays out for reason if there is one. It reports whether its key is new.
+// add takes in a record, or counts it as left out if there is a reason. It reports whether its key is new.
 func (s *selection) add(r *record.Record, reason string) (fresh bool) {
 	key := maphash.String(s.seed, r.Key)
 	_, repeated := s.keys[key]
-	switch s.next++; {
-	case reason != "": // one result against a URL outweighs another for it
+	s.next++
+	switch {
+	case reason != "": // a URL stays out if any one of its records does
 		s.keys[key] = false
 		s.left[reason]++
 	case repeated:
@@ -116,16 +120,19 @@ func (s *selection) add(r *record.Record, reason string) (fresh bool) {
 	default:
 		s.keys[key], s.held = true, append(s.held, candidate{r, s.next})
 		if s.Top > 0 && len(s.held) >= s.Top+max(s.Top/2, 4096) {
-			s.cut()
+			s.trim()
 		}
 	}
 	return !repeated
 }
 
-// cut keeps the busiest records within the limits. No order of the input changes which those are.
-func (s *selection) cut() {
+// trim keeps the busiest records within the limits. The order of the input only breaks ties between
+// unranked records.
+func (s *selection) trim() {
 	slices.SortFunc(s.held, func(a, b candidate) int {
-		if order := cmp.Or(cmp.Compare(b.Hits, a.Hits), cmp.Compare(uint(a.Rank-1), uint(b.Rank-1))); order != 0 || a.Rank > 0 {
+		// As unsigned, the rank 0 of an unranked record sorts last.
+		order := cmp.Or(cmp.Compare(b.Hits, a.Hits), cmp.Compare(uint(a.Rank-1), uint(b.Rank-1)))
+		if order != 0 || a.Rank > 0 {
 			return cmp.Or(order, strings.Compare(a.Key, b.Key))
 		}
 		return cmp.Compare(a.line, b.line) // a typed list's own order
@@ -141,7 +148,8 @@ func (s *selection) cut() {
 		case s.PerSite > 0 && sites[c.Site] == s.PerSite:
 			reason = "per-site"
 		default:
-			if kept++; s.PerSite > 0 {
+			kept++
+			if s.PerSite > 0 {
 				sites[c.Site]++
 			}
 			return false
@@ -153,7 +161,7 @@ func (s *selection) cut() {
 
 // records returns the selection in the order of the input.
 func (s *selection) records() []*record.Record {
-	s.cut()
+	s.trim()
 	slices.SortFunc(s.held, func(a, b candidate) int { return cmp.Compare(a.line, b.line) })
 	records := make([]*record.Record, len(s.held))
 	for i, c := range s.held {

@@ -1,6 +1,6 @@
 package plan
 
-// Thresholds say from where on a load counts as too much for the firewall.
+// Thresholds are the limits beyond which the firewall counts as overloaded.
 type Thresholds struct {
 	MaxFailed     float64 `json:"max_failed"`      // the share of requests that failed or were not started
 	MaxSlowdownMS float64 `json:"max_slowdown_ms"` // of the 95th percentile, over that of the checks

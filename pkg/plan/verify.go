@@ -4,8 +4,10 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"io"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -15,22 +17,24 @@ import (
 	"pure.example/pure/pkg/record"
 )
 
-// name returns the plan's id: the digest of its manifest with an empty id.
-func (m Manifest) name() (string, error) {
+// computeID returns the plan's id: the digest of its manifest with an empty id.
+func (m Manifest) computeID() (string, error) {
 	m.ID = ""
-	text, err := document(m)
+	text, err := indentedJSON(m)
 	return digest(text), err
 }
 
-// Verify checks that every file is as plan wrote it. The id covers the manifest, and the manifest
-// all else, so writing SHA256SUMS again hides no change. It works on the text, which any later pure reads alike.
+// Verify checks that every file is as plan wrote it. The id covers the manifest, and the manifest covers
+// all other files, so writing SHA256SUMS again hides no change. It hashes the text and not the parsed
+// values, which a later version of pure might encode differently.
 func (f *Folder) Verify() error {
 	wrong := f.Mismatches()
 	manifest, err := os.ReadFile(filepath.Join(f.Dir, FileManifest))
 	if err != nil {
 		return err
 	}
-	if len(wrong) == 0 && digest(bytes.Replace(manifest, []byte(`"id": "`+f.ID+`"`), []byte(`"id": ""`), 1)) != f.ID {
+	withoutID := bytes.Replace(manifest, []byte(`"id": "`+f.ID+`"`), []byte(`"id": ""`), 1)
+	if len(wrong) == 0 && digest(withoutID) != f.ID {
 		wrong = append(wrong, FileManifest)
 	}
 	if len(wrong) == 0 && !f.recordsMatch() {
@@ -43,7 +47,33 @@ func (f *Folder) Verify() error {
 	return nil
 }
 
-// recordsMatch hashes the records without their plan sections, which hold the id that covers them.
+// Mismatches returns the plan's files that are missing, or differ from SHA256SUMS or from the manifest.
+func (f *Folder) Mismatches() (names []string) {
+	files := slices.AppendSeq([]string{FileManifest, FileTargets, FileRecords}, maps.Keys(f.Provenance.Files))
+	files = slices.AppendSeq(files, maps.Keys(f.Sums))
+	slices.Sort(files)
+	for _, name := range slices.Compact(files) {
+		sum, err := fileDigest(filepath.Join(f.Dir, filepath.Base(name)))
+		if named, ok := f.Provenance.Files[name]; err != nil || sum != f.Sums[name] || ok && sum != named {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+func fileDigest(path string) (string, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	hash := sha256.New()
+	_, err = io.Copy(hash, file)
+	return record.Digest(hash), err
+}
+
+// recordsMatch compares the records and their weights with the manifest. It hashes each record without its
+// plan section, since that holds the id, which depends on the hash.
 func (f *Folder) recordsMatch() bool {
 	file, err := os.Open(filepath.Join(f.Dir, FileRecords))
 	if err != nil {

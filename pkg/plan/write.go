@@ -11,14 +11,15 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"syscall"
 
 	"pure.example/pure/pkg/fault"
+	"pure.example/pure/pkg/platform"
 	"pure.example/pure/pkg/record"
 )
 
-// pending is where, inside its folder, a plan waits until all of it is on the disk. Only a kill leaves it there.
-const pending = ".pending"
+// stagingDir, inside a plan's folder, holds the new files until all are on the disk. It is left behind
+// only if pure is killed.
+const stagingDir = ".pending"
 
 // CanWrite reports why a plan with these scripts may not go into dir. It changes nothing.
 func CanWrite(dir string, scripts []File) error {
@@ -32,7 +33,7 @@ func CanWrite(dir string, scripts []File) error {
 			Hint:    "Run `pure piepa restore` first, or give another --out",
 		}
 	}
-	if _, err := Open(dir); err == nil || exists(filepath.Join(dir, pending)) {
+	if _, err := Open(dir); err == nil || exists(filepath.Join(dir, stagingDir)) {
 		return nil
 	}
 	names := []string{FileManifest, FileTargets, FileRecords, FileSums, FileReceipt}
@@ -48,9 +49,9 @@ func CanWrite(dir string, scripts []File) error {
 	return nil
 }
 
-// ForgetRun removes what a run left in dir, so that its verdict cannot pass for a later one's.
-// The store keeps the result.
-func ForgetRun(dir string) error { return remove(dir, record.FileReport, record.FileResult) }
+// RemoveResult removes the result and the report of a run from dir, so that they cannot be taken for those
+// of a later run. The store keeps the result.
+func RemoveResult(dir string) error { return remove(dir, record.FileReport, record.FileResult) }
 
 func remove(dir string, names ...string) error {
 	for _, name := range names {
@@ -79,23 +80,23 @@ func write(dir string, archive io.Reader, receipt Receipt) error {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return err
 	}
-	folder, err := os.Open(dir)
-	if err != nil {
-		return err
+	// The lock keeps out a second plan. Some network disks have no locks, so a failure is ignored.
+	if lock, err := platform.LockDir(dir); err == nil {
+		defer lock.Close()
 	}
-	defer folder.Close()
-	_ = syscall.Flock(int(folder.Fd()), syscall.LOCK_EX) // against a second plan; some network disks have no locks
-	staged, replaces := filepath.Join(dir, pending), IsFolder(dir)
+	staged, replaces := filepath.Join(dir, stagingDir), IsFolder(dir)
 	defer os.RemoveAll(staged)
 	names, err := unpack(staged, archive, receipt)
 	if err == nil && replaces {
-		err = ForgetRun(dir)
+		err = RemoveResult(dir)
 	}
-	// The manifest goes first and comes last, so that no engine starts on a mix of two plans.
+	// The old manifest is removed first and the new one is moved in last, so that no engine starts on a mix of
+	// two plans.
 	if err == nil {
 		err = remove(dir, FileManifest)
 	}
-	for _, name := range append(slices.DeleteFunc(names, func(name string) bool { return name == FileManifest }), FileManifest) {
+	names = slices.DeleteFunc(names, func(name string) bool { return name == FileManifest })
+	for _, name := range append(names, FileManifest) {
 		if err == nil {
 			err = os.Rename(filepath.Join(staged, name), filepath.Join(dir, name))
 		}
@@ -126,7 +127,7 @@ func unpack(dir string, archive io.Reader, receipt Receipt) (names []string, err
 			return nil, err
 		}
 	}
-	text, err := document(receipt)
+	text, err := indentedJSON(receipt)
 	if err == nil {
 		err = add(FileReceipt, bytes.NewReader(text))
 	}

@@ -9,9 +9,10 @@ import (
 	"pure.example/pure/pkg/fetch"
 	"pure.example/pure/pkg/probe"
 	"pure.example/pure/pkg/record"
+	"pure.example/pure/pkg/verbose"
 )
 
-// judge holds a record's verdict for host against the rules and, where they are silent, Expect.
+// judge compares a record's mode with the expect rules for host or, if none applies, with Expect.
 func (p *Prober) judge(r *record.Record, host string) {
 	d := r.Decrypt
 	ruled := p.Rules.Decrypt(r, host)
@@ -27,6 +28,9 @@ func (p *Prober) judge(r *record.Record, host string) {
 		d.Violation = d.Target + " is decrypted over TCP, and passes undecrypted over HTTP/3"
 	default:
 		d.Expected = ruled != "" && ruled != cmp.Or(p.Expect, record.ModeActive)
+	}
+	if verbose.On() {
+		verbose.Log("decrypt verdict", "target", d.Target, "mode", d.Mode, "rule", ruled, "violation", d.Violation != "")
 	}
 }
 
@@ -57,7 +61,11 @@ func (p *Prober) advice(d *record.Decrypt) string {
 	if p.NGFWPattern != "" {
 		pattern = p.NGFWPattern + "|" + pattern
 	}
-	return fmt.Sprintf("unclassified: the issuer is %s\nIf that is the firewall's CA, export it and set: dut: {ca: FILE}\n"+
-		"or, to go by its name alone: probe: {ngfw_ca_subject_pattern: '%s'}\nIf it is the site's own CA, set: ca_file: FILE",
-		d.Issuer, strings.ReplaceAll(pattern, "'", "''"))
+	return fmt.Sprintf(
+		"unclassified: the issuer is %s\nIf that is the firewall's CA, export it and set: dut: {ca: FILE}\n"+
+			"or, to go by its name alone: probe: {ngfw_ca_subject_pattern: '%s'}\nIf it is the site's own CA, "+
+			"set: ca_file: FILE",
+		d.Issuer,
+		strings.ReplaceAll(pattern, "'", "''"),
+	)
 }

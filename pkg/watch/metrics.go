@@ -16,9 +16,9 @@ import (
 type Metrics struct {
 	mode, issuer, changes, success, reachable, samples *prometheus.Desc
 
-	mu      sync.Mutex
-	targets map[string]*series
-	beat    time.Time
+	mu         sync.Mutex
+	targets    map[string]*series
+	lastSample time.Time
 }
 
 type series struct {
@@ -40,7 +40,7 @@ func NewMetrics() *Metrics {
 		success:   desc("last_success_timestamp_seconds", "When a handshake last completed; 0 if none has."),
 		reachable: desc("reachable", "1 if the last sample completed a handshake."),
 		samples:   desc("samples_total", "Samples by mode.", "mode"),
-		targets:   map[string]*series{}, beat: time.Now(),
+		targets:   map[string]*series{}, lastSample: time.Now(),
 	}
 }
 
@@ -48,12 +48,14 @@ func (m *Metrics) observe(d *record.Decrypt) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	s := m.targets[d.Target]
-	if m.beat = time.Now(); s == nil {
+	m.lastSample = time.Now()
+	if s == nil {
 		s = new(series)
 		m.targets[d.Target] = s
 	}
 	s.tally.Add(d.Mode)
-	if s.reachable = d.Mode != record.ModeOffline; !s.reachable {
+	s.reachable = d.Mode != record.ModeOffline
+	if !s.reachable {
 		return
 	}
 	if s.last.Mode != "" && s.last.Mode != d.Mode {
@@ -62,10 +64,12 @@ func (m *Metrics) observe(d *record.Decrypt) {
 	s.last = *d
 }
 
-// Describe is half of prometheus.Collector. It is silent, as the series appear with the first sample.
+// Describe implements prometheus.Collector. It describes nothing, since the series appear with the first
+// sample.
 func (*Metrics) Describe(chan<- *prometheus.Desc) {}
 
-// Collect gives each scrape one moment, so that it never sees two modes or two issuers.
+// Collect implements prometheus.Collector. It holds the lock, so that a scrape never sees two modes or two
+// issuers.
 func (m *Metrics) Collect(out chan<- prometheus.Metric) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -78,7 +82,8 @@ func (m *Metrics) Collect(out chan<- prometheus.Metric) {
 			record.ModeActive: s.tally.Active, record.ModeBypass: s.tally.Bypass,
 			record.ModeUnclassified: s.tally.Unclassified, record.ModeOffline: s.tally.Offline,
 		} {
-			if put(m.samples, prometheus.CounterValue, float64(n), string(mode)); mode != record.ModeOffline {
+			put(m.samples, prometheus.CounterValue, float64(n), string(mode))
+			if mode != record.ModeOffline {
 				put(m.mode, prometheus.GaugeValue, one[mode == s.last.Mode], string(mode))
 			}
 		}
@@ -92,19 +97,19 @@ func (m *Metrics) Collect(out chan<- prometheus.Metric) {
 }
 
 // Handler serves /metrics and /healthz. The probe is healthy while it has taken a sample within
-// patience, whatever that showed: a restart would not mend the firewall.
-func (m *Metrics) Handler(patience time.Duration) http.Handler {
+// maxAge, whatever that showed: a restart would not fix the firewall.
+func (m *Metrics) Handler(maxAge time.Duration) http.Handler {
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(m)
 	mux := http.NewServeMux()
-	// A compressor takes more memory than all else here.
+	// Compression is off, since a compressor needs more memory than all the rest of the probe.
 	mux.Handle("GET /metrics", promhttp.HandlerFor(registry, promhttp.HandlerOpts{DisableCompression: true}))
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) {
 		m.mu.Lock()
-		silence := time.Since(m.beat)
+		lastOffline := time.Since(m.lastSample)
 		m.mu.Unlock()
-		if silence > patience {
-			http.Error(w, "no sample for "+silence.Round(time.Second).String(), http.StatusServiceUnavailable)
+		if lastOffline > maxAge {
+			http.Error(w, "no sample for "+lastOffline.Round(time.Second).String(), http.StatusServiceUnavailable)
 			return
 		}
 		_, _ = io.WriteString(w, "ok\n")

@@ -22,8 +22,10 @@ const (
 // certificate for its own pages too, so a handshake alone cannot meet an expectation of active.
 func (p *Prober) AsksForPages() bool { return p.Expect == record.ModeActive }
 
-// confirm turns an active verdict offline if the firewall answers in place of the site.
-func (p *Prober) confirm(ctx context.Context, r *record.Record, t target, d *record.Decrypt, seen *pages) error {
+// checkPage turns an active verdict offline if the firewall answers in place of the site.
+func (p *Prober) checkPage(
+	ctx context.Context, r *record.Record, t target, d *record.Decrypt, seen *portalDetector,
+) error {
 	if !p.AsksForPages() || d.Mode != record.ModeActive || d.Failure != nil {
 		return nil
 	}
@@ -33,7 +35,8 @@ func (p *Prober) confirm(ctx context.Context, r *record.Record, t target, d *rec
 		if err != nil {
 			return err
 		}
-		if evidence = p.standIn(r, v, compared); evidence == "" {
+		evidence = p.firewallPageEvidence(r, v, compared)
+		if evidence == "" {
 			seen.add(t.Host, v, compared)
 			return nil
 		}
@@ -49,7 +52,7 @@ func turnOffline(d *record.Decrypt, evidence string) {
 
 // page visits the record's URL under all safety rules. Where that gets no answer from the origin, as
 // with a URL that is unsafe or a chain that does not verify, it asks for the origin's root.
-// compared says that the visit repeats a baseline.
+// Compared is set if the visit can be compared with a baseline.
 func (p *Prober) page(ctx context.Context, r *record.Record, t target) (v *record.Visit, compared bool, err error) {
 	req := fetch.Request{Depth: fetch.DepthFetch, Fresh: true, Baseline: t.baseline}
 	if !p.Own {
@@ -91,12 +94,12 @@ func answeredBy(v *record.Visit, host string) bool {
 	return false
 }
 
-// standIn says what shows that a visit's answer is not the site's own, or nothing.
-func (p *Prober) standIn(r *record.Record, v *record.Visit, compared bool) string {
-	const orTheSites = "; if that is the site's own, give records with a baseline from pure pvi"
+// firewallPageEvidence says what shows that an answer is not the site's own, or returns "".
+func (p *Prober) firewallPageEvidence(r *record.Record, v *record.Visit, compared bool) string {
+	const unlessOwn = "; if that is the site's own, give records with a baseline from pure pvi"
 	first, last := v.Hops[0], v.LastHop()
 	switch f := v.Failure; {
-	case f != nil && len(v.Hops) > 1 && ledThereBefore(r, first.Host, last.Host):
+	case f != nil && len(v.Hops) > 1 && isKnownRedirect(r, first.Host, last.Host):
 		return "" // the site has sent its own redirect
 	case f != nil && p.Own && len(v.Hops) == 1 && f.Phase == record.PhaseResponse && f.Kind != record.KindReset:
 		return "" // the operator's target may speak no HTTP
@@ -112,16 +115,16 @@ func (p *Prober) standIn(r *record.Record, v *record.Visit, compared bool) strin
 		return fmt.Sprintf("%d with a %s page (%s)", v.Status, v.Page.Kind, v.Page.Name)
 	case v.Page.BotDefence(), v.Status == http.StatusUnauthorized:
 	case v.Page.Kind == record.PageLogin:
-		return "a sign-in page at " + last.Host + orTheSites
+		return "a sign-in page at " + last.Host + unlessOwn
 	case v.Status == http.StatusForbidden, v.Status == http.StatusProxyAuthRequired,
 		v.Status == http.StatusUnavailableForLegalReasons, v.Status >= http.StatusInternalServerError:
-		return fmt.Sprintf("status %d%s", v.Status, orTheSites)
+		return fmt.Sprintf("status %d%s", v.Status, unlessOwn)
 	}
 	return ""
 }
 
-// ledThereBefore reports whether a redirect stays on its site, or goes where the baseline went.
-func ledThereBefore(r *record.Record, from, to string) bool {
+// isKnownRedirect reports whether a redirect stays on its site, or goes where the baseline went.
+func isKnownRedirect(r *record.Record, from, to string) bool {
 	if r.PVI != nil {
 		for _, hop := range r.PVI.Hops {
 			if hop.Host == to {
@@ -132,14 +135,14 @@ func ledThereBefore(r *record.Record, from, to string) bool {
 	return normalize.Site(from) == normalize.Site(to)
 }
 
-// pages finds a portal that no signature knows and no baseline shows: it gives most sites the same page.
-type pages struct {
+// portalDetector finds a captive portal that has no known signature: it gives most sites the same page.
+type portalDetector struct {
 	mu     sync.Mutex
 	sites  map[string]bool
 	byPage map[string]map[string]bool
 }
 
-func (s *pages) add(host string, v *record.Visit, compared bool) {
+func (s *portalDetector) add(host string, v *record.Visit, compared bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.sites == nil {
@@ -165,7 +168,7 @@ func (s *pages) add(host string, v *record.Visit, compared bool) {
 }
 
 // portal describes the page that most sites gave, or is empty.
-func (s *pages) portal() string {
+func (s *portalDetector) portal() string {
 	for page, sites := range s.byPage {
 		if len(sites) >= minPortalSites && 2*len(sites) > len(s.sites) {
 			return fmt.Sprintf("%d of %d sites answered with %s, as a portal would; "+

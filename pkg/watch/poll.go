@@ -36,12 +36,13 @@ func (p *Prober) NewPoller(in record.Stream) (*Poller, error) {
 		if err != nil {
 			return nil, err
 		}
-		wanted, _ := begin(r)
+		wanted, _ := resetRecord(r)
 		targets := targetsOf(r)
 		if !wanted || len(targets) == 0 || seen[targets[0].HostPort()] {
 			continue
 		}
-		if seen[targets[0].HostPort()] = true; len(seen) > p.MaxHosts {
+		seen[targets[0].HostPort()] = true
+		if len(seen) > p.MaxHosts {
 			return nil, fault.Usagef("more than %d origins to watch", p.MaxHosts).
 				WithHint("Give fewer, or raise probe.max_hosts")
 		}
@@ -53,8 +54,8 @@ func (p *Prober) NewPoller(in record.Stream) (*Poller, error) {
 	return w, nil
 }
 
-// Patience is the longest that a round and the wait for it can take.
-func (w *Poller) Patience() time.Duration {
+// MaxRoundTime is the longest that a round and the wait for it can take.
+func (w *Poller) MaxRoundTime() time.Duration {
 	phases := 5 // DNS, connect, CONNECT, TLS and a request
 	if w.AsksForPages() {
 		phases *= 1 + pageTries
@@ -69,20 +70,21 @@ func (w *Poller) Run(ctx context.Context, emit func(*record.Record) error) error
 	ticker := time.NewTicker(w.Interval.Duration())
 	defer ticker.Stop()
 	for {
-		round, answers := *w.Prober, new(pages)
+		round, answers := *w.Prober, new(portalDetector)
 		round.Client, round.Guarded = w.Client.WithEmptyDNSCache(), w.Guarded.WithEmptyDNSCache()
 		var group errgroup.Group
 		group.SetLimit(w.Concurrency)
 		for _, o := range w.origins {
 			group.Go(func() error {
 				o.latest, _ = round.sample(ctx, round.Client, o.target)
-				if err := round.confirm(ctx, &o.record, o.target, &o.latest, answers); err != nil {
+				if err := round.checkPage(ctx, &o.record, o.target, &o.latest, answers); err != nil {
 					turnOffline(&o.latest, err.Error())
 				}
 				return nil
 			})
 		}
-		if _ = group.Wait(); ctx.Err() != nil {
+		_ = group.Wait()
+		if ctx.Err() != nil {
 			return nil
 		}
 		for _, o := range w.origins {
@@ -91,7 +93,7 @@ func (w *Poller) Run(ctx context.Context, emit func(*record.Record) error) error
 			}
 		}
 		if text := answers.portal(); text != "" {
-			return fault.Unexpectedf("not as expected: %s", text)
+			return fault.Unexpectedf("not as expected: %s", text).WithHint(hintPolicy)
 		}
 		select {
 		case <-ticker.C:
@@ -115,5 +117,5 @@ func (w *Poller) report(o *polled, emit func(*record.Record) error) error {
 		return err
 	}
 	return fault.Unexpectedf("not as expected: %s", r.Decrypt.Violation).
-		WithHint("Mend the firewall's policy, or allow an exception under expect in the config")
+		WithHint(hintPolicy)
 }

@@ -10,6 +10,7 @@ import (
 	"pure.example/pure/pkg/fault"
 	"pure.example/pure/pkg/netpath"
 	"pure.example/pure/pkg/record"
+	"pure.example/pure/pkg/verbose"
 )
 
 // CheckRoutes refuses a load whose packets would leave by another interface than the firewall's.
@@ -35,7 +36,11 @@ func (t *Test) CheckRoutes(ctx context.Context, name string, records record.Stre
 			}
 		}
 		for _, addr := range addrs {
-			if !checked[addr] && !leavesFrom(addr, own) {
+			if checked[addr] {
+				continue
+			}
+			verbose.Log("route check", "host", r.Host, "address", addr, "interface", name)
+			if !leavesFrom(addr, own) {
 				return &fault.Refusal{
 					Gate: "route",
 					Figures: fmt.Sprintf("the route to %s (%s) does not leave by %s, so the load would miss the firewall",

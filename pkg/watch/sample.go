@@ -1,4 +1,5 @@
-// Package watch samples handshakes through the firewall: once, without end, or around a test.
+// Package watch tells whether the firewall is decrypting, from the certificates of new TLS handshakes. It
+// samples them once (Stage), without end (Poller), or around a load test (Test).
 package watch
 
 import (
@@ -16,19 +17,20 @@ import (
 	"pure.example/pure/pkg/normalize"
 	"pure.example/pure/pkg/probe"
 	"pure.example/pure/pkg/record"
+	"pure.example/pure/pkg/verbose"
 )
 
-// tries is how many handshakes may fail before a target is given up.
-const tries = 3
+// maxTries is how many handshakes may fail before a target is given up.
+const maxTries = 3
 
-// Prober takes samples and holds them against what is expected.
+// Prober takes samples and compares them with what is expected.
 type Prober struct {
 	probe.Options
 	Client  *fetch.Client
 	Guarded *fetch.Client // Client with the address guard, for where a redirect leads
 	Own     bool          // the targets are the operator's, so Client has no address guard
 
-	// Compare holds a visit against the record's baseline.
+	// Compare judges a visit against the record's baseline on the open internet.
 	Compare func(*record.Record, record.Visit) (*record.PVP, string)
 
 	Expect record.Mode // empty: only the rules are checked
@@ -38,7 +40,8 @@ type Prober struct {
 
 // New checks p and returns it ready for use.
 func New(p Prober) (*Prober, error) {
-	if p.Expect = record.Mode(strings.ToLower(string(p.Expect))); p.Expect != "" && p.Expect != record.ModeActive && p.Expect != record.ModeBypass {
+	p.Expect = record.Mode(strings.ToLower(string(p.Expect)))
+	if p.Expect != "" && p.Expect != record.ModeActive && p.Expect != record.ModeBypass {
 		return nil, fault.Usagef("cannot expect the mode %q", p.Expect).WithHint("Use active or bypass")
 	}
 	var err error
@@ -87,7 +90,8 @@ func (p *Prober) sample(ctx context.Context, c *fetch.Client, t target) (d recor
 	}
 
 	if failure, ok := errors.AsType[*netpath.Error](err); ok {
-		if err = nil; failure.Kind == fetch.KindErrorPage {
+		err = nil
+		if failure.Kind == fetch.KindErrorPage {
 			d.Mode, d.Basis = record.ModeOffline, fetch.KindErrorPage
 		}
 		if d.Mode == record.ModeOffline || failure.Kind == record.KindPersona && !p.Own {
@@ -97,30 +101,40 @@ func (p *Prober) sample(ctx context.Context, c *fetch.Client, t target) (d recor
 		d.Failure = &record.Failure{Kind: record.KindNetwork, Phase: record.PhaseProxy, Detail: err.Error()}
 	}
 	d.Samples.Add(d.Mode)
+	if verbose.On() {
+		verbose.Log("decrypt sample", "target", d.Target, "mode", d.Mode, "basis", d.Basis, "issuer", d.Issuer)
+	}
 	return d, err
 }
 
 // verdict combines several samples and, beside decrypted TCP, tries QUIC.
-func (p *Prober) verdict(ctx context.Context, r *record.Record, t target, seen *pages) (all record.Decrypt, err error) {
+func (p *Prober) verdict(
+	ctx context.Context, r *record.Record, t target, seen *portalDetector,
+) (all record.Decrypt, err error) {
 	var tally record.Tally
 	var failure *record.Failure
 	mode := record.ModeOffline
-	for i := 0; i < p.Samples && tally.Offline < tries && (failure == nil || fetch.SafetyReason(failure) == ""); i++ {
+	for range p.Samples {
+		if tally.Offline >= maxTries || failure != nil && fetch.SafetyReason(failure) != "" {
+			break
+		}
 		d, err := p.sample(ctx, p.Client, t)
 		if err = cmp.Or(context.Cause(ctx), err); err != nil {
 			return all, err
 		}
 		// The issuer that is shown is that of an exception, if there is one.
-		if mode == record.ModeOffline || d.Mode == record.ModeUnclassified || d.Mode == record.ModeBypass && tally.Unclassified == 0 {
+		if mode == record.ModeOffline || d.Mode == record.ModeUnclassified ||
+			d.Mode == record.ModeBypass && tally.Unclassified == 0 {
 			all = d
 		}
 		tally.Add(d.Mode)
-		if mode, failure = probe.Combine(mode, d.Mode), cmp.Or(d.Failure, failure); d.Mode == record.ModeOffline {
+		mode, failure = probe.Combine(mode, d.Mode), cmp.Or(d.Failure, failure)
+		if d.Mode == record.ModeOffline {
 			p.Client.Path.Retry(ctx, t.Host)
 		}
 	}
 	all.Mode, all.Samples, all.Failure = mode, tally, failure
-	if err := p.confirm(ctx, r, t, &all, seen); err != nil {
+	if err := p.checkPage(ctx, r, t, &all, seen); err != nil {
 		return all, err
 	}
 	if port := t.quicPort(); all.Mode != record.ModeOffline && tally.Active > 0 && port != 0 && !p.Client.Path.Proxied() {
@@ -129,7 +143,8 @@ func (p *Prober) verdict(ctx context.Context, r *record.Record, t target, seen *
 	return all, err
 }
 
-// quicPort takes the baseline's word where it has one. Else it is the TCP port, as firewalls strip Alt-Svc.
+// quicPort returns the baseline's HTTP/3 port, or 0 if that shows none. With no baseline it returns the
+// TCP port, since firewalls strip Alt-Svc.
 func (t target) quicPort() uint16 {
 	if b := t.baseline; b != nil && b.Status != 0 && b.LastHop().Host == t.Host {
 		if b.HTTP3 == nil {

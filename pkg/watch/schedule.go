@@ -14,37 +14,37 @@ const (
 	firstSample = 500 * time.Millisecond
 )
 
-// turn says when an origin is sampled during the load.
-type turn struct {
+// sampling says when an origin is sampled during the load.
+type sampling struct {
 	first, every time.Duration
 	samples      int
 }
 
-// schedule returns the turn of each member of the panel. With no interval given, the origins in the
-// expected mode take turns at one handshake a step, since only they show that the firewall has left
-// that mode. No origin waits longer than the default interval.
-func (t *Test) schedule() []turn {
-	interval, n := t.Interval.Duration(), len(t.panel)
-	expected := len(slices.DeleteFunc(slices.Clone(t.panel), func(m *member) bool { return m.want != t.Expect }))
-	turns, position := make([]turn, n), 0
-	for i, m := range t.panel {
+// schedule says when each origin is sampled. With no interval given, the origins in the expected mode take
+// turns at one handshake a step, since only they can show that the firewall has left that mode. No origin
+// waits longer than the default interval.
+func (t *Test) schedule() []sampling {
+	interval, n := t.Interval.Duration(), len(t.origins)
+	expected := len(slices.DeleteFunc(slices.Clone(t.origins), func(m *watchedOrigin) bool { return m.want != t.Expect }))
+	samplings, position := make([]sampling, n), 0
+	for i, m := range t.origins {
 		switch {
 		case t.IntervalGiven:
 			first := min(interval, time.Second) * time.Duration(n+i) / time.Duration(2*n)
-			turns[i] = turn{first, interval, min(tries, t.share())}
+			samplings[i] = sampling{first, interval, min(maxTries, t.samplesPerOrigin())}
 		case m.want == t.Expect:
-			turns[i] = inRotation(position, expected, interval)
+			samplings[i] = inRotation(position, expected, interval)
 			position++
 		default:
-			turns[i] = inRotation(i, n, interval)
+			samplings[i] = inRotation(i, n, interval)
 		}
 	}
-	return turns
+	return samplings
 }
 
-func inRotation(position, of int, longest time.Duration) turn {
+func inRotation(position, of int, longest time.Duration) sampling {
 	every := min(defaultStep*time.Duration(of), longest)
-	return turn{firstSample + every*time.Duration(position)/time.Duration(of), every, 1}
+	return sampling{firstSample + every*time.Duration(position)/time.Duration(of), every, 1}
 }
 
 // gaps measures the longest time between two completed handshakes.
@@ -53,7 +53,7 @@ type gaps struct {
 	longest time.Duration
 }
 
-// mark ends a gap. Those before the load hide nothing of it, and do not count.
+// mark ends a gap. A gap before the load does not count, since it can hide no change during the test.
 func (g *gaps) mark(now time.Time, counts bool) {
 	if counts && !g.last.IsZero() {
 		g.longest = max(g.longest, now.Sub(g.last))
@@ -67,14 +67,14 @@ func (t *Test) Watch() *result.Watch {
 		return nil
 	}
 	return &result.Watch{
-		Hosts: len(t.panel), Samples: t.samples,
-		LongestGapSeconds: t.longest(t.witnessed).Seconds(), LongestHostGapSeconds: t.LongestHostGap().Seconds(),
+		Hosts: len(t.origins), Samples: t.samples,
+		LongestGapSeconds: t.longest(t.expectedGaps).Seconds(), LongestHostGapSeconds: t.LongestHostGap().Seconds(),
 	}
 }
 
 // LongestHostGap is the longest time that could hide a change of mode on one origin alone.
 func (t *Test) LongestHostGap() (longest time.Duration) {
-	for _, m := range t.panel {
+	for _, m := range t.origins {
 		longest = max(longest, t.longest(m.gaps))
 	}
 	return longest

@@ -15,21 +15,21 @@ func TestTheDefaultScheduleLeavesNoGapAndSparesEachHost(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		test := Prober{Options: probe.Defaults()}.NewTest()
 		for _, mode := range append(rapid.SliceOfN(modes, 0, 99).Draw(t, "modes"), record.ModeActive) {
-			test.panel = append(test.panel, &member{want: mode})
+			test.origins = append(test.origins, &watchedOrigin{want: mode})
 		}
 		times := []time.Duration{0}
-		for i, turn := range test.schedule() {
-			if turn.every < defaultStep || turn.every > time.Minute || turn.samples != 1 {
-				t.Fatalf("%+v", turn)
+		for i, sampling := range test.schedule() {
+			if sampling.every < defaultStep || sampling.every > time.Minute || sampling.samples != 1 {
+				t.Fatalf("%+v", sampling)
 			}
-			for at := turn.first; at < 3*time.Minute && test.panel[i].want == record.ModeActive; at += turn.every {
+			for at := sampling.first; at < 3*time.Minute && test.origins[i].want == record.ModeActive; at += sampling.every {
 				times = append(times, at)
 			}
 		}
 		slices.Sort(times)
 		for i := range times[1:] {
-			if gap := times[i+1] - times[i]; gap >= 2*time.Second {
-				t.Fatalf("a gap of %v after %v", gap, times[i])
+			if unproven := times[i+1] - times[i]; unproven >= 2*time.Second {
+				t.Fatalf("a gap of %v after %v", unproven, times[i])
 			}
 		}
 	})

@@ -34,15 +34,19 @@ func (p *Prober) Stage(ctx context.Context, in record.Stream, run *record.Run) r
 		}
 		return err
 	}
-	return record.Then(record.Tap(fetch.Each(ctx, in, fetch.Pace{Workers: p.Concurrency}, begin, visit), sum.add), func() error {
-		run.Conclude(sum.conclude())
-		return nil
-	})
+	return record.Then(
+		record.Tap(fetch.Each(ctx, in, fetch.Pace{Workers: p.Concurrency}, resetRecord, visit), sum.add),
+		func() error {
+			run.Conclude(sum.conclude())
+			return nil
+		},
+	)
 }
 
-// begin removes what an earlier probe left, and reports whether the record may be sampled.
-func begin(r *record.Record) (bool, error) {
-	if r.Decrypt = nil; r.Skip != nil && r.Skip.By == record.StageProbe {
+// resetRecord removes what an earlier probe left, and reports whether the record may be sampled.
+func resetRecord(r *record.Record) (bool, error) {
+	r.Decrypt = nil
+	if r.Skip != nil && r.Skip.By == record.StageProbe {
 		r.Skip = nil
 	}
 	return r.Skip == nil, nil
@@ -53,7 +57,8 @@ func (p *Prober) attach(r *record.Record, t target, d record.Decrypt) {
 	if f := d.Failure; f != nil && !p.Own && fetch.SafetyReason(f) != "" {
 		r.SetSkip(record.StageProbe, fetch.SafetyReason(f), f.Detail)
 	}
-	if p.judge(r, t.Host); d.Violation == "" && p.Expect != "" && isPersona(&d) {
+	p.judge(r, t.Host)
+	if d.Violation == "" && p.Expect != "" && isPersona(&d) {
 		d.Violation = d.Target + " led to a persona: " + d.Failure.Detail
 	}
 }

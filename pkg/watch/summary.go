@@ -13,23 +13,25 @@ import (
 	"pure.example/pure/pkg/record"
 )
 
+const hintPolicy = "Fix the firewall's policy, or allow an exception under expect in the config"
+
 // summary gathers a stage's verdicts, each origin once.
 type summary struct {
 	*Prober
 	run *record.Run
 
-	seen             map[string]bool
-	modes            map[record.Mode]bool
-	sites, kinds     map[string]map[record.Mode]int
-	lines, advised   []string
-	open, violations []string
-	pages            pages
+	seen                  map[string]bool
+	modes                 map[record.Mode]bool
+	sites, categories     map[string]map[record.Mode]int
+	lines, advised        []string
+	openHTTP3, violations []string
+	pages                 portalDetector
 }
 
 func newSummary(p *Prober, run *record.Run) *summary {
 	return &summary{
 		Prober: p, run: run, seen: map[string]bool{}, modes: map[record.Mode]bool{},
-		sites: map[string]map[record.Mode]int{}, kinds: map[string]map[record.Mode]int{},
+		sites: map[string]map[record.Mode]int{}, categories: map[string]map[record.Mode]int{},
 	}
 }
 
@@ -51,13 +53,13 @@ func (s *summary) add(r *record.Record) {
 	s.seen[d.Target], s.modes[d.Mode] = true, true
 	s.run.Count("origins "+string(d.Mode), 1)
 	category := cmp.Or(strings.Join(strings.Fields(r.Category), " "), "-")
-	count(s.kinds, category, d.Mode)
+	count(s.categories, category, d.Mode)
 	count(s.sites, r.Site+"\t"+category, d.Mode)
 	if s.Own {
 		s.lines = append(s.lines, d.Target+" is "+describe(d))
 	}
 	if d.OpenHTTP3() {
-		s.open = append(s.open, d.Target)
+		s.openHTTP3 = append(s.openHTTP3, d.Target)
 	}
 	if text := s.advice(d); text != "" && len(s.advised) < 3 && !slices.Contains(s.advised, text) {
 		s.advised = append(s.advised, text)
@@ -82,11 +84,14 @@ func (s *summary) conclude() error {
 	if len(s.lines) > 0 {
 		s.run.Notef("%s", record.Listed(s.lines))
 	}
-	if s.modes[record.ModeMixed] || s.modes[record.ModeActive] && (s.modes[record.ModeBypass] || s.modes[record.ModeUnclassified]) {
-		s.run.Notef("partial bypass, in origins by category and by site:\n%s\n%s", table("CATEGORY", s.kinds), table("SITE\tCATEGORY", s.sites))
+	if s.modes[record.ModeMixed] ||
+		s.modes[record.ModeActive] && (s.modes[record.ModeBypass] || s.modes[record.ModeUnclassified]) {
+		s.run.Notef("partial bypass, in origins by category and by site:\n%s\n%s", table("CATEGORY", s.categories),
+			table("SITE\tCATEGORY", s.sites))
 	}
-	if len(s.open) > 0 {
-		s.run.Notef("HTTP/3 passes undecrypted beside decrypted TCP; block QUIC on the firewall, or decrypt it:\n%s", record.Listed(s.open))
+	if len(s.openHTTP3) > 0 {
+		s.run.Notef("HTTP/3 passes undecrypted beside decrypted TCP; block QUIC on the firewall, or decrypt it:\n%s",
+			record.Listed(s.openHTTP3))
 	}
 	for _, text := range s.advised {
 		s.run.Notef("%s", text)
@@ -97,7 +102,7 @@ func (s *summary) conclude() error {
 	switch {
 	case len(s.violations) > 0:
 		return fault.Unexpectedf("not as expected:\n%s", record.Listed(s.violations)).
-			WithHint("Mend the firewall's policy, or allow an exception under expect in the config")
+			WithHint(hintPolicy)
 	case s.Expect != "" && len(s.modes) == 0:
 		return fault.Unexpectedf("unproven: no record could be sampled").
 			WithHint("Give https URLs that are not skipped")
@@ -110,13 +115,15 @@ func table(heading string, groups map[string]map[record.Mode]int) string {
 	exceptions := func(name string) int {
 		return groups[name][record.ModeBypass] + groups[name][record.ModeMixed] + groups[name][record.ModeUnclassified]
 	}
-	names := slices.SortedFunc(maps.Keys(groups), func(a, b string) int { return cmp.Or(exceptions(b)-exceptions(a), cmp.Compare(a, b)) })
+	names := slices.SortedFunc(maps.Keys(groups),
+		func(a, b string) int { return cmp.Or(exceptions(b)-exceptions(a), cmp.Compare(a, b)) })
 	var text strings.Builder
 	w := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	fmt.Fprintf(w, "%s\tACTIVE\tBYPASS\tMIXED\tUNCLASSIFIED\tOFFLINE", heading)
 	for _, name := range names {
 		n := groups[name]
-		fmt.Fprintf(w, "\n%s\t%d\t%d\t%d\t%d\t%d", name, n[record.ModeActive], n[record.ModeBypass], n[record.ModeMixed], n[record.ModeUnclassified], n[record.ModeOffline])
+		fmt.Fprintf(w, "\n%s\t%d\t%d\t%d\t%d\t%d", name, n[record.ModeActive], n[record.ModeBypass], n[record.ModeMixed],
+			n[record.ModeUnclassified], n[record.ModeOffline])
 	}
 	_ = w.Flush() // into memory
 	lines := strings.Split(text.String(), "\n")

@@ -18,7 +18,9 @@ import (
 
 func TestMain(m *testing.M) { lab.RunSeeded(m, 100) }
 
-var modes = rapid.SampledFrom([]record.Mode{record.ModeActive, record.ModeBypass, record.ModeUnclassified, record.ModeOffline})
+var modes = rapid.SampledFrom(
+	[]record.Mode{record.ModeActive, record.ModeBypass, record.ModeUnclassified, record.ModeOffline},
+)
 
 func serve(h http.Handler, path string) *httptest.ResponseRecorder {
 	w := httptest.NewRecorder()
@@ -34,7 +36,8 @@ func TestMetricsCountFlipsAcrossSilence(t *testing.T) {
 		}
 		runs := slices.Compact(slices.DeleteFunc(seen, func(m record.Mode) bool { return m == record.ModeOffline }))
 		text := serve(m.Handler(time.Hour), "/metrics").Body.String()
-		if !strings.Contains(text, fmt.Sprintf("changes_total{target=\"a:443\"} %d\n", max(len(runs)-1, 0))) || strings.Count(text, "issuer_info{") != min(len(runs), 1) {
+		if !strings.Contains(text, fmt.Sprintf("changes_total{target=\"a:443\"} %d\n", max(len(runs)-1, 0))) ||
+			strings.Count(text, "issuer_info{") != min(len(runs), 1) {
 			t.Fatal(text)
 		}
 	})
@@ -43,7 +46,7 @@ func TestMetricsCountFlipsAcrossSilence(t *testing.T) {
 func TestHealthFailsOnlyWhenSamplingStalls(t *testing.T) {
 	m := NewMetrics()
 	h := m.Handler(time.Hour)
-	m.beat = m.beat.Add(-2 * time.Hour)
+	m.lastSample = m.lastSample.Add(-2 * time.Hour)
 	stalled := serve(h, "/healthz").Code
 	m.observe(&record.Decrypt{Mode: record.ModeOffline})
 	if offline := serve(h, "/healthz").Code; stalled != http.StatusServiceUnavailable || offline != http.StatusOK {
@@ -53,16 +56,18 @@ func TestHealthFailsOnlyWhenSamplingStalls(t *testing.T) {
 
 func TestThePanelHasAWitnessAndEveryCategory(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		all := rapid.SliceOfN(rapid.Custom(func(t *rapid.T) *member {
-			return &member{category: rapid.StringMatching("[a-c]").Draw(t, "category"), want: modes.Draw(t, "mode")}
+		all := rapid.SliceOfN(rapid.Custom(func(t *rapid.T) *watchedOrigin {
+			return &watchedOrigin{category: rapid.StringMatching("[a-c]").Draw(t, "category"), want: modes.Draw(t, "mode")}
 		}), 1, 60).Draw(t, "members")
 		n := rapid.IntRange(1, 20).Draw(t, "n")
-		panel, active := choose(slices.Clone(all), n, record.ModeActive), func(m *member) bool { return m.want == record.ModeActive }
-		if len(panel) != min(n, len(all)) || slices.ContainsFunc(all, active) != slices.ContainsFunc(panel, active) {
-			t.Fatalf("%d chosen", len(panel))
+		origins, active := choose(slices.Clone(all), n,
+			record.ModeActive), func(m *watchedOrigin) bool { return m.want == record.ModeActive }
+		if len(origins) != min(n, len(all)) || slices.ContainsFunc(all, active) != slices.ContainsFunc(origins, active) {
+			t.Fatalf("%d chosen", len(origins))
 		}
 		for _, m := range all {
-			if n >= 12 && !slices.ContainsFunc(panel, func(p *member) bool { return p.category == m.category && p.want == m.want }) {
+			if n >= 12 &&
+				!slices.ContainsFunc(origins, func(p *watchedOrigin) bool { return p.category == m.category && p.want == m.want }) {
 				t.Fatalf("none like %+v", m)
 			}
 		}

@@ -30,7 +30,8 @@ func planned(t *testing.T, n *lab.Internet, hits map[string]int, flags string) *
 	lab.WriteFile(sh.Dir, "in", text)
 	sh.Env = append(sh.Env, "PURE_TIMEOUT=60s", "PURE_BROWSER_WAIT=60s")
 	sh.Run(0, "cat "+n.DUTCA+" "+n.OriginCA+" >ca.pem && pure pvi in | pure pvp | pure plan --out run "+flags)
-	sh.Env = append(sh.Env, "HTTPS_PROXY="+lab.SquidURL, "HTTP_PROXY="+lab.SquidURL, "SSL_CERT_FILE=ca.pem", lab.NodePath(t))
+	sh.Env = append(sh.Env, "HTTPS_PROXY="+lab.SquidURL, "HTTP_PROXY="+lab.SquidURL, "SSL_CERT_FILE=ca.pem",
+		lab.NodePath(t))
 	n.Origin.Reset()
 	return sh
 }
@@ -52,7 +53,8 @@ func TestK6FollowsTheWeightsUnderTheCaps(t *testing.T) {
 	hits := map[string]int{"a.test/x": 3, "a.test/y": 2, "http://b.test/": 4, "c.test/redirect/a.test/z": 1}
 	sh := planned(t, n, hits, "--rate 50 --site-rate 6 --duration 6s --runners 3")
 	const k6 = "k6 run --quiet --no-summary --address= run/k6.js"
-	segments := `for s in 0:1/3 1/3:2/3 2/3:1; do (` + k6 + ` --execution-segment $s --execution-segment-sequence 0,1/3,2/3,1 || touch failed) & done; wait; test ! -e failed`
+	segments := `for s in 0:1/3 1/3:2/3 2/3:1; do (` + k6 +
+		` --execution-segment $s --execution-segment-sequence 0,1/3,2/3,1 || touch failed) & done; wait; test ! -e failed`
 	for _, line := range []string{k6, segments} {
 		n.Origin.Reset()
 		sh.Run(0, line)
@@ -74,9 +76,14 @@ func TestPlaywrightKeepsToCheckedHostsAndCaps(t *testing.T) {
 		case "/away":
 			http.Redirect(w, r, "https://redirected.test/", http.StatusFound)
 		case "/":
-			_, _ = fmt.Fprint(w, `<!doctype html><title>A page</title><link rel=icon href="data:,"><link rel=preconnect href="https://early.test">
-				<img src="/away"><img src="https://unchecked.test/a.png"><iframe src="https://b.test/unchecked"></iframe><p>Some words.</p>
-				<script>new WebSocket('wss://socket.test/'); new Worker(URL.createObjectURL(new Blob(["fetch('https://worker.test/')"])))</script>`)
+			_, _ = fmt.Fprint(
+				w,
+				`<!doctype html><title>A page</title><link rel=icon href="data:,"><link rel=preconnect href="https://early.test">
+				<img src="/away"><img src="https://unchecked.test/a.png">
+				<iframe src="https://b.test/unchecked"></iframe><p>Some words.</p>
+				<script>new WebSocket('wss://socket.test/');
+				new Worker(URL.createObjectURL(new Blob(["fetch('https://worker.test/')"])))</script>`,
+			)
 			for i := range 30 {
 				_, _ = fmt.Fprintf(w, `<img src="/%d.png">`, i)
 			}
@@ -95,7 +102,8 @@ func TestPlaywrightKeepsToCheckedHostsAndCaps(t *testing.T) {
 				document.cookie = 'pass=1'; location.reload() } else if (!location.search) location.search = 'again'</script>`)
 	})
 	const siteRate = 4
-	sh := planned(t, n, map[string]int{"a.test": 4, "http://b.test/": 2, "picky.test": 2}, fmt.Sprint("--rate 1 --duration 8s --site-rate ", siteRate))
+	sh := planned(t, n, map[string]int{"a.test": 4, "http://b.test/": 2, "picky.test": 2},
+		fmt.Sprint("--rate 1 --duration 8s --site-rate ", siteRate))
 	sh.Run(0, `grep -q '"verdict":"stealth"' run/records.ndjson`)
 	if r := sh.Try("HTTPS_PROXY= node run/playwright.mjs"); r.Code == 0 || !strings.Contains(r.Stderr, "through a proxy") {
 		t.Errorf("without the proxy: %+v", r)
@@ -103,7 +111,8 @@ func TestPlaywrightKeepsToCheckedHostsAndCaps(t *testing.T) {
 	sh.Run(0, `PURE_SUMMARY=summary node run/playwright.mjs && grep -q '"visits":8,"failed":0' summary`)
 
 	counts := seen(n)
-	if counts["a.test/"] != 4 || counts["b.test/"] != 2 || counts["picky.test/"] != 4 || counts["b.test/unchecked"] > 0 || counts["a.test"] <= 4 {
+	if counts["a.test/"] != 4 || counts["b.test/"] != 2 || counts["picky.test/"] != 4 || counts["b.test/unchecked"] > 0 ||
+		counts["a.test"] <= 4 {
 		t.Errorf("the mix is %v", counts)
 	}
 	var first, last lab.Request
@@ -130,7 +139,8 @@ func TestPlaywrightKeepsToCheckedHostsAndCaps(t *testing.T) {
 func TestPlaywrightNeedsAnArmedPlan(t *testing.T) {
 	n := lab.StartSealed(t)
 	sh := planned(t, n, map[string]int{"a.test": 1}, "--mode production")
-	if r := sh.Try("node run/playwright.mjs"); r.Code == 0 || !strings.Contains(r.Stderr, "not armed") || len(n.Origin.Requests()) > 0 {
+	if r := sh.Try("node run/playwright.mjs"); r.Code == 0 || !strings.Contains(r.Stderr, "not armed") ||
+		len(n.Origin.Requests()) > 0 {
 		t.Errorf("%+v", r)
 	}
 }

@@ -32,7 +32,8 @@ spec:
               properties:
                 parallelism: {type: integer}
                 arguments: {type: string}
-                script: {type: object, properties: {configMap: {type: object, properties: {name: {type: string}, file: {type: string}}}}}
+                script: {type: object, properties: {configMap: {type: object,
+                  properties: {name: {type: string}, file: {type: string}}}}}
                 runner: {type: object, x-kubernetes-preserve-unknown-fields: true}
 `
 
@@ -46,7 +47,8 @@ func TestManifestsApplyAndTheirCommandsEqualOneRun(t *testing.T) {
 	sh := lab.NewShell(t, "mode: lab\ndiscover: {min_clients: 1}\n"+n.Config("", ""))
 	var log string
 	for i := range 200 {
-		log += fmt.Sprintf("$(date +%%s).000 1 10.1.1.1 TCP_MISS/200 9 GET https://s%d.test/status/%d - HIER_NONE/- -\n", i*i%41, []int{200, 200, 404}[i%3])
+		log += fmt.Sprintf("$(date +%%s).000 1 10.1.1.1 TCP_MISS/200 9 GET https://s%d.test/status/%d - HIER_NONE/- -\n",
+			i*i%41, []int{200, 200, 404}[i%3])
 	}
 	sh.Run(0, "mkdir logs; cat >logs/access.log <<END\n"+log+"END")
 	sh.Run(0, argsOf("cronjob/pure-discover", ".spec.jobTemplate.spec"))
@@ -58,7 +60,11 @@ func TestManifestsApplyAndTheirCommandsEqualOneRun(t *testing.T) {
 	if merged := sh.Run(0, "pure discover shard-*.ndjson"+facts).Stdout; merged != one || strings.Count(one, "\n") < 30 {
 		t.Errorf("one run gives\n%s\nand three shards\n%s", one, merged)
 	}
-	sh.Run(0, "pure plan one.ndjson --top 9 --out one && pure plan shard-*.ndjson --top 9 --runners 3 --out three && cmp one/targets.json three/targets.json")
+	sh.Run(
+		0,
+		"pure plan one.ndjson --top 9 --out one && pure plan shard-*.ndjson --top 9 --runners 3 --out three && cmp "+
+			"one/targets.json three/targets.json",
+	)
 	sh.Run(3, "pure plan shard-0.ndjson shard-2.ndjson --out two")
 
 	cluster.Kubectl(t, testRunCRD, "apply", "-f", "-")
@@ -68,5 +74,9 @@ func TestManifestsApplyAndTheirCommandsEqualOneRun(t *testing.T) {
 		t.Errorf("the parallelism is %s", got)
 	}
 	// The operator's first pod does this, without the runners' environment.
-	sh.Run(0, "cd three && k6 archive k6.js -O ../plan.tar && k6 inspect --execution-requirements ../plan.tar | jq -e '.maxVUs >= 3'")
+	sh.Run(
+		0,
+		"cd three && k6 archive k6.js -O ../plan.tar && k6 inspect --execution-requirements ../plan.tar | jq -e "+
+			"'.maxVUs >= 3'",
+	)
 }

@@ -53,7 +53,10 @@ func TestGoBGPKeepsEveryLocalPath(t *testing.T) {
 
 func TestGoBGPPolicies(t *testing.T) {
 	b := newBench(t).withRouters("gobgp", "gobgp").ready(0)
-	for _, line := range []string{"prefix add p 198.51.100.0/24 24..32", "statement add s", "statement s add condition prefix p", "statement s add action reject", "add no s"} {
+	for _, line := range []string{
+		"prefix add p 198.51.100.0/24 24..32", "statement add s", "statement s add condition prefix p",
+		"statement s add action reject", "add no s",
+	} {
 		b.gobgp.Do("policy " + line)
 	}
 
@@ -123,7 +126,11 @@ func TestRoutesThatCannotBeWithdrawn(t *testing.T) {
 func TestOnlyTheWitnessShowsALostWithdrawal(t *testing.T) {
 	b := newBench(t).withRouters("gobgp", "gobgp").ready(0)
 	nft := strings.Join(b.gobgp.Prefix, " ") + " nft "
-	b.Run(0, nft+"'add table ip t; add chain ip t out { type filter hook output priority 0; }; add rule ip t out tcp dport 179 drop'")
+	b.Run(
+		0,
+		nft+"'add table ip t; add chain ip t out { type filter hook output priority 0; }; "+
+			"add rule ip t out tcp dport 179 drop'",
+	)
 	b.says(1, apply+" --wait 1s", "witness/198.51.100.0/26: the witness holds it")
 	b.Run(0, nft+"delete table ip t")
 	b.soonAsBefore()
@@ -135,7 +142,12 @@ func TestOnlyTheWitnessShowsALostWithdrawal(t *testing.T) {
 func TestGoBGPOverTLS(t *testing.T) {
 	b, node, ca := newBench(t), lab.NewNode(t), lab.NewCA("API")
 	cert := ca.Issue("api", func(c *x509.Certificate) {
-		c.IPAddresses, c.ExtKeyUsage = []net.IP{net.ParseIP(node.Addr)}, []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth, x509.ExtKeyUsageClientAuth}
+		c.IPAddresses, c.ExtKeyUsage = []net.IP{
+			net.ParseIP(node.Addr),
+		}, []x509.ExtKeyUsage{
+			x509.ExtKeyUsageServerAuth,
+			x509.ExtKeyUsageClientAuth,
+		}
 	})
 	key, err := x509.MarshalPKCS8PrivateKey(cert.PrivateKey)
 	if err != nil {
@@ -143,11 +155,16 @@ func TestGoBGPOverTLS(t *testing.T) {
 	}
 	g := (&lab.GoBGP{Dir: b.Dir, AS: 65001, Addr: node.Addr, API: node.Addr + ":50051", Prefix: node.In(), Flags: []string{
 		"--tls", "--tls-client-ca-file", b.file("ca.pem", string(ca.PEM())),
-		"--tls-cert-file", b.file("cert.pem", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: cert.Certificate[0]}))),
+		"--tls-cert-file", b.file("cert.pem",
+			string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: cert.Certificate[0]}))),
 		"--tls-key-file", b.file("key.pem", string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}))),
 	}}).Start()
 	t.Cleanup(g.Close)
-	cli := fmt.Sprintf("%s --target %s --tls --tls-ca-file ca.pem --tls-client-cert-file cert.pem --tls-client-key-file key.pem global rib ", lab.GoTool("gobgp"), g.API)
+	cli := fmt.Sprintf(
+		"%s --target %s --tls --tls-ca-file ca.pem --tls-client-cert-file cert.pem --tls-client-key-file key.pem global rib ",
+		lab.GoTool("gobgp"),
+		g.API,
+	)
 	b.await("the route", func() bool { return b.Try(cli+"add 198.51.100.0/24").Code == 0 })
 	b.routers = []string{fmt.Sprintf("{kind: gobgp, address: %q, ca: ca.pem}", g.API)}
 	b.write().says(1, apply, "router gobgp-1")
@@ -240,7 +257,9 @@ func vyosBench(t *testing.T, version string) (*bench, *lab.VyOS) {
 	b.Env = append(b.Env, "VYOS_KEY="+lab.VyOSKey)
 	b.file("key", lab.VyOSKey+"\r\n")
 	b.file("vyos.pem", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: witness.Certificate().Raw})))
-	b.routers = []string{fmt.Sprintf("{kind: vyos, url: %q, key_env: VYOS_KEY, pin: '%X'}", v.URL, sha256.Sum256(v.Certificate().Raw))}
+	b.routers = []string{
+		fmt.Sprintf("{kind: vyos, url: %q, key_env: VYOS_KEY, pin: '%X'}", v.URL, sha256.Sum256(v.Certificate().Raw)),
+	}
 	b.witness = fmt.Sprintf("{kind: vyos, url: %q, key_file: key, ca: vyos.pem}", witness.URL)
 	return b.ready(0), v
 }

@@ -26,11 +26,13 @@ func TestApplyAndRestore(t *testing.T) {
 	b.holds(b.before, "65001:7", "65001:1:2", "RT:65001:5", "65002:9", ",77,")
 
 	b.holds(b.Run(0, "pure doctor").Stdout, "4 workloads can be paused", "router gobgp-1", "router witness")
-	b.holds(b.Run(0, "pure piepa apply run --dry-run").Stdout, "scale from 2 to 0", "gobgp-1/198.51.100.0/26", "frr-2/2001:db8:100:2::/64")
+	b.holds(b.Run(0, "pure piepa apply run --dry-run").Stdout, "scale from 2 to 0", "gobgp-1/198.51.100.0/26",
+		"frr-2/2001:db8:100:2::/64")
 	b.asBefore("after a dry run")
 	b.Run(1, "test -e run/armed.json")
 
-	r := b.says(0, "pure piepa apply run", "the bench is isolated", "workloads paused 4", "routes withdrawn 4", "gone at the witness 4")
+	r := b.says(0, "pure piepa apply run", "the bench is isolated", "workloads paused 4", "routes withdrawn 4",
+		"gone at the witness 4")
 	if n := strings.Count(r.Stdout, `"stage":"piepa-apply"`); n != 2 {
 		t.Errorf("%d records came through", n)
 	}
@@ -45,7 +47,10 @@ func TestApplyAndRestore(t *testing.T) {
 	if b.Read("state/pure/piepa.json") != saved {
 		t.Error("a second apply changed the journal")
 	}
-	shared := b.Run(0, "echo "+b.get("leases/pure-piepa").Get(`metadata.annotations.pure\.example/journal`).Str+" | base64 -d | gunzip").Stdout
+	shared := b.Run(
+		0,
+		"echo "+b.get("leases/pure-piepa").Get(`metadata.annotations.pure\.example/journal`).Str+" | base64 -d | gunzip",
+	).Stdout
 	if b.holds(shared, "deployment/"); strings.Contains(shared, "bulk.test") || strings.Contains(shared, "vtysh") {
 		t.Errorf("the cluster's copy has host names or commands:\n%s", shared)
 	}
@@ -82,14 +87,27 @@ func TestTwoAtOnce(t *testing.T) {
 		}
 		var runs []*process
 		for i, state := range states {
-			runs = append(runs, b.start(fmt.Sprintf("pure run checked.ndjson --state %s -- sh -c 'echo %d >>ran; sleep 1; until test -e go; do sleep .05; done'", state, i)))
+			runs = append(
+				runs,
+				b.start(
+					fmt.Sprintf(
+						"pure run checked.ndjson --state %s -- sh -c 'echo %d >>ran; sleep 1; until test -e go; do sleep .05; done'",
+						state,
+						i,
+					),
+				),
+			)
 		}
 		b.await("a loser and a winner", func() bool { return len(runs[0].code)+len(runs[1].code) > 0 && b.Read("ran") != "" })
 		winner := int(b.Read("ran")[0] - '0')
 		runs[1-winner].exits(3, "isolation gate")
 		b.isolated()
 		if states[0] != states[1] {
-			b.Run(1, "pure audit list --state "+states[1-winner]+" | tail -1 | grep -v '\"exit\":3'; test -e "+states[1-winner]+"/piepa.json")
+			b.Run(
+				1,
+				"pure audit list --state "+states[1-winner]+" | tail -1 | grep -v '\"exit\":3'; test -e "+
+					states[1-winner]+"/piepa.json",
+			)
 		}
 		b.file("go", "")
 		runs[winner].exits(0)
@@ -104,7 +122,8 @@ func TestTwoAtOnce(t *testing.T) {
 func TestBenchesThatShareANamespaceExcludeEachOther(t *testing.T) {
 	b := newBench(t).withPods().ready(3)
 	b.cluster.Namespace(t, "a"+b.namespace, role)
-	if _, err := b.cluster.Call(http.MethodPost, "/apis/apps/v1/namespaces/a"+b.namespace+"/deployments", lab.Workload("Deployment", "x", persona, "", "")); err != nil {
+	path := "/apis/apps/v1/namespaces/a" + b.namespace + "/deployments"
+	if _, err := b.cluster.Call(http.MethodPost, path, lab.Workload("Deployment", "x", persona, "", "")); err != nil {
 		t.Fatal(err)
 	}
 	both := fmt.Sprintf("PURE_PIEPA_PODS_NAMESPACES=%[1]s,a%[1]s ", b.namespace)
@@ -156,7 +175,11 @@ func TestRestoreFromAnotherHost(t *testing.T) {
 	b.asBefore("after the second isolation")
 
 	// A file does where there is no config, and the cluster where the file is damaged.
-	b.Run(0, apply+" && mv state/pure/piepa.json copy.json && cd / && pure piepa restore --journal $OLDPWD/copy.json --state $OLDPWD/third")
+	b.Run(
+		0,
+		apply+" && mv state/pure/piepa.json copy.json && cd / && pure piepa restore --journal $OLDPWD/copy.json "+
+			"--state $OLDPWD/third",
+	)
 	b.asBefore("after --journal")
 	b.Run(0, apply+" && truncate -s 100 state/pure/piepa.json")
 	b.says(3, apply, "damaged")
@@ -208,8 +231,10 @@ func TestRestoreLeavesOthersChangesAlone(t *testing.T) {
 
 	b.scale("deployments/shop", 2)
 	b.says(2, restore+" --abandon deployment/nowhere", "no item")
-	abandon := fmt.Sprintf("%s --abandon deployment/%[2]s/deleted --abandon deployment/%[2]s/replaced --abandon gobgp-1", restore, b.namespace)
-	b.says(4, "mv state/pure/pure.db . && echo junk >state/pure/pure.db && "+abandon, "nothing is abandoned without an audit entry")
+	abandon := fmt.Sprintf("%s --abandon deployment/%[2]s/deleted --abandon deployment/%[2]s/replaced --abandon gobgp-1",
+		restore, b.namespace)
+	b.says(4, "mv state/pure/pure.db . && echo junk >state/pure/pure.db && "+abandon,
+		"nothing is abandoned without an audit entry")
 	b.Run(0, "mv pure.db state/pure && "+abandon)
 	b.holds(b.Run(0, "pure audit list | grep piepa-abandoned").Stdout, "/deleted", "/replaced", "gobgp-1/198.51.100.0/26")
 	if b.journal().Exists() || b.get("leases").Get("items.#").Int() > 0 {

@@ -45,15 +45,19 @@ many A 198.51.100.7
 
 func TestCollisions(t *testing.T) {
 	b := newBench(t).withPods().withRouters("gobgp", "gobgp")
-	external := lab.StartUnbound(t, zone(), `local-data: "unfollowed.test. CNAME plain.z.test."`+"\n"+`local-data: "split.test. A 192.0.2.1"`)
+	external := lab.StartUnbound(t, zone(),
+		`local-data: "unfollowed.test. CNAME plain.z.test."`+"\n"+`local-data: "split.test. A 192.0.2.1"`)
 	internal := lab.StartUnbound(t, zone(), `local-data: "split.test. A 198.51.100.7"`)
-	b.dns = fmt.Sprintf("external: [%q], internal: [%q], nat64: ['2001:db8:64::/96'], hosts_files: [%s]", external, internal,
-		b.file("agents", "198.51.100.7\tname Pinned.bulk.test # the agents' own\r\n"))
+	b.dns = fmt.Sprintf("external: [%q], internal: [%q], nat64: ['2001:db8:64::/96'], hosts_files: [%s]", external,
+		internal, b.file("agents", "198.51.100.7\tname Pinned.bulk.test # the agents' own\r\n"))
 	b.ready(3)
 	for _, host := range []string{
-		"plain.z.test", "v6.z.test", "alias.z.test", "unfollowed.test", "many.z.test", "hint.z.test", "hint6.z.test", "service.z.test",
-		"port.z.test:8443", "mapped.z.test", "nat64.z.test", "site64.z.test", "bücher.z.test", "split.test", "pinned.bulk.test", "plain.z.test.",
-		"3325256711", "0xc6336407", "0306.063.0144.07", "198.51.25607", "198.51.100.7.", "１９８.５１.１００.７", "[::ffff:198.51.100.7]",
+		"plain.z.test", "v6.z.test", "alias.z.test", "unfollowed.test", "many.z.test",
+		"hint.z.test", "hint6.z.test", "service.z.test",
+		"port.z.test:8443", "mapped.z.test", "nat64.z.test", "site64.z.test",
+		"bücher.z.test", "split.test", "pinned.bulk.test", "plain.z.test.",
+		"3325256711", "0xc6336407", "0306.063.0144.07", "198.51.25607",
+		"198.51.100.7.", "１９８.５１.１００.７", "[::ffff:198.51.100.7]",
 	} {
 		b.file("hosts.txt", "a.bulk.test\nb.bulk.test\nhttps://"+host+"/\n")
 		b.says(3, apply, "collision gate: 1 of 3 hosts")

@@ -163,7 +163,9 @@ func frrRouter(f *lab.FRR) string {
 func gobgpRouter(g *lab.GoBGP) string { return fmt.Sprintf("{kind: gobgp, address: %q}", g.API) }
 
 func startGoBGP(t *testing.T, node lab.Node, as int, neighbors ...lab.Neighbor) *lab.GoBGP {
-	g := (&lab.GoBGP{Dir: lab.Dir(t), AS: as, Addr: node.Addr, API: node.Addr + ":50051", Neighbors: neighbors, Prefix: node.In()}).Start()
+	g := (&lab.GoBGP{
+		Dir: lab.Dir(t), AS: as, Addr: node.Addr, API: node.Addr + ":50051", Neighbors: neighbors, Prefix: node.In(),
+	}).Start()
 	t.Cleanup(g.Close)
 	return g
 }
@@ -198,13 +200,15 @@ func (b *bench) withRouters(upstream string, kinds ...string) *bench {
 		b.frr = lab.StartFRR(b.t, nodes[i], 65001+i, toUp)
 		b.routers = append(b.routers, frrRouter(b.frr))
 		b.frr.Do("configure terminal", "route-map TAG permit 10", "set metric 77", "set community 65002:9")
-		b.frr.BGP("network 198.51.100.128/26 route-map TAG", "network 203.0.113.128/25", "address-family ipv6 unicast", "network 2001:db8:100:2::/64")
+		b.frr.BGP("network 198.51.100.128/26 route-map TAG", "network 203.0.113.128/25", "address-family ipv6 unicast",
+			"network 2001:db8:100:2::/64")
 	}
 	b.awaitRoutes(3 * len(kinds))
 	return b
 }
 
-const gobgpRoute = "global rib add 198.51.100.0/26 origin egp aspath 64999 med 50 community 65001:7 large-community 65001:1:2 rt 65001:5 aggregator 65001:192.0.2.9"
+const gobgpRoute = "global rib add 198.51.100.0/26 origin egp aspath 64999 med 50 community 65001:7 " +
+	"large-community 65001:1:2 rt 65001:5 aggregator 65001:192.0.2.9"
 
 func (b *bench) await(what string, done func() bool) {
 	b.t.Helper()
@@ -235,7 +239,12 @@ func (b *bench) state() string {
 	var lines []string
 	if b.cluster != nil {
 		for _, kind := range []string{"deployments", "statefulsets", "daemonsets", "jobs", "cronjobs", "leases"} {
-			lines = append(lines, kind+b.get(kind).Get("items.#.[metadata.name,metadata.uid,spec.replicas,spec.suspend,spec.template.spec.nodeSelector]").Raw)
+			lines = append(
+				lines,
+				kind+b.get(kind).
+					Get("items.#.[metadata.name,metadata.uid,spec.replicas,spec.suspend,spec.template.spec.nodeSelector]").
+					Raw,
+			)
 		}
 		var pods []string
 		for _, pod := range b.get("pods").Get("items").Array() {

@@ -13,22 +13,35 @@ import (
 	"pure.example/pure/internal/lab"
 )
 
-const podTemplate = "{metadata: {labels: {app: %s, role: persona}}, spec: {restartPolicy: Never, containers: [{name: c, image: none}]}}"
+const podTemplate = "{metadata: {labels: {app: %s, role: persona}}, spec: {restartPolicy: Never, " +
+	"containers: [{name: c, image: none}]}}"
 
 func hpa(name, target string, least int) string {
-	return fmt.Sprintf("{metadata: {name: %s}, spec: {minReplicas: %d, maxReplicas: 5, scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: %s}}}", name, least, target)
+	return fmt.Sprintf(
+		"{metadata: {name: %s}, spec: {minReplicas: %d, maxReplicas: 5, scaleTargetRef: {apiVersion: apps/v1, "+
+			"kind: Deployment, name: %s}}}",
+		name,
+		least,
+		target,
+	)
 }
 
 func TestRefusesWhatCannotBeRestored(t *testing.T) {
 	b := newBench(t).withPods()
-	_, err := b.cluster.Call(http.MethodPost, "/apis/apiextensions.k8s.io/v1/customresourcedefinitions", `{metadata: {name: scaledobjects.keda.sh},
+	_, err := b.cluster.Call(
+		http.MethodPost,
+		"/apis/apiextensions.k8s.io/v1/customresourcedefinitions",
+		`{metadata: {name: scaledobjects.keda.sh},
  spec: {group: keda.sh, scope: Namespaced, names: {plural: scaledobjects, kind: ScaledObject},
-  versions: [{name: v1alpha1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]}}`)
+  versions: [{name: v1alpha1, served: true, storage: true,
+    schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]}}`,
+	)
 	if err != nil {
 		t.Fatal(err)
 	}
 	lab.WaitFor(t, "KEDA's kind", func() error {
-		_, err := b.cluster.Call(http.MethodPost, b.path("scaledobjects"), "{apiVersion: keda.sh/v1alpha1, kind: ScaledObject, metadata: {name: s}, spec: {scaleTargetRef: {name: keda}}}")
+		_, err := b.cluster.Call(http.MethodPost, b.path("scaledobjects"),
+			"{apiVersion: keda.sh/v1alpha1, kind: ScaledObject, metadata: {name: s}, spec: {scaleTargetRef: {name: keda}}}")
 		return err
 	})
 	for name, meta := range map[string]string{
@@ -42,13 +55,16 @@ func TestRefusesWhatCannotBeRestored(t *testing.T) {
 		b.workload("Deployment", name, persona, "replicas: 0,", meta)
 	}
 	b.call(http.MethodPost, "horizontalpodautoscalers", hpa("keda-hpa-x", "keda2", 1))
-	b.workload("StatefulSet", "db", persona, "replicas: 0, persistentVolumeClaimRetentionPolicy: {whenScaled: Delete},", "")
+	b.workload("StatefulSet", "db", persona,
+		"replicas: 0, persistentVolumeClaimRetentionPolicy: {whenScaled: Delete},", "")
 	b.workload("DaemonSet", "agent", persona, "", "")
-	b.call(http.MethodPost, "pods", "{metadata: {name: lone, labels: {role: persona}}, spec: {containers: [{name: c, image: none}]}}")
+	b.call(http.MethodPost, "pods",
+		"{metadata: {name: lone, labels: {role: persona}}, spec: {containers: [{name: c, image: none}]}}")
 	b.ready(5)
 
-	r := b.says(3, apply, "/lone: a bare pod", "/db: scaling it down would delete its volumes", "/argo: Argo CD", "/flux: Flux", "/helm: Flux",
-		"/keda: KEDA", "/keda2: KEDA", "/operated: the operator of the Shop big", "/agent: it cannot be scaled", "piepa.pods.unmanaged")
+	r := b.says(3, apply, "/lone: a bare pod", "/db: scaling it down would delete its volumes", "/argo: Argo CD",
+		"/flux: Flux", "/helm: Flux", "/keda: KEDA", "/keda2: KEDA", "/operated: the operator of the Shop big",
+		"/agent: it cannot be scaled", "piepa.pods.unmanaged")
 	if strings.Contains(r.Stderr, "/chart") {
 		t.Error("a plain Helm chart was taken for Argo CD's")
 	}
@@ -56,11 +72,14 @@ func TestRefusesWhatCannotBeRestored(t *testing.T) {
 	b.asBefore("after the refusal")
 
 	// Each remedy works.
-	for _, resource := range []string{"pods/lone", "statefulsets/db", "daemonsets/agent", "horizontalpodautoscalers/keda-hpa-x"} {
+	for _, resource := range []string{
+		"pods/lone", "statefulsets/db", "daemonsets/agent", "horizontalpodautoscalers/keda-hpa-x",
+	} {
 		b.call(http.MethodDelete, resource, "")
 	}
 	b.call(http.MethodPatch, "scaledobjects/s", `{"metadata":{"annotations":{"autoscaling.keda.sh/paused-replicas":"0"}}}`)
-	b.call(http.MethodPatch, "deployments/flux", `{"metadata":{"annotations":{"kustomize.toolkit.fluxcd.io/reconcile":"disabled"}}}`)
+	b.call(http.MethodPatch, "deployments/flux",
+		`{"metadata":{"annotations":{"kustomize.toolkit.fluxcd.io/reconcile":"disabled"}}}`)
 	b.pods += ", unmanaged: ['deployment/*/argo', 'deployment/*/helm', 'deployment/*/operated']"
 	b.ready(3).says(0, apply, "unmanaged-workloads")
 	b.Run(0, restore)
@@ -70,7 +89,12 @@ func TestRefusesWhatCannotBeRestored(t *testing.T) {
 func TestNoMatchAndNoPermissionAreErrors(t *testing.T) {
 	b := newBench(t).withPods().ready(3)
 	b.says(3, "PURE_PIEPA_PODS_SELECTOR=role=presona "+apply, "matches no workload")
-	b.says(3, fmt.Sprintf("PURE_PIEPA_PODS_KUBECONFIG=%s PURE_PIEPA_PODS_NAMESPACES=%s,misspelt %s", b.cluster.Admin, b.namespace, apply), "namespace/misspelt")
+	b.says(
+		3,
+		fmt.Sprintf("PURE_PIEPA_PODS_KUBECONFIG=%s PURE_PIEPA_PODS_NAMESPACES=%s,misspelt %s", b.cluster.Admin,
+			b.namespace, apply),
+		"namespace/misspelt",
+	)
 	b.says(2, "PURE_PIEPA_PODS_SELECTOR='role in' "+apply, "piepa.pods.selector")
 
 	// Every rule that lets pure write is needed, and is missed before anything is touched.
@@ -81,7 +105,8 @@ func TestNoMatchAndNoPermissionAreErrors(t *testing.T) {
 	}
 	rules := whole[strings.Index(whole, `"rules":`):]
 	for _, verb := range []string{"patch", "create", "update", "delete"} {
-		if _, err := b.cluster.Call(http.MethodPatch, rolePath, "{"+strings.Replace(rules, `"`+verb+`"`, `"watch"`, 1)); err != nil {
+		patch := "{" + strings.Replace(rules, `"`+verb+`"`, `"watch"`, 1)
+		if _, err := b.cluster.Call(http.MethodPatch, rolePath, patch); err != nil {
 			t.Fatal(err)
 		}
 		b.await("the Role", func() bool { return strings.Contains(b.Try("pure doctor").Stderr, " "+verb+" ") })
@@ -117,12 +142,14 @@ func TestPodsThatDoNotEndRollBack(t *testing.T) {
 
 func TestPodsAreReadyBeforeRoutesReturn(t *testing.T) {
 	b := newBench(t).withPods().withRouters("gobgp", "gobgp")
-	b.workload("Deployment", "broken", persona+", "+lab.LabelUnready+": 'yes'", "replicas: 1,", "") // never Ready, so not waited for
+	b.workload("Deployment", "broken", persona+", "+lab.LabelUnready+": 'yes'", "replicas: 1,",
+		"") // never Ready, so not waited for
 	b.await("pods", func() bool {
 		return b.get("deployments/shop").Get("status.readyReplicas").Int() == 2 && b.personaPods() == 3
 	})
 	b.write().Run(0, apply)
-	b.call(http.MethodPatch, "deployments/shop", `{"spec":{"template":{"metadata":{"labels":{"`+lab.LabelUnready+`":"yes"}}}}}`)
+	b.call(http.MethodPatch, "deployments/shop",
+		`{"spec":{"template":{"metadata":{"labels":{"`+lab.LabelUnready+`":"yes"}}}}}`)
 
 	pure := b.start(restore)
 	b.await("new pods", func() bool { return b.personaPods() == 3 })
@@ -135,7 +162,8 @@ func TestPodsAreReadyBeforeRoutesReturn(t *testing.T) {
 
 	b.says(4, restore+" --wait 1s", "/shop: 0 of 2 pods are Ready")
 	b.awaitRoutes(3) // it went on past them
-	b.call(http.MethodPatch, "deployments/shop", `{"spec":{"template":{"metadata":{"labels":{"`+lab.LabelUnready+`":null}}}}}`)
+	b.call(http.MethodPatch, "deployments/shop",
+		`{"spec":{"template":{"metadata":{"labels":{"`+lab.LabelUnready+`":null}}}}}`)
 	b.Run(0, restore)
 }
 
@@ -144,18 +172,38 @@ func TestOtherKindsOfWorkload(t *testing.T) {
 	b.cluster.Grant(b.namespace, patchRole)
 	b.pods += ", patch_workloads: true"
 	b.workload("DaemonSet", "agent", persona, "", "")
-	b.workload("Deployment", "labelled", "tier: web", "replicas: 1,", "labels: {role: persona},") // its pods have no such label
+	b.workload("Deployment", "labelled", "tier: web", "replicas: 1,",
+		"labels: {role: persona},") // its pods have no such label
 	b.call(http.MethodPatch, "deployments/labelled", `{"spec":{"template":{"metadata":{"labels":{"role":null}}}}}`)
 	for name, suspend := range map[string]bool{"cron": false, "asleep": true} {
-		b.call(http.MethodPost, "cronjobs", fmt.Sprintf("{metadata: {name: %s}, spec: {suspend: %t, schedule: '0 0 30 2 *', jobTemplate: {spec: {template: "+podTemplate+"}}}}", name, suspend, name))
+		b.call(
+			http.MethodPost,
+			"cronjobs",
+			fmt.Sprintf(
+				"{metadata: {name: %s}, spec: {suspend: %t, schedule: '0 0 30 2 *', "+
+					"jobTemplate: {spec: {template: "+podTemplate+"}}}}",
+				name,
+				suspend,
+				name,
+			),
+		)
 	}
-	b.call(http.MethodPost, "jobs", fmt.Sprintf("{metadata: {name: cron-1, ownerReferences: [{apiVersion: batch/v1, kind: CronJob, name: cron, uid: %s, controller: true}]}, spec: {template: "+podTemplate+"}}",
-		b.get("cronjobs/cron").Get("metadata.uid").Raw, "cron"))
+	b.call(
+		http.MethodPost,
+		"jobs",
+		fmt.Sprintf(
+			"{metadata: {name: cron-1, ownerReferences: [{apiVersion: batch/v1, kind: CronJob, name: cron, uid: %s, "+
+				"controller: true}]}, spec: {template: "+podTemplate+"}}",
+			b.get("cronjobs/cron").Get("metadata.uid").Raw,
+			"cron",
+		),
+	)
 	b.ready(6)
 	b.call(http.MethodPatch, "deployments/shop", `{"spec":{"paused":true}}`)
 
 	b.says(0, apply, "workloads paused 6")
-	if left := b.get("pods").Get("items.#.metadata.labels.app").Raw; left != `["other"]` || !b.get("cronjobs/cron").Get("spec.suspend").Bool() {
+	if left := b.get("pods").Get("items.#.metadata.labels.app").Raw; left != `["other"]` ||
+		!b.get("cronjobs/cron").Get("spec.suspend").Bool() {
 		t.Errorf("these pods are left: %s", left)
 	}
 	b.Run(0, restore)
@@ -174,7 +222,8 @@ func TestAnAutoscalerMayDrift(t *testing.T) {
 	b.call(http.MethodPost, "horizontalpodautoscalers", hpa("shop", "shop", 2))
 	b.ready(3).Run(0, apply+" && cp state/pure/piepa.json copy.json")
 	b.call(http.MethodPatch, "horizontalpodautoscalers/shop", `{"spec":{"minReplicas":3}}`)
-	b.await("the autoscaler", func() bool { return strings.Contains(b.get("horizontalpodautoscalers/shop").Raw, "ScalingDisabled") })
+	b.await("the autoscaler",
+		func() bool { return strings.Contains(b.get("horizontalpodautoscalers/shop").Raw, "ScalingDisabled") })
 	b.Run(0, status)
 	b.Run(0, restore)
 	b.await("the drift", func() bool { return b.get("deployments/shop").Get("spec.replicas").Int() == 3 })
@@ -211,6 +260,7 @@ func TestStatusSeesNewPersonas(t *testing.T) {
 	b := newBench(t).withPods().ready(3)
 	b.Run(0, apply)
 	b.workload("Deployment", "new", persona, "replicas: 1,", "")
-	b.call(http.MethodPost, "pods", "{metadata: {name: lone, labels: {role: persona}}, spec: {containers: [{name: c, image: none}]}}")
+	b.call(http.MethodPost, "pods",
+		"{metadata: {name: lone, labels: {role: persona}}, spec: {containers: [{name: c, image: none}]}}")
 	b.holds(b.says(5, status, "/new: it is scaled to 1", "/lone: it is running").Stdout, `"state":"decayed"`)
 }

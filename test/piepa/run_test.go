@@ -63,7 +63,9 @@ func TestRunStopsWhenTheIsolationBreaks(t *testing.T) {
 	b.Run(0, "test $(pure audit list | grep -c piepa-broken) = 2")
 
 	// A break just before the end is not missed, and a failing command is restored after too.
-	b.says(5, fmt.Sprintf("pure run run --recheck 1h -- env -i %s --target %s %s", lab.GoTool("gobgp"), b.gobgp.API, gobgpRoute), "it is announced")
+	b.says(5,
+		fmt.Sprintf("pure run run --recheck 1h -- env -i %s --target %s %s", lab.GoTool("gobgp"), b.gobgp.API, gobgpRoute),
+		"it is announced")
 	b.says(1, "pure run run -- false", "false failed")
 	b.says(5, "pure run run --for 1s -- sleep 600", "expired")
 	b.asBefore("after the short runs")
@@ -167,14 +169,17 @@ func TestK6RunsOnlyWhileArmed(t *testing.T) {
 	b.ready(3).plan()
 	n := internet()
 	requests := func() int {
-		return len(slices.DeleteFunc(n.Origin.Requests(), func(r lab.Request) bool { return !strings.HasPrefix(r.Host, "k6-") }))
+		return len(
+			slices.DeleteFunc(n.Origin.Requests(), func(r lab.Request) bool { return !strings.HasPrefix(r.Host, "k6-") }),
+		)
 	}
 	const k6 = "k6 run --quiet --address= run/k6.js"
 	byHand := fmt.Sprintf("HTTPS_PROXY=%s SSL_CERT_FILE=%s %s", n.DUT.URL, n.DUTCA, k6)
 	runs := func(line string, works bool) {
 		t.Helper()
 		before, r := requests(), b.Try(line)
-		if sent := requests() - before; (r.Code == 0) != works || (sent > 0) != works || !works && !strings.Contains(r.Stderr, "not armed") {
+		if sent := requests() - before; (r.Code == 0) != works || (sent > 0) != works ||
+			!works && !strings.Contains(r.Stderr, "not armed") {
 			t.Fatalf("%s\nexited %d after %d requests\n%s", line, r.Code, sent, r.Stderr)
 		}
 	}

@@ -82,21 +82,29 @@ func (p *tap) set(t trouble, at int) {
 const writeMark = "Lab-Write"
 
 // front returns a proxy for a back end that speaks HTTP or gRPC.
-func (p *tap) front(t *testing.T, backEnd, target string, transport http.RoundTripper, isWrite func(*http.Request) bool) string {
+func (p *tap) front(
+	t *testing.T, backEnd, target string, transport http.RoundTripper, isWrite func(*http.Request) bool,
+) string {
 	u, _ := url.Parse(target)
-	proxy := &httputil.ReverseProxy{Transport: transport, FlushInterval: -1, ErrorLog: log.New(io.Discard, "", 0), Rewrite: func(r *httputil.ProxyRequest) {
-		r.SetURL(u)
-		r.Out.Header.Set("Authorization", "Bearer "+lab.PureToken)
-	}, ModifyResponse: func(r *http.Response) error {
-		if r.Request.Header.Get(writeMark) != "" && !p.pass(backEnd, true, true) {
-			return io.ErrUnexpectedEOF
-		}
-		if code := r.Header.Get("Grpc-Status"); code != "" { // an empty list, whose one frame the proxy splits
-			r.Header.Del("Grpc-Status")
-			r.Trailer = http.Header{"Grpc-Status": {code}}
-		}
-		return nil
-	}}
+	proxy := &httputil.ReverseProxy{
+		Transport:     transport,
+		FlushInterval: -1,
+		ErrorLog:      log.New(io.Discard, "", 0),
+		Rewrite: func(r *httputil.ProxyRequest) {
+			r.SetURL(u)
+			r.Out.Header.Set("Authorization", "Bearer "+lab.PureToken)
+		},
+		ModifyResponse: func(r *http.Response) error {
+			if r.Request.Header.Get(writeMark) != "" && !p.pass(backEnd, true, true) {
+				return io.ErrUnexpectedEOF
+			}
+			if code := r.Header.Get("Grpc-Status"); code != "" { // an empty list, whose one frame the proxy splits
+				r.Header.Del("Grpc-Status")
+				r.Trailer = http.Header{"Grpc-Status": {code}}
+			}
+			return nil
+		},
+	}
 	server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		write := isWrite(r)
 		if write {
@@ -137,7 +145,8 @@ func tapped(t *testing.T) (*bench, *tap) {
 	grpc.Protocols.SetUnencryptedHTTP2(true)
 	isChange := func(r *http.Request) bool { return strings.Contains(r.URL.Path, "AddPath") }
 	b.routers[0] = fmt.Sprintf("{kind: gobgp, address: %q}", p.front(t, "gobgp", "http://"+b.gobgp.API, grpc, isChange))
-	b.witness = fmt.Sprintf("{kind: gobgp, address: %q}", p.front(t, "witness", "http://"+b.upstream.(*lab.GoBGP).API, grpc, isChange))
+	b.witness = fmt.Sprintf("{kind: gobgp, address: %q}",
+		p.front(t, "witness", "http://"+b.upstream.(*lab.GoBGP).API, grpc, isChange))
 
 	hook := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if !p.pass("frr", strings.Contains(r.URL.Path, "configure"), strings.Contains(r.URL.Path, "after")) {
@@ -167,7 +176,9 @@ func damageStore(b *bench, _ *process) { b.file("state/pure/pure.db", strings.Re
 
 // signals is a user who presses every key, and then loses the terminal.
 func signals(_ *bench, p *process) {
-	for _, s := range []syscall.Signal{syscall.SIGINT, syscall.SIGINT, syscall.SIGTSTP, syscall.SIGQUIT, syscall.SIGHUP, syscall.SIGTERM} {
+	for _, s := range []syscall.Signal{
+		syscall.SIGINT, syscall.SIGINT, syscall.SIGTSTP, syscall.SIGQUIT, syscall.SIGHUP, syscall.SIGTERM,
+	} {
 		_ = syscall.Kill(-p.pid, s)
 	}
 }

@@ -52,20 +52,36 @@ func TestDeployedProbe(t *testing.T) {
 	if !pod.Get("containers.0.securityContext.readOnlyRootFilesystem").Bool() {
 		t.Error(pod)
 	}
-	lab.Says(t, cluster.Kubectl(t, "", "-n", "probe", "get", "deployment", "pure-probe", "-o", "json"), `"configmap.reloader.stakater.com/reload": "pure-probe"`)
-	config := lab.WriteFile(lab.Dir(t), "pure.yaml", cluster.Kubectl(t, "", "-n", "probe", "get", "configmap", "pure-probe", "-o", `jsonpath={.data.pure\.yaml}`))
+	lab.Says(t, cluster.Kubectl(t, "", "-n", "probe", "get", "deployment", "pure-probe", "-o", "json"),
+		`"configmap.reloader.stakater.com/reload": "pure-probe"`)
+	config := lab.WriteFile(lab.Dir(t), "pure.yaml",
+		cluster.Kubectl(t, "", "-n", "probe", "get", "configmap", "pure-probe", "-o", `jsonpath={.data.pure\.yaml}`))
 
 	n := lab.StartSealed(t)
 	squid := lab.StartSquid(t, n, "")
 	dir := lab.Dir(t)
 	lab.Run(t, "install", "-m", "755", lab.Binary(t), dir+"/pure")
-	args := []string{"--mount", "sh", "-ec", `mount -o remount,bind,ro /; mount -o remount,bind,ro /dev/shm; mount --bind -o ro "$TMPDIR" "$TMPDIR"; exec "$@"`, "sh",
-		"setpriv", "--reuid", pod.Get("securityContext.runAsUser").String(), "--regid", "64242", "--clear-groups", "env", "-i", dir + "/pure"}
+	args := []string{
+		"--mount",
+		"sh",
+		"-ec",
+		`mount -o remount,bind,ro /; mount -o remount,bind,ro /dev/shm; mount --bind -o ro "$TMPDIR" "$TMPDIR"; exec "$@"`,
+		"sh",
+		"setpriv",
+		"--reuid",
+		pod.Get("securityContext.runAsUser").String(),
+		"--regid",
+		"64242",
+		"--clear-groups",
+		"env",
+		"-i",
+		dir + "/pure",
+	}
 	for _, arg := range pod.Get("containers.0.args").Array() {
 		args = append(args, strings.Replace(arg.Str, "/etc/pure/pure.yaml", config, 1))
 	}
-	pure := lab.StartDaemon(t, "unshare", append(args, "--interval", "200ms",
-		"--dut-ca", lab.WriteFile(dir, "dut.pem", read(n.DUTCA)), "--ca-file", lab.WriteFile(dir, "origin.pem", read(n.OriginCA)))...)
+	pure := lab.StartDaemon(t, "unshare", append(args, "--interval", "200ms", "--dut-ca",
+		lab.WriteFile(dir, "dut.pem", read(n.DUTCA)), "--ca-file", lab.WriteFile(dir, "origin.pem", read(n.OriginCA)))...)
 	address := "127.0.0.1:" + pod.Get("containers.0.ports.0.containerPort").String()
 	lab.WaitFor(t, "the health endpoint", func() error {
 		_, err := get("http://" + address + pod.Get("containers.0.livenessProbe.httpGet.path").Str)
@@ -73,12 +89,28 @@ func TestDeployedProbe(t *testing.T) {
 	})
 
 	lab.WriteFile(dir, "alerts.yaml", strings.Replace(read(deploy+"alerts.yaml"), "interval: 15s", "interval: 200ms", 1))
-	lab.StartDaemon(t, "prometheus", "--web.listen-address=127.0.0.1:9090", "--storage.tsdb.path="+dir+"/tsdb", "--config.file="+lab.WriteFile(dir, "prometheus.yml",
-		fmt.Sprintf("{global: {scrape_interval: 500ms}, rule_files: [alerts.yaml], scrape_configs: [{job_name: pure, static_configs: [{targets: [%q]}]}]}", address)))
+	lab.StartDaemon(
+		t,
+		"prometheus",
+		"--web.listen-address=127.0.0.1:9090",
+		"--storage.tsdb.path="+dir+"/tsdb",
+		"--config.file="+lab.WriteFile(
+			dir,
+			"prometheus.yml",
+			fmt.Sprintf(
+				"{global: {scrape_interval: 500ms}, rule_files: [alerts.yaml], scrape_configs: [{job_name: pure, "+
+					"static_configs: [{targets: [%q]}]}]}",
+				address,
+			),
+		),
+	)
 	answers := func(query string, at time.Duration, want string) {
 		t.Helper()
 		lab.WaitFor(t, query, func() error {
-			text, err := get(fmt.Sprintf("http://127.0.0.1:9090/api/v1/query?time=%d&query=%s", time.Now().Add(at).Unix(), url.QueryEscape(query)))
+			text, err := get(
+				fmt.Sprintf("http://127.0.0.1:9090/api/v1/query?time=%d&query=%s", time.Now().Add(at).Unix(),
+					url.QueryEscape(query)),
+			)
 			if err == nil && !strings.Contains(text, want) {
 				err = fmt.Errorf("no %s in %s", want, text)
 			}
@@ -96,7 +128,8 @@ func TestDeployedProbe(t *testing.T) {
 	shows := func(at time.Duration, value, text, color string) {
 		t.Helper()
 		answers(queries[0].Str, at, `,"`+value+`"]}]`)
-		if m := dashboard.Get("panels.0.fieldConfig.defaults.mappings.0.options." + value); m.Get("text").Str != text || m.Get("color").Str != color {
+		if m := dashboard.Get("panels.0.fieldConfig.defaults.mappings.0.options." + value); m.Get("text").Str != text ||
+			m.Get("color").Str != color {
 			t.Errorf("%s shows as %s", value, m)
 		}
 	}

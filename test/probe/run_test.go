@@ -27,10 +27,15 @@ func (u user) plan(duration string) {
 func (u user) result(t *testing.T, verdict string, exit int) (res record.TestResult) {
 	t.Helper()
 	text := u.Read("run/" + record.FileResult)
-	if err := json.Unmarshal([]byte(text), &res); err != nil || res.Verdict != verdict || res.Exit != exit || res.Plan == "" {
+	if err := json.Unmarshal([]byte(text), &res); err != nil || res.Verdict != verdict || res.Exit != exit ||
+		res.Plan == "" {
 		t.Fatalf("want %s and exit %d: %v\n%s", verdict, exit, err, text)
 	}
-	u.Run(0, "! test -e run/armed.json && ! test -e state/pure/piepa.json && pure audit list | grep run-ended | tail -1 | grep -q '\"verdict\":\""+verdict+"\".*timeline'")
+	u.Run(
+		0,
+		"! test -e run/armed.json && ! test -e state/pure/piepa.json && pure audit list | grep run-ended | tail -1 | "+
+			"grep -q '\"verdict\":\""+verdict+"\".*timeline'",
+	)
 	return res
 }
 
@@ -94,7 +99,8 @@ func TestRun(t *testing.T) {
 		}
 		res = u.result(t, record.TestInvalid, 5)
 		lab.Says(t, res.Reason, "during the load, b.test should be active, and is bypass")
-		late := slices.DeleteFunc(res.Timeline, func(s record.Sample) bool { return s.Host != "b.test" || s.At.Before(flipped) })
+		late := slices.DeleteFunc(res.Timeline,
+			func(s record.Sample) bool { return s.Host != "b.test" || s.At.Before(flipped) })
 		if len(late) > 2 { // one may have been under way
 			t.Errorf("after the flip: %+v", late)
 		}

@@ -66,11 +66,19 @@ ssl_bump splice half coin`)
 		// With 30 samples the coin shows one side only in one run of 500 million.
 		res := u.Run(5, u.pure+"probe-decrypt --samples 30 --expect active "+hosts)
 		verdicts(t, res.Stdout, want)
-		lab.Says(t, res.Stderr, "partial bypass", `half.test:443 should be active, and is mixed \(\d+ of 30`, `ngfw_ca_subject_pattern: '\^CN=Cisco Private CA\$'`, "and another key")
+		lab.Says(
+			t,
+			res.Stderr,
+			"partial bypass",
+			`half.test:443 should be active, and is mixed \(\d+ of 30`,
+			`ngfw_ca_subject_pattern: '\^CN=Cisco Private CA\$'`,
+			"and another key",
+		)
 		verdicts(t, u.Run(0, fmt.Sprintf("printf '%%s\\n' %s | %sprobe-decrypt - --samples 30", hosts, u.pure)).Stdout, want)
 
 		// Squid forges a good certificate to say that it cannot connect.
-		verdicts(t, u.Run(5, u.pure+"probe-decrypt --expect active closed.test").Stdout, map[string]string{"closed.test": "offline error-page"})
+		verdicts(t, u.Run(5, u.pure+"probe-decrypt --expect active closed.test").Stdout,
+			map[string]string{"closed.test": "offline error-page"})
 		lab.Says(t, u.Run(5, u.pure+"probe-decrypt --expect active gone.test").Stdout, `"mode":"offline"`)
 	})
 
@@ -81,19 +89,23 @@ ssl_bump splice half coin`)
 		lab.Run(t, "mount", "--bind", dir, store) // in the sealed namespace only
 		t.Cleanup(func() { lab.Run(t, "umount", store) })
 		bothWays(t, n, func(t *testing.T, u user) {
-			u.Env = slices.DeleteFunc(u.Env, func(v string) bool { return strings.Contains(v, "CA_BUNDLE=") || strings.HasPrefix(v, "SSL_CERT_") })
+			u.Env = slices.DeleteFunc(u.Env,
+				func(v string) bool { return strings.Contains(v, "CA_BUNDLE=") || strings.HasPrefix(v, "SSL_CERT_") })
 			u.Run(0, "curl -sf -x "+lab.SquidURL+" https://site.test/")
-			verdicts(t, u.Run(0, u.pure+"probe-decrypt site.test spliced.test").Stdout, map[string]string{"site.test": "active dut-ca", "spliced.test": "bypass public-roots"})
+			verdicts(t, u.Run(0, u.pure+"probe-decrypt site.test spliced.test").Stdout,
+				map[string]string{"site.test": "active dut-ca", "spliced.test": "bypass public-roots"})
 			// Nor does that store make an unknown signer pass for the site's own.
 			lab.WriteFile(u.Dir, "pure.yaml", strings.ReplaceAll(u.Read("pure.yaml"), n.DUTCA, ""))
-			verdicts(t, u.Run(0, u.pure+"probe-decrypt site.test").Stdout, map[string]string{"site.test": "unclassified unknown-issuer"})
+			verdicts(t, u.Run(0, u.pure+"probe-decrypt site.test").Stdout,
+				map[string]string{"site.test": "unclassified unknown-issuer"})
 		})
 	})
 
 	// Squid itself signs with a CA that only has the name of the configured one.
 	bothWays(t, n, func(t *testing.T, u user) {
 		lab.WriteFile(u.Dir, "real.pem", string(lab.NewCA(name).PEM()))
-		verdicts(t, u.Run(5, u.pure+"probe-decrypt site.test --dut-ca real.pem --expect active").Stdout, map[string]string{"site.test": "unclassified copied-name"})
+		verdicts(t, u.Run(5, u.pure+"probe-decrypt site.test --dut-ca real.pem --expect active").Stdout,
+			map[string]string{"site.test": "unclassified copied-name"})
 	})
 
 	t.Run("HTTP/3", func(t *testing.T) {
@@ -116,15 +128,18 @@ func TestAnInternalTargetGoesToNoExternalResolver(t *testing.T) {
 	defer external.Close()
 	sh := lab.NewShell(t, n.Config("", ""))
 	const line = "pure probe-decrypt shop.persona.internal site.test --resolver " + public
-	verdicts(t, sh.Run(0, line).Stdout, map[string]string{"shop.persona.internal": "bypass public-roots", "site.test": "bypass public-roots"})
+	verdicts(t, sh.Run(0, line).Stdout,
+		map[string]string{"shop.persona.internal": "bypass public-roots", "site.test": "bypass public-roots"})
 
 	before := read("/etc/resolv.conf") // the namespace's own
 	t.Cleanup(func() { lab.WriteFile("/etc", "resolv.conf", before) })
 	if err := os.WriteFile("/etc/resolv.conf", []byte("nameserver "+public+"\n"), 0o644); err != nil {
 		t.Fatal(err)
 	}
-	lab.Says(t, sh.Run(0, line).Stderr, "shop.persona.internal:443 is offline .*every resolver is external", "site.test:443 is bypass")
-	if asked := strings.Join(external.Asked(), " "); strings.Contains(asked, "internal") || !strings.Contains(asked, "site.test") {
+	lab.Says(t, sh.Run(0, line).Stderr, "shop.persona.internal:443 is offline .*every resolver is external",
+		"site.test:443 is bypass")
+	if asked := strings.Join(external.Asked(), " "); strings.Contains(asked, "internal") ||
+		!strings.Contains(asked, "site.test") {
 		t.Errorf("the external resolver was asked for %s", asked)
 	}
 }

@@ -7,27 +7,27 @@ import (
 	"pure.example/pure/pkg/record"
 )
 
-// member is an origin of a test.
-type member struct {
+// watchedOrigin is an origin that a Test samples.
+type watchedOrigin struct {
 	target
 	want     record.Mode // empty until something says what it should be
-	recorded bool        // by pvp
+	recorded bool        // pvp has recorded want
 	category string
-	silent   bool // its last check completed no handshake
+	offline  bool // its last check completed no handshake
 	gaps     gaps
 }
 
-// Add offers the origins of a record that the test will request.
+// Add makes the origins of a record candidates for round.
 func (t *Test) Add(r *record.Record) {
 	for _, origin := range targetsOf(r) {
 		m := t.byOrigin[origin.HostPort()]
 		if m == nil {
-			m = &member{target: origin.alone(), want: t.Rules.Decrypt(r, origin.Host), category: r.Category}
-			t.byOrigin[origin.HostPort()], t.panel = m, append(t.panel, m)
+			m = &watchedOrigin{target: origin.withLeafKeyOnly(), want: t.Rules.Decrypt(r, origin.Host), category: r.Category}
+			t.byOrigin[origin.HostPort()], t.origins = m, append(t.origins, m)
 		}
 		switch mode := recordedMode(r, origin); {
 		case mode == "":
-		case m.recorded && mode != m.want: // a bypass of some connections is no mode to keep
+		case m.recorded && mode != m.want: // pvp saw two modes, so neither one can be required
 			m.want = t.Expect
 		default:
 			m.want, m.recorded = mode, true
@@ -35,8 +35,9 @@ func (t *Test) Add(r *record.Record) {
 	}
 }
 
-// alone keeps only the key of the baseline, since a plan may have many hosts.
-func (t target) alone() target {
+// withLeafKeyOnly drops all of the baseline but its certificate's key, to save memory on a plan with many
+// hosts.
+func (t target) withLeafKeyOnly() target {
 	if t.baseline != nil {
 		for _, hop := range t.baseline.Hops {
 			if hop.Host == t.Host && hop.TLS != nil {
@@ -64,19 +65,20 @@ func recordedMode(r *record.Record, t target) record.Mode {
 
 // choose picks up to n members. Policies go by category, so it takes one of each category and
 // mode in turn, those in the expected mode first, and within each keeps to the plan's order.
-func choose(all []*member, n int, expected record.Mode) []*member {
+func choose(all []*watchedOrigin, n int, expected record.Mode) []*watchedOrigin {
 	type kind struct {
 		category string
 		want     record.Mode
 	}
-	seen, turn := map[kind]int{}, map[*member]int{}
+	seen, round := map[kind]int{}, map[*watchedOrigin]int{}
 	for _, m := range all {
 		k := kind{m.category, m.want}
-		if turn[m] = 2 * seen[k]; m.want != expected {
-			turn[m]++
+		round[m] = 2 * seen[k]
+		if m.want != expected {
+			round[m]++
 		}
 		seen[k]++
 	}
-	slices.SortStableFunc(all, func(a, b *member) int { return cmp.Compare(turn[a], turn[b]) })
+	slices.SortStableFunc(all, func(a, b *watchedOrigin) int { return cmp.Compare(round[a], round[b]) })
 	return slices.Clone(all[:min(len(all), n)])
 }
