@@ -24,7 +24,8 @@ const Remedy = "install chromium-headless-shell, or name one with --browser"
 
 // programs are the names that Chromium is looked for under. The headless shell costs a quarter.
 var programs = []string{
-	"chromium-headless-shell", "chrome-headless-shell", "headless-shell", "chromium", "chromium-browser", "google-chrome", "google-chrome-stable",
+	"chromium-headless-shell", "chrome-headless-shell", "headless-shell", "chromium", "chromium-browser",
+	"google-chrome", "google-chrome-stable",
 	"/Applications/Chromium.app/Contents/MacOS/Chromium", "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
 }
 
@@ -80,7 +81,8 @@ func (b *Browser) Version(ctx context.Context) (string, error) {
 // New returns a browser on a network path. Close it after use.
 func New(o Options, path *netpath.Path) (*Browser, error) {
 	if o.Tabs < 1 {
-		return nil, fault.Usagef("browser.tabs is %d; give 1 or more", o.Tabs)
+		return nil, fault.Usagef("browser.tabs is %d", o.Tabs).
+			WithHint("Give 1 or more")
 	}
 	if o.Path != "" {
 		if _, err := Find(o); err != nil {
@@ -110,20 +112,31 @@ func (b *Browser) process(ctx context.Context) (*process, error) {
 	if b.running != nil {
 		b.running.stop()
 	}
+	b.launches++
 	program, err := Find(b.options)
-	if b.launches++; err != nil {
+	switch {
+	case err != nil:
 		b.broken = err
-	} else if b.launches > maxLaunches {
+	case b.launches > maxLaunches:
 		b.broken = fmt.Errorf("%w stays up: %s has crashed %d times", ErrUnavailable, program, maxLaunches)
-	} else if b.running, err = launch(ctx, program); err != nil {
-		b.broken = fmt.Errorf("%w could be started: %s: %.300s", ErrUnavailable, program, strings.Join(strings.Fields(err.Error()), " "))
+	default:
+		b.running, err = launch(ctx, program)
+		if err != nil {
+			reason := strings.Join(strings.Fields(err.Error()), " ")
+			b.broken = fmt.Errorf("%w could be started: %s: %.300s", ErrUnavailable, program, reason)
+		}
 	}
 	return b.running, b.broken
 }
 
 // Visit loads url in a new, empty profile, as record.VerdictBrowser or record.VerdictStealth
 // sets it up, and waits for a challenge to pass. What came of it is with the guard.
-func (b *Browser) Visit(ctx context.Context, engine record.Verdict, url string, guard BrowserGuard) (record.Browser, error) {
+func (b *Browser) Visit(
+	ctx context.Context,
+	engine record.Verdict,
+	url string,
+	guard BrowserGuard,
+) (record.Browser, error) {
 	select {
 	case b.tabs <- struct{}{}:
 		defer func() { <-b.tabs }()

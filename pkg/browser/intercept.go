@@ -34,12 +34,12 @@ func (t *tab) intercept(ctx context.Context, s *chromedp.Target) error {
 			page := e.FrameID == t.frame && e.ResourceType == network.ResourceTypeDocument
 			switch u, err := normalize.Parse(e.Request.URL); {
 			case e.ResponseStatusCode != 0 || e.ResponseErrorReason != "":
-				go t.answered(ctx, s, &e, u, page)
+				go t.onResponse(ctx, s, &e, u, page)
 			case err != nil || requests >= maxRequests || page && t.arrived.Load():
 				go refuse(ctx, s, &e)
 			default:
 				requests++
-				go t.asked(ctx, s, &e, u, page)
+				go t.onRequest(ctx, s, &e, u, page)
 			}
 		}
 	}()
@@ -52,34 +52,52 @@ func (t *tab) intercept(ctx context.Context, s *chromedp.Target) error {
 
 // refuse aborts a request, which leaves the page as it is.
 func refuse(ctx context.Context, s *chromedp.Target, e *fetch.EventRequestPaused) {
-	_, _ = cdp.Call(ctx, s, fetch.FailRequest, fetch.FailRequestParams{RequestID: e.RequestID, ErrorReason: network.ErrorReasonAborted})
+	_, _ = cdp.Call(
+		ctx,
+		s,
+		fetch.FailRequest,
+		fetch.FailRequestParams{RequestID: e.RequestID, ErrorReason: network.ErrorReasonAborted},
+	)
 }
 
 func resume(ctx context.Context, s *chromedp.Target, e *fetch.EventRequestPaused) {
 	_, _ = cdp.Call(ctx, s, fetch.ContinueRequest, fetch.ContinueRequestParams{RequestID: e.RequestID})
 }
 
-func (t *tab) asked(ctx context.Context, s *chromedp.Target, e *fetch.EventRequestPaused, u normalize.URL, page bool) {
+func (t *tab) onRequest(
+	ctx context.Context,
+	s *chromedp.Target,
+	e *fetch.EventRequestPaused,
+	u normalize.URL,
+	page bool,
+) {
 	if page {
-		t.tell(ctx, step{what: stepAsked})
+		t.report(ctx, step{kind: stepAsked})
 	}
 	switch instead, ok := t.guard.Admit(ctx, e.Request.Method, u, page); {
 	case ok:
-		t.relay.open.Store(u.HostPort(), true)
+		t.relay.admitted.Store(u.HostPort(), true)
 		resume(ctx, s, e)
 	case instead != "":
 		_, _ = cdp.Call(ctx, s, fetch.FulfillRequest, fetch.FulfillRequestParams{
-			RequestID: e.RequestID, ResponseCode: http.StatusFound, ResponseHeaders: []*fetch.HeaderEntry{{Name: "Location", Value: instead}},
+			RequestID: e.RequestID, ResponseCode: http.StatusFound,
+			ResponseHeaders: []*fetch.HeaderEntry{{Name: "Location", Value: instead}},
 		})
 	case page:
-		t.tell(ctx, step{what: stepEnded})
+		t.report(ctx, step{kind: stepEnded})
 	default:
 		refuse(ctx, s, e)
 	}
 }
 
-// answered shows the page's answer to the guard before any of its scripts can run.
-func (t *tab) answered(ctx context.Context, s *chromedp.Target, e *fetch.EventRequestPaused, u normalize.URL, page bool) {
+// onResponse shows the page's answer to the guard before any of its scripts can run.
+func (t *tab) onResponse(
+	ctx context.Context,
+	s *chromedp.Target,
+	e *fetch.EventRequestPaused,
+	u normalize.URL,
+	page bool,
+) {
 	if !page {
 		resume(ctx, s, e)
 		return
@@ -96,19 +114,20 @@ func (t *tab) answered(ctx context.Context, s *chromedp.Target, e *fetch.EventRe
 	}
 	if failure != "" {
 		t.guard.Fail(failure)
-		t.tell(ctx, step{what: stepEnded})
+		t.report(ctx, step{kind: stepEnded})
 		return
 	}
 	is := t.guard.Document(u, status, header, body)
-	shown := !redirect && len(body) > 0 && strings.Contains(strings.ToLower(header.Get("Content-Type")+http.DetectContentType(body)), "html")
+	shown := !redirect && len(body) > 0 &&
+		strings.Contains(strings.ToLower(header.Get("Content-Type")+http.DetectContentType(body)), "html")
 	switch {
 	case redirect && is == record.Page{}:
 		resume(ctx, s, e)
 	case !shown, !mayPass(status, is) && (is != record.Page{} || status >= http.StatusBadRequest):
-		t.tell(ctx, step{what: stepEnded, status: status})
+		t.report(ctx, step{kind: stepEnded, status: status})
 	default:
 		t.arrived.Store(!mayPass(status, is))
-		t.tell(ctx, step{stepAnswered, status, is})
+		t.report(ctx, step{stepAnswered, status, is})
 		// The body has been taken, and decoded.
 		kept := slices.DeleteFunc(e.ResponseHeaders, func(h *fetch.HeaderEntry) bool {
 			return strings.EqualFold(h.Name, "Content-Encoding") || strings.EqualFold(h.Name, "Content-Length")
@@ -121,9 +140,21 @@ func (t *tab) answered(ctx context.Context, s *chromedp.Target, e *fetch.EventRe
 
 // read returns the start of a body, or the kind of failure.
 func (t *tab) read(ctx context.Context, s *chromedp.Target, e *fetch.EventRequestPaused) (body []byte, failure string) {
-	stream, err := cdp.Call(ctx, s, fetch.TakeResponseBodyAsStream, fetch.TakeResponseBodyAsStreamParams{RequestID: e.RequestID})
-	for chunk := (cdpio.ReadResult{}); err == nil && !chunk.EOF && len(body) <= maxDocument; body = append(body, chunk.Data...) {
-		chunk, err = cdp.Call(ctx, s, cdpio.Read, cdpio.ReadParams{Handle: stream.Stream, Size: int64(maxDocument + 1 - len(body))})
+	stream, err := cdp.Call(
+		ctx,
+		s,
+		fetch.TakeResponseBodyAsStream,
+		fetch.TakeResponseBodyAsStreamParams{RequestID: e.RequestID},
+	)
+	var chunk cdpio.ReadResult
+	for err == nil && !chunk.EOF && len(body) <= maxDocument {
+		chunk, err = cdp.Call(
+			ctx,
+			s,
+			cdpio.Read,
+			cdpio.ReadParams{Handle: stream.Stream, Size: int64(maxDocument + 1 - len(body))},
+		)
+		body = append(body, chunk.Data...)
 	}
 	if err != nil {
 		return nil, record.KindClosed

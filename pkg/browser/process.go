@@ -12,14 +12,16 @@ import (
 	cdpbrowser "github.com/chromedp/cdproto/browser"
 	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/chromedp"
+
+	"pure.example/pure/pkg/verbose"
 )
 
-// patience is how long Chromium gets for its own work, such as starting or opening a tab.
-const patience = time.Minute
+// chromiumTimeout is how long Chromium gets for its own work, such as starting or opening a tab.
+const chromiumTimeout = time.Minute
 
-// janitor ends Chromium and removes its profile once its input closes, which also happens when
+// cleanupScript ends Chromium and removes its profile once its input closes, which also happens when
 // pure is killed. The first line of input is Chromium's process group.
-const janitor = `trap '' HUP INT TERM
+const cleanupScript = `trap '' HUP INT TERM
 read -r group
 read -r _
 [ -z "$group" ] || kill -KILL "-$group"
@@ -38,11 +40,11 @@ func launch(ctx context.Context, program string) (*process, error) {
 	if err != nil {
 		return nil, err
 	}
-	sweep := exec.Command("/bin/sh", "-c", janitor, "pure-janitor", dir)
-	sweep.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	orders, err := sweep.StdinPipe()
+	cleanup := exec.Command("/bin/sh", "-c", cleanupScript, "pure-janitor", dir)
+	cleanup.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	cleanupInput, err := cleanup.StdinPipe()
 	if err == nil {
-		err = sweep.Start()
+		err = cleanup.Start()
 	}
 	if err != nil {
 		_ = os.RemoveAll(dir)
@@ -51,7 +53,9 @@ func launch(ctx context.Context, program string) (*process, error) {
 
 	var cmd *exec.Cmd
 	options := []chromedp.ExecAllocatorOption{
-		chromedp.ExecPath(program), chromedp.Headless, chromedp.UserDataDir(dir + "/profile"), chromedp.StartTimeout(patience),
+		chromedp.ExecPath(
+			program,
+		), chromedp.Headless, chromedp.UserDataDir(dir + "/profile"), chromedp.StartTimeout(chromiumTimeout),
 		// It gets none of our secrets or proxy variables, and not the user's trust store.
 		chromedp.NoInheritEnv, chromedp.Env("HOME="+dir, "TMPDIR="+dir, "PATH="+os.Getenv("PATH")),
 		// It can resolve nothing, so a visit's relay is its only way out.
@@ -80,25 +84,26 @@ func launch(ctx context.Context, program string) (*process, error) {
 	version, err := chromedp.CallBrowser(root, cdpbrowser.GetVersion, cdp.Empty{})
 	starting()
 	if cmd != nil && cmd.Process != nil {
-		_, _ = fmt.Fprintln(orders, cmd.Process.Pid)
+		_, _ = fmt.Fprintln(cleanupInput, cmd.Process.Pid)
 	}
 
-	swept := make(chan struct{})
+	cleanedUp := make(chan struct{})
 	context.AfterFunc(root, func() {
-		defer close(swept)
-		_ = orders.Close()
+		defer close(cleanedUp)
+		_ = cleanupInput.Close()
 		cancel()
 		free()
-		_ = sweep.Wait()
+		_ = cleanup.Wait()
 	})
 	p := &process{ctx: root, stop: func() {
 		end()
-		<-swept
+		<-cleanedUp
 	}}
 	if err != nil {
 		p.stop()
 		return nil, err
 	}
 	_, p.version, _ = strings.Cut(version.Product, "/")
+	verbose.Log("browser started", "program", program, "version", p.version)
 	return p, nil
 }

@@ -15,18 +15,18 @@ import (
 	"pure.example/pure/pkg/normalize"
 )
 
-// maxVisit is how many bytes one visit may download.
-const maxVisit = 32 << 20
+// maxVisitBytes is how many bytes one visit may download.
+const maxVisitBytes = 32 << 20
 
 // relay is the proxy of one visit. It takes Chromium's connections onto the stage's path, and
 // only to the origins that the guard has admitted.
 type relay struct {
-	url    string
-	path   *netpath.Path
-	server *http.Server
-	open   sync.Map // host and port
-	bytes  atomic.Int64
-	fatal  atomic.Pointer[error]
+	url      string
+	path     *netpath.Path
+	server   *http.Server
+	admitted sync.Map // host and port
+	bytes    atomic.Int64
+	fatal    atomic.Pointer[error]
 }
 
 func startRelay(ctx context.Context, path *netpath.Path) (*relay, error) {
@@ -35,7 +35,11 @@ func startRelay(ctx context.Context, path *netpath.Path) (*relay, error) {
 		return nil, err
 	}
 	r := &relay{url: "http://" + l.Addr().String(), path: path}
-	r.server = &http.Server{Handler: r, ReadHeaderTimeout: time.Minute, BaseContext: func(net.Listener) context.Context { return ctx }}
+	r.server = &http.Server{
+		Handler:           r,
+		ReadHeaderTimeout: time.Minute,
+		BaseContext:       func(net.Listener) context.Context { return ctx },
+	}
 	go func() { _ = r.server.Serve(l) }()
 	return r, nil
 }
@@ -46,14 +50,14 @@ func (r *relay) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 		u, _ := normalize.Parse("http://" + req.URL.Host)
 		target = u.HostPort()
 	}
-	if _, admitted := r.open.Load(target); !admitted {
+	if _, admitted := r.admitted.Load(target); !admitted {
 		w.WriteHeader(http.StatusForbidden)
 	} else if req.Method == http.MethodConnect {
 		r.tunnel(w, req)
 	} else {
 		(&httputil.ReverseProxy{
 			Rewrite:      func(p *httputil.ProxyRequest) { p.Out.URL.RawQuery = p.In.URL.RawQuery },
-			Transport:    plain{r, target},
+			Transport:    plainTransport{r, target},
 			ErrorHandler: func(_ http.ResponseWriter, _ *http.Request, err error) { r.abort(err) },
 		}).ServeHTTP(w, req)
 	}
@@ -84,20 +88,24 @@ func (r *relay) tunnel(w http.ResponseWriter, req *http.Request) {
 		_, _ = io.Copy(server, client)
 		_ = server.Close()
 	}()
-	_, _ = io.Copy(client, metered{server, &r.bytes})
+	_, _ = io.Copy(client, limitedConn{server, &r.bytes})
 }
 
-// plain carries a request in the clear.
-type plain struct {
+// plainTransport carries a plain-HTTP request.
+type plainTransport struct {
 	*relay
 	target string
 }
 
-func (p plain) RoundTrip(req *http.Request) (response *http.Response, err error) {
-	transport := &http.Transport{DisableKeepAlives: true, DisableCompression: true, DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) {
-		conn, err := p.path.DialHTTP(ctx, p.target, &netpath.Trace{})
-		return metered{conn, &p.bytes}, err
-	}}
+func (p plainTransport) RoundTrip(req *http.Request) (response *http.Response, err error) {
+	transport := &http.Transport{
+		DisableKeepAlives:  true,
+		DisableCompression: true,
+		DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) {
+			conn, err := p.path.DialHTTP(ctx, p.target, &netpath.Trace{})
+			return limitedConn{conn, &p.bytes}, err
+		},
+	}
 	if !p.path.Proxied() {
 		return transport.RoundTrip(req)
 	}
@@ -124,15 +132,15 @@ func (p plain) RoundTrip(req *http.Request) (response *http.Response, err error)
 	return response, err
 }
 
-// metered is a connection that ends when its visit has read too much.
-type metered struct {
+// limitedConn is a connection that ends when its visit has read too much.
+type limitedConn struct {
 	net.Conn
 	total *atomic.Int64
 }
 
-func (m metered) Read(p []byte) (int, error) {
+func (m limitedConn) Read(p []byte) (int, error) {
 	n, err := m.Conn.Read(p)
-	if m.total.Add(int64(n)) > maxVisit {
+	if m.total.Add(int64(n)) > maxVisitBytes {
 		return 0, io.ErrUnexpectedEOF
 	}
 	return n, err

@@ -16,10 +16,13 @@ func Flags() []string {
 	return []string{
 		"--no-first-run", "--no-default-browser-check", "--disable-background-networking", "--disable-component-update",
 		"--disable-sync", "--disable-default-apps", "--disable-extensions", "--disable-domain-reliability", "--no-pings",
-		"--disable-client-side-phishing-detection", "--disable-breakpad", "--disable-crash-reporter", "--metrics-recording-only",
-		"--disable-features=Translate,OptimizationHints,MediaRouter,AutofillServerCommunication,NetworkErrorLogging,Reporting,Prerender2,HttpsUpgrades",
+		"--disable-client-side-phishing-detection", "--disable-breakpad", "--disable-crash-reporter",
+		"--metrics-recording-only",
+		"--disable-features=Translate,OptimizationHints,MediaRouter,AutofillServerCommunication," +
+			"NetworkErrorLogging,Reporting,Prerender2,HttpsUpgrades",
 		"--disable-quic", "--block-new-web-contents", "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
-		"--webrtc-ip-handling-policy=disable_non_proxied_udp", "--password-store=basic", "--use-mock-keychain", "--mute-audio",
+		"--webrtc-ip-handling-policy=disable_non_proxied_udp", "--password-store=basic", "--use-mock-keychain",
+		"--mute-audio",
 		"--disable-dev-shm-usage", "--disable-background-timer-throttling", "--disable-renderer-backgrounding",
 		"--disable-backgrounding-occluded-windows",
 	}
@@ -50,8 +53,9 @@ func SetupFor(engine record.Verdict, version string) Setup {
 	}
 	major, _, _ := strings.Cut(version, ".")
 	return Setup{
-		UserAgent: "Mozilla/5.0 (X11; Linux x86_64) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/" + major + ".0.0.0 Safari/537.36",
-		Brands:    []Brand{{"Chromium", major}, {"Not_A Brand", "24"}},
-		Platform:  "Linux", Locale: "en-US", Width: 1920, Height: 1080, Script: stealthScript,
+		UserAgent: "Mozilla/5.0 (X11; Linux x86_64) AppleWebKit/537.36 (KHTML, like Gecko) " +
+			"Chrome/" + major + ".0.0.0 Safari/537.36",
+		Brands:   []Brand{{"Chromium", major}, {"Not_A Brand", "24"}},
+		Platform: "Linux", Locale: "en-US", Width: 1920, Height: 1080, Script: stealthScript,
 	}
 }

@@ -19,13 +19,13 @@ import (
 
 const (
 	maxLoad       = 5 * time.Second // for the parts of a page
-	settle        = time.Second     // for a refusal that no signature knows as a challenge to move on
+	refusalWait   = time.Second     // for a refusal that no signature knows as a challenge to move on
 	maxChallenges = 4               // one that keeps coming back has turned the browser away
 )
 
-// step is news of the page.
+// step is an event in the loading of the page.
 type step struct {
-	what   int
+	kind   int
 	status int
 	page   record.Page
 }
@@ -35,9 +35,10 @@ const (
 	stepAnswered
 	stepLoaded
 	stepEnded
+	stepTimedOut
 )
 
-// tab is one visit.
+// tab is the Chromium tab of one visit.
 type tab struct {
 	guard   BrowserGuard
 	relay   *relay
@@ -65,19 +66,21 @@ func (b *Browser) visit(ctx context.Context, p *process, setup Setup, url string
 		chromedp.WithRuntimeDisabled(), // a page can notice it
 		chromedp.WithChildTargets(func(ctx context.Context, child *chromedp.Target, info *target.Info) error {
 			if info.Type == "iframe" {
-				_ = t.present(ctx, child)
+				_ = t.applySetup(ctx, child)
 			}
 			return t.intercept(ctx, child)
 		}))
 	defer closeTab()
-	stuck := time.AfterFunc(patience, cancel)
+	stuck := time.AfterFunc(chromiumTimeout, cancel)
 	err = chromedp.Do(tabCtx, chromedp.Func(t.prepare))
-	if stuck.Stop(); err != nil {
+	stuck.Stop()
+	if err != nil {
 		return fmt.Errorf("%w could open a tab: %w", ErrUnavailable, err)
 	}
 	go func() {
-		if res, err := chromedp.Call(tabCtx, page.Navigate, page.NavigateParams{URL: url}); err == nil && res.ErrorText != "" {
-			t.tell(tabCtx, step{what: stepEnded})
+		if res, err := chromedp.Call(tabCtx, page.Navigate, page.NavigateParams{URL: url}); err == nil &&
+			res.ErrorText != "" {
+			t.report(tabCtx, step{kind: stepEnded})
 		}
 	}()
 	t.wait(tabCtx, b.options.Wait)
@@ -95,7 +98,7 @@ func (t *tab) prepare(ctx context.Context, s *chromedp.Target) error {
 	loads, dialogs := cdp.Events(ctx, s, page.LoadEventFired), cdp.Events(ctx, s, page.JavascriptDialogOpening)
 	go func() {
 		for range loads {
-			t.tell(ctx, step{what: stepLoaded})
+			t.report(ctx, step{kind: stepLoaded})
 		}
 	}()
 	go func() {
@@ -112,7 +115,7 @@ func (t *tab) prepare(ctx context.Context, s *chromedp.Target) error {
 		})
 	}
 	if err == nil {
-		err = t.present(ctx, s)
+		err = t.applySetup(ctx, s)
 	}
 	if err != nil {
 		return err
@@ -120,8 +123,8 @@ func (t *tab) prepare(ctx context.Context, s *chromedp.Target) error {
 	return t.intercept(ctx, s)
 }
 
-// present applies the setup to a page or a frame.
-func (t *tab) present(ctx context.Context, s *chromedp.Target) error {
+// applySetup applies the setup to a page or a frame.
+func (t *tab) applySetup(ctx context.Context, s *chromedp.Target) error {
 	if t.setup.UserAgent == "" {
 		return nil
 	}
@@ -134,12 +137,17 @@ func (t *tab) present(ctx context.Context, s *chromedp.Target) error {
 		UserAgent: t.setup.UserAgent, AcceptLanguage: t.setup.Locale, UserAgentMetadata: hints,
 	})
 	if err == nil {
-		_, err = cdp.Call(ctx, s, page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{Source: t.setup.Script})
+		_, err = cdp.Call(
+			ctx,
+			s,
+			page.AddScriptToEvaluateOnNewDocument,
+			page.AddScriptToEvaluateOnNewDocumentParams{Source: t.setup.Script},
+		)
 	}
 	return err
 }
 
-func (t *tab) tell(ctx context.Context, s step) {
+func (t *tab) report(ctx context.Context, s step) {
 	select {
 	case t.steps <- s:
 	case <-ctx.Done():
@@ -152,43 +160,45 @@ func (t *tab) wait(ctx context.Context, forChallenge time.Duration) {
 	forAnswer := 2*t.timeout + maxLoad
 	timer, limit := time.NewTimer(forAnswer), time.After(2*(forAnswer+forChallenge))
 	defer timer.Stop()
-	last, challenges, answered := step{what: stepAsked}, 0, false
+	last, challenges, answered := step{kind: stepAsked}, 0, false
 	for {
 		var s step
 		select {
 		case s = <-t.steps:
 		case <-timer.C:
-			s.what = -1
+			s.kind = stepTimedOut
 		case <-limit:
-			s.what = -1
+			s.kind = stepTimedOut
 		case <-ctx.Done():
-			s.what = -1
+			s.kind = stepTimedOut
 		}
-		switch s.what {
+		switch s.kind {
 		case stepAsked:
 			last = s
 			timer.Reset(forAnswer)
 		case stepAnswered:
 			last, answered = s, true
-			if timer.Reset(maxLoad); s.page.Kind == record.PageChallenge {
+			timer.Reset(maxLoad)
+			if s.page.Kind == record.PageChallenge {
 				timer.Reset(forChallenge)
 			}
-			if challenges++; challenges == maxChallenges && !t.arrived.Load() {
+			challenges++
+			if challenges == maxChallenges && !t.arrived.Load() {
 				return
 			}
 		case stepLoaded:
-			if t.arrived.Load() && last.what == stepAnswered {
+			if t.arrived.Load() && last.kind == stepAnswered {
 				return
-			} else if last.what == stepAnswered && last.page.Kind != record.PageChallenge {
-				timer.Reset(settle)
+			} else if last.kind == stepAnswered && last.page.Kind != record.PageChallenge {
+				timer.Reset(refusalWait)
 			}
 		case stepEnded:
-			if !answered && last.what == stepAsked && s.status == 0 {
+			if !answered && last.kind == stepAsked && s.status == 0 {
 				t.guard.Fail(record.KindProtocol)
 			}
 			return
 		default:
-			if last.what == stepAsked {
+			if last.kind == stepAsked {
 				t.guard.Fail(record.KindTimeout)
 			}
 			return

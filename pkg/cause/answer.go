@@ -32,7 +32,8 @@ var Site = Cause{
 }
 
 var content = Cause{
-	ID:     "content",
-	Remedy: "compare the two pages; if this one is a block page, add it to waf.signature_files, and otherwise run pvi again",
-	Match:  func(p record.Pair) bool { return p.Firewall.Outcome == record.OutcomeChanged },
+	ID: "content",
+	Remedy: "compare the two pages; if this one is a block page, add it to waf.signature_files, " +
+		"and otherwise run pvi again",
+	Match: func(p record.Pair) bool { return p.Firewall.Outcome == record.OutcomeChanged },
 }

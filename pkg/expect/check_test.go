@@ -32,7 +32,8 @@ func TestCheck(t *testing.T) {
 		{"", "ok", []Seen{{"a.example", bypass}}, "false false true"},
 		{"", "", []Seen{{"a.example", record.ModeMixed}}, "false false true"},
 		{"", "blocked", []Seen{{"a.example", active}}, "false false false"},
-		{"finance", "ok", []Seen{{"bank.example", bypass}, {"www.bank.example", bypass}, {"cdn.example", active}}, "false true false"},
+		{"finance", "ok", []Seen{{"bank.example", bypass}, {"www.bank.example", bypass}, {"cdn.example", active}},
+			"false true false"},
 		{"finance", "ok", []Seen{{"bank.example", bypass}, {"cdn.example", bypass}}, "false false true"},
 		{"finance", "ok", []Seen{{"bank.example", active}}, "false false true"},
 		{"finance", "unreachable", []Seen{{"bank.example", active}}, "false false false"},
@@ -46,7 +47,10 @@ func TestCheck(t *testing.T) {
 		{"", "tls-error", []Seen{{"xn--bcher-kva.example", active}}, "false false true"},
 	} {
 		host := c.seen[0].Host
-		f := rules.Check(&record.Record{Host: host, Site: normalize.Site(host), Category: c.category}, Result{c.outcome, c.seen})
+		f := rules.Check(
+			&record.Record{Host: host, Site: normalize.Site(host), Category: c.category},
+			Result{c.outcome, c.seen},
+		)
 		if got := fmt.Sprint(f.Outcome, f.Bypass, f.Violation != ""); got != c.want {
 			t.Errorf("%v: %+v", c, f)
 		}

@@ -2,7 +2,6 @@
 package expect
 
 import (
-	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -38,20 +37,18 @@ func (rules Rules) Parse() (Rules, error) {
 		for _, field := range []*string{&rule.Host, &rule.Category, &rule.Outcome, &rule.Decrypt} {
 			*field = strings.ToLower(strings.TrimSpace(*field))
 		}
-		var wrong string
 		host, ok := parseHost(rule.Host)
-		switch {
+		switch n := i + 1; {
 		case !ok:
-			wrong = fmt.Sprintf("the host %q is no name\nWrite it as shop.example or \"*.shop.example\"", rule.Host)
+			return nil, fault.Usagef("expect rule %d: the host %q is no name", n, rule.Host).
+				WithHint(`Write it as shop.example or "*.shop.example"`)
 		case rule.Outcome == "" && rule.Decrypt == "":
-			wrong = "it expects nothing\nGive it an outcome or a decrypt mode"
+			return nil, fault.Usagef("expect rule %d: it expects nothing", n).WithHint("Give it an outcome or a decrypt mode")
 		case !slices.Contains(outcomes, record.Outcome(rule.Outcome)):
-			wrong = fmt.Sprintf("there is no outcome %q\nUse ok, blocked, tls-error, unreachable or changed", rule.Outcome)
+			return nil, fault.Usagef("expect rule %d: there is no outcome %q", n, rule.Outcome).
+				WithHint("Use ok, blocked, tls-error, unreachable or changed")
 		case !slices.Contains(modes, record.Mode(rule.Decrypt)):
-			wrong = fmt.Sprintf("the decrypt mode is %q\nUse active or bypass", rule.Decrypt)
-		}
-		if wrong != "" {
-			return nil, fault.Usagef("expect rule %d: %s", i+1, wrong)
+			return nil, fault.Usagef("expect rule %d: the decrypt mode is %q", n, rule.Decrypt).WithHint("Use active or bypass")
 		}
 		rule.Host = host
 		parsed[i] = rule
@@ -65,13 +62,15 @@ func parseHost(pattern string) (string, bool) {
 		return "", true
 	}
 	u, err := normalize.Parse(strings.ReplaceAll(pattern, "*", star))
-	return strings.TrimSuffix(strings.ReplaceAll(u.Host, star, "*"), "."), err == nil && u.Path == "/" && u.Port == "" && !u.HasQuery && pattern[0] != '.'
+	ok := err == nil && u.Path == "/" && u.Port == "" && !u.HasQuery && pattern[0] != '.'
+	return strings.TrimSuffix(strings.ReplaceAll(u.Host, star, "*"), "."), ok
 }
 
 // Matches reports whether the rule covers host, met on a visit to r. A record's category speaks
 // only for hosts of its own site.
 func (rule Rule) Matches(r *record.Record, host string) bool {
-	if rule.Category != "" && (!strings.EqualFold(rule.Category, r.Category) || host != r.Host && normalize.Site(host) != r.Site) {
+	if rule.Category != "" &&
+		(!strings.EqualFold(rule.Category, r.Category) || host != r.Host && normalize.Site(host) != r.Site) {
 		return false
 	}
 	fits, _ := path.Match(rule.Host, strings.TrimSuffix(host, "."))

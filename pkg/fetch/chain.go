@@ -25,7 +25,11 @@ type download struct {
 
 // classify judges a chain. Where it leads nowhere, it downloads the issuers that the
 // certificates point to, as browsers do, and reports whether that mended it.
-func (c *Client) classify(ctx context.Context, chain []*x509.Certificate, host, baselineKey string) (v probe.Verdict, fetched bool) {
+func (c *Client) classify(
+	ctx context.Context,
+	chain []*x509.Certificate,
+	host, baselineKey string,
+) (v probe.Verdict, fetched bool) {
 	v = c.Classifier.Classify(chain, host, baselineKey, time.Now())
 	longer := v
 	for range maxMissing {
@@ -37,7 +41,8 @@ func (c *Client) classify(ctx context.Context, chain []*x509.Certificate, host, 
 			break
 		}
 		chain = append(slices.Clip(chain), issuer)
-		if longer = c.Classifier.Classify(chain, host, baselineKey, time.Now()); longer.Err == nil {
+		longer = c.Classifier.Classify(chain, host, baselineKey, time.Now())
+		if longer.Err == nil {
 			return longer, true
 		}
 	}
@@ -66,7 +71,8 @@ func (c *Client) issuerOf(ctx context.Context, cert *x509.Certificate) *x509.Cer
 func names(chain []*x509.Certificate) []string {
 	names := make([]string, min(len(chain), maxNames))
 	for i := range names {
-		if names[i] = chain[i].Subject.CommonName; names[i] == "" {
+		names[i] = chain[i].Subject.CommonName
+		if names[i] == "" {
 			names[i] = cmp.Or(chain[i].Subject.String(), "unnamed")
 		}
 		names[i] = clip(names[i])

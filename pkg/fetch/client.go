@@ -17,6 +17,7 @@ import (
 	"pure.example/pure/pkg/probe"
 	"pure.example/pure/pkg/record"
 	"pure.example/pure/pkg/redact"
+	"pure.example/pure/pkg/verbose"
 	"pure.example/pure/pkg/waf"
 )
 
@@ -55,12 +56,12 @@ func New(path *netpath.Path, classifier *probe.Classifier, rules *redact.Rules, 
 
 // WithShortTimeout returns the same client with a quarter of the timeout, and at least a second of it.
 func (c *Client) WithShortTimeout() *Client {
-	hasty, timeout := *c, c.Path.Timeout()
-	hasty.Path = c.Path.WithTimeout(min(timeout, max(timeout/4, time.Second)))
-	return &hasty
+	short, timeout := *c, c.Path.Timeout()
+	short.Path = c.Path.WithTimeout(min(timeout, max(timeout/4, time.Second)))
+	return &short
 }
 
-// WithPath returns a client for another path, which keeps to what this one has learnt of harmful URLs.
+// WithPath returns a client for another path, which refuses the same harmful URLs.
 func (c *Client) WithPath(path *netpath.Path, classifier *probe.Classifier) *Client {
 	other := New(path, classifier, c.rules, c.pages)
 	other.Harm = c.Harm
@@ -79,6 +80,8 @@ type Request struct {
 	Baseline *record.Visit // gives the leaf keys to compare with; may be nil
 
 	SmallHello bool // offer no post-quantum key share, so that the ClientHello fits one segment
+
+	call *Call // set by Do
 }
 
 // For returns the request with a record's URL.
@@ -114,7 +117,7 @@ func (res *Result) stamp(run *record.Run) {
 // PrepareRetry readies a second try after the visit v: it waits a moment, and has a failed name looked up again.
 func (c *Client) PrepareRetry(ctx context.Context, v *record.Visit) {
 	select {
-	case <-time.After(c.hosts.untilSecondTry(v.LastHop().Host)):
+	case <-time.After(c.hosts.untilRetry(v.LastHop().Host)):
 		c.Path.Retry(ctx, v.LastHop().Host)
 	case <-ctx.Done():
 	}
@@ -160,7 +163,7 @@ func (c *Client) follow(ctx context.Context, req Request, res *Result) error {
 			}
 			return fail(record.KindRedirectLoop, record.PhaseRedirect, "")
 		}
-		res.page(page{})
+		res.setPage(page{})
 		err = c.mayReplay(res, asked, target, u)
 		if errors.Is(err, errForbidden) {
 			return err
@@ -168,15 +171,18 @@ func (c *Client) follow(ctx context.Context, req Request, res *Result) error {
 			err = c.hop(ctx, req, u, &hop, res)
 		}
 		res.Hops = append(res.Hops, hop)
-		res.MS = round(res.MS + spent(hop.Timing))
-		if err != nil || hop.Status == 0 {
+		res.MS = round(res.MS + elapsed(hop.Timing))
+		logHop(&hop, err)
+		if err != nil || hop.Status == 0 || req.call != nil {
 			return err
 		}
 		// A firewall's redirect often leads to a private address, so it is judged before it is followed.
-		if c.identify(res, asked, u, hop.Status); res.Page.Kind != "" || !waf.Redirects(hop.Status, res.Header) {
+		c.identify(res, asked, u, hop.Status)
+		if res.Page.Kind != "" || !waf.Redirects(hop.Status, res.Header) {
 			return nil
 		}
-		switch target, err = normalize.Resolve(u, res.Header.Get("Location")); {
+		target, err = normalize.Resolve(u, res.Header.Get("Location"))
+		switch {
 		case err != nil:
 			return fail(record.KindBadRedirect, record.PhaseRedirect, err.Error())
 		case len(res.Hops) == maxHops:
@@ -184,6 +190,12 @@ func (c *Client) follow(ctx context.Context, req Request, res *Result) error {
 		case res.MS > ms(chainBudget*c.Path.Timeout()):
 			return fail(record.KindTimeout, record.PhaseRedirect, "")
 		}
+	}
+}
+
+func logHop(hop *record.Hop, err error) {
+	if verbose.On() {
+		verbose.Log("hop", "url", hop.URL, "status", hop.Status, "protocol", hop.Protocol, "failure", netpath.KindOf(err))
 	}
 }
 
@@ -218,7 +230,7 @@ func (c *Client) MayReuse(v *record.Visit, run *record.Run) bool {
 			return false
 		}
 		if addr, err := netip.ParseAddr(hop.Address); err == nil {
-			if standing := c.Path.Judge(addr); standing != netpath.Public && standing != netpath.Allowed {
+			if class := c.Path.Judge(addr); class != netpath.Public && class != netpath.Allowed {
 				return false
 			}
 		}
@@ -227,8 +239,8 @@ func (c *Client) MayReuse(v *record.Visit, run *record.Run) bool {
 	return true
 }
 
-// spent is the time that a hop took, without that of a connection which it did not open.
-func spent(t *record.Timing) float64 {
+// elapsed is the time that a hop took, without that of a connection which it did not open.
+func elapsed(t *record.Timing) float64 {
 	switch {
 	case t == nil:
 		return 0

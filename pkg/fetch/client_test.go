@@ -52,7 +52,12 @@ func client(t *testing.T, n *lab.Internet, o netpath.Options, timeout time.Durat
 	policy := netpath.Policy{CAFile: n.OriginCA, AllowNets: []netip.Prefix{netip.MustParsePrefix("127.0.0.1/32")}}
 	o.Resolver, o.CA = n.Resolver.Addr, n.DUTCA
 	path := must(netpath.New(o, policy, timeout, rules.Internal))
-	c := New(path, must(probe.NewClassifier(probe.Defaults(), must(probe.LoadTrust(o, policy, path.Roots)))), rules, must(waf.Load(waf.Options{})))
+	c := New(
+		path,
+		must(probe.NewClassifier(probe.Defaults(), must(probe.LoadTrust(o, policy, path.Roots)))),
+		rules,
+		must(waf.Load(waf.Options{})),
+	)
 	t.Cleanup(c.Close)
 	return c
 }
@@ -95,7 +100,8 @@ func TestEachHopHasItsOwnFacts(t *testing.T) {
 	n := start(t)
 	n.DUT.Set("b.test", lab.Rule{Action: lab.Bypass})
 	res := get(t, client(t, n, netpath.Options{Proxy: n.DUT.URL}, long), "https://a.test/redirect/b.test/page")
-	if end(res) != "200" || res.Title != "Welcome to b.test" || res.FinalURL != "https://b.test/page" || res.Path != "proxy "+n.DUT.URL {
+	if end(res) != "200" || res.Title != "Welcome to b.test" || res.FinalURL != "https://b.test/page" ||
+		res.Path != "proxy "+n.DUT.URL {
 		t.Fatalf("%+v", res.Visit)
 	}
 	first, second := res.Hops[0], res.Hops[1]
@@ -135,7 +141,9 @@ func TestFailures(t *testing.T) {
 	o.SetCertificate("private.test", lab.NewCA("Private").Leaf("private.test"))
 	o.SetCertificate("persona.test", lab.NewCA("persona-ca-issuer").Leaf("persona.test"))
 	o.SetTLS("mtls.test", &tls.Config{
-		Certificates: []tls.Certificate{*o.CA.Leaf("mtls.test")}, ClientAuth: tls.RequireAnyClientCert, MaxVersion: tls.VersionTLS12,
+		Certificates: []tls.Certificate{
+			*o.CA.Leaf("mtls.test"),
+		}, ClientAuth: tls.RequireAnyClientCert, MaxVersion: tls.VersionTLS12,
 	})
 	o.Handle("abort.test", func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) })
 	o.Handle("cut.test", func(w http.ResponseWriter, _ *http.Request) { w.Header().Set("Content-Length", "100") })
@@ -177,7 +185,15 @@ func TestFailures(t *testing.T) {
 		o.Reset()
 		res := get(t, c, tc.url)
 		if end(res) != tc.want || len(o.Requests()) != tc.requests || (res.Hops[0].TLS != nil) != tc.chain {
-			t.Errorf("%s: %s after %d requests, with %+v; want %s after %d", tc.url, end(res), len(o.Requests()), res.Hops[0].TLS, tc.want, tc.requests)
+			t.Errorf(
+				"%s: %s after %d requests, with %+v; want %s after %d",
+				tc.url,
+				end(res),
+				len(o.Requests()),
+				res.Hops[0].TLS,
+				tc.want,
+				tc.requests,
+			)
 		}
 		if !strings.HasSuffix(tc.want, "guard") && res.Hops[0].Address != "127.0.0.1" {
 			t.Errorf("%s: no address", tc.url)
@@ -268,7 +284,7 @@ func TestSilentHostCostsFewTimeouts(t *testing.T) {
 			t.Fatal(got)
 		}
 	}
-	if accepted.Load() != patience {
+	if accepted.Load() != maxTimeouts {
 		t.Errorf("%d connections", accepted.Load())
 	}
 }
@@ -282,7 +298,8 @@ func TestEndlessBodyIsCut(t *testing.T) {
 		}
 	})
 	res := get(t, client(t, n, netpath.Options{}, long), n.Origin.URL("a.test", "/"))
-	if end(res) != "200" || !res.Truncated || res.Size != maxBody || len(res.Body) != maxKept || res.Title != "Café & bar" {
+	if end(res) != "200" || !res.Truncated || res.Size != maxBody || len(res.Body) != maxKept ||
+		res.Title != "Café & bar" {
 		t.Errorf("%+v", res.Visit)
 	}
 }
@@ -290,7 +307,10 @@ func TestEndlessBodyIsCut(t *testing.T) {
 func TestSecretsAreNeitherRequestedNorRecorded(t *testing.T) {
 	n := start(t)
 	n.Origin.Handle("a.test", redirectTo(n.Origin.URL("b.test", "/app?password=hunter2secret")))
-	n.Origin.Handle("b.test", func(w http.ResponseWriter, _ *http.Request) { lab.Page(w, http.StatusOK, "Inbox of ana@example.com") })
+	n.Origin.Handle(
+		"b.test",
+		func(w http.ResponseWriter, _ *http.Request) { lab.Page(w, http.StatusOK, "Inbox of ana@example.com") },
+	)
 	n.Origin.Handle("session.test", redirectTo("/?password=hunter2secret"))
 	c := client(t, n, netpath.Options{}, long)
 	for host, want := range map[string]string{"a.test": "200", "session.test": "302"} {
@@ -310,7 +330,8 @@ func TestDepths(t *testing.T) {
 		}
 	})
 	c := client(t, n, netpath.Options{}, long)
-	for _, tc := range [][3]string{{DepthTLS, "a.test", "0"}, {DepthHead, "b.test", "200 HEAD"}, {DepthHead, "nohead.test", "200 HEAD GET"}} {
+	for _, tc := range [][3]string{{DepthTLS, "a.test", "0"}, {DepthHead, "b.test", "200 HEAD"},
+		{DepthHead, "nohead.test", "200 HEAD GET"}} {
 		n.Origin.Reset()
 		res := must(c.Visit(t.Context(), Request{URL: n.Origin.URL(tc[1], "/"), Depth: tc[0]}))
 		got := end(res)
@@ -329,7 +350,8 @@ func TestFewConnectionsToAHost(t *testing.T) {
 	var group sync.WaitGroup
 	for i := range 40 {
 		group.Go(func() {
-			if res := get(t, c, n.Origin.URL("a.test", fmt.Sprint("/", i))); end(res) != "200" || res.Hops[0].TLS == nil || res.Hops[0].Timing.TLS == 0 {
+			if res := get(t, c, n.Origin.URL("a.test", fmt.Sprint("/", i))); end(res) != "200" || res.Hops[0].TLS == nil ||
+				res.Hops[0].Timing.TLS == 0 {
 				t.Errorf("%+v", res.Visit)
 			}
 		})
@@ -338,10 +360,10 @@ func TestFewConnectionsToAHost(t *testing.T) {
 	if got := n.Origin.Connections(); got > perHost {
 		t.Errorf("%d connections", got)
 	}
-	for i := range maxResting + 10 {
+	for i := range maxIdleHosts + 10 {
 		get(t, c, n.Origin.URL(fmt.Sprintf("h%d.test", i), "/"))
 	}
-	if len(c.hosts.byName) != maxResting {
+	if len(c.hosts.byName) != maxIdleHosts {
 		t.Errorf("%d hosts keep their connections", len(c.hosts.byName))
 	}
 }
@@ -351,7 +373,8 @@ func TestFreshVisitSeesAFlip(t *testing.T) {
 	c := client(t, n, netpath.Options{Proxy: n.DUT.URL}, long)
 	get(t, c, "https://a.test/")
 	n.DUT.Set("a.test", lab.Rule{Action: lab.Bypass})
-	if res := must(c.Visit(t.Context(), Request{URL: "https://a.test/", Depth: DepthFetch, Fresh: true})); res.Hops[0].TLS.Decrypt != record.ModeBypass {
+	if res := must(c.Visit(t.Context(), Request{URL: "https://a.test/", Depth: DepthFetch,
+		Fresh: true})); res.Hops[0].TLS.Decrypt != record.ModeBypass {
 		t.Errorf("%+v", res.Hops[0].TLS)
 	}
 }
@@ -385,7 +408,12 @@ func TestProxyCredentials(t *testing.T) {
 	n := start(t)
 	n.Egress.RequireLogin("pure", "right")
 	login := func(password string) *Client {
-		return client(t, n, netpath.Options{Proxy: n.Egress.URL, ProxyUser: "pure", ProxyPasswordFile: lab.WriteFile(n.Dir, "pw", password)}, long)
+		return client(
+			t,
+			n,
+			netpath.Options{Proxy: n.Egress.URL, ProxyUser: "pure", ProxyPasswordFile: lab.WriteFile(n.Dir, "pw", password)},
+			long,
+		)
 	}
 	res := get(t, login("right"), "http://a.test/redirect/b.test/")
 	if end(res) != "200" || strings.Contains(fmt.Sprint(n.Origin.Requests()), "Proxy-Authorization") {
@@ -395,7 +423,11 @@ func TestProxyCredentials(t *testing.T) {
 	var group sync.WaitGroup
 	for i := range 20 {
 		group.Go(func() {
-			if _, err := c.Visit(context.Background(), Request{URL: fmt.Sprintf("http://h%d.test/", i), Depth: DepthFetch}); !errors.Is(err, netpath.ErrProxyAuth) {
+			if _, err := c.Visit(context.Background(),
+				Request{URL: fmt.Sprintf("http://h%d.test/", i), Depth: DepthFetch}); !errors.Is(
+				err,
+				netpath.ErrProxyAuth,
+			) {
 				t.Errorf("got %v", err)
 			}
 		})
@@ -418,17 +450,19 @@ func TestBlockRedirectIsNamedAndNotFollowed(t *testing.T) {
 func TestPolicyKeepsNothingOfOneVisit(t *testing.T) {
 	n := start(t)
 	n.Origin.Handle("a.test", func(w http.ResponseWriter, _ *http.Request) {
-		w.Header().Set("Content-Security-Policy", "default-src 'self'; script-src 'nonce-abc' cdn.test; report-uri /csp?user=7")
+		w.Header().
+			Set("Content-Security-Policy", "default-src 'self'; script-src 'nonce-abc' cdn.test; report-uri /csp?user=7")
 	})
-	if res := get(t, client(t, n, netpath.Options{}, long), n.Origin.URL("a.test", "/")); res.CSP != "default-src 'self'; script-src cdn.test" {
+	if res := get(t, client(t, n, netpath.Options{}, long), n.Origin.URL("a.test", "/")); res.CSP !=
+		"default-src 'self'; script-src cdn.test" {
 		t.Error(res.CSP)
 	}
 }
 
 func TestSurveyKeepsOrderPastWhatItHolds(t *testing.T) {
-	in := hostsNamed(held + 3)
-	in[held+2].URL = "https://bad.test/"
-	in[held+2].Skip = &record.Skip{By: record.StageDiscover, Reason: record.ReasonUnsafe, Detail: "threat"}
+	in := hostsNamed(maxHeld + 3)
+	in[maxHeld+2].URL = "https://bad.test/"
+	in[maxHeld+2].Skip = &record.Skip{By: record.StageDiscover, Reason: record.ReasonUnsafe, Detail: "threat"}
 	c, seen := New(nil, nil, new(redact.Rules), nil), 0
 	for r, err := range c.Survey(record.Of(in...)) {
 		if err != nil || r.Host != fmt.Sprint(seen) || c.Harm.Empty() {

@@ -14,12 +14,13 @@ import (
 	"pure.example/pure/pkg/normalize"
 	"pure.example/pure/pkg/probe"
 	"pure.example/pure/pkg/record"
+	"pure.example/pure/pkg/verbose"
 	"pure.example/pure/pkg/waf"
 )
 
 const maxHeader = 256 << 10
 
-// conn is one verified connection, and the facts of its making.
+// conn is one verified connection, with what its dial and handshake showed.
 type conn struct {
 	raw    net.Conn
 	http   *http.Transport
@@ -33,7 +34,7 @@ type conn struct {
 	idle    time.Time // since when
 }
 
-// close says goodbye in TLS, and then resets the connection. An orderly close would hold its port
+// close sends TLS close_notify, and then resets the connection. An orderly close would hold its port
 // for a minute, and a long run through one proxy or to one CDN address would use up all ports.
 func (c *conn) close() {
 	socket := c.raw
@@ -46,7 +47,7 @@ func (c *conn) close() {
 	_ = c.raw.Close()
 }
 
-// errRedial is how a transport ends that wants a second connection.
+// errRedial is returned to a transport that asks for a second connection.
 var errRedial = errors.New("the server gave up the connection")
 
 // newTransport returns a transport that has raw and no other connection. A shared one redials
@@ -60,13 +61,18 @@ func newTransport(raw net.Conn) *http.Transport {
 		}
 		return raw, nil
 	}
-	return &http.Transport{DialContext: once, DialTLSContext: once, ForceAttemptHTTP2: true, MaxResponseHeaderBytes: maxHeader}
+	return &http.Transport{
+		DialContext:            once,
+		DialTLSContext:         once,
+		ForceAttemptHTTP2:      true,
+		MaxResponseHeaderBytes: maxHeader,
+	}
 }
 
 // open connects to the origin of u. It fills hop whether or not it succeeds.
 func (c *Client) open(ctx context.Context, req Request, u normalize.URL, hop *record.Hop, res *Result) (*conn, error) {
 	dial := c.Path.DialTrace
-	if u.Scheme == "http" {
+	if u.Scheme == "http" && !req.call.upgrades() {
 		dial = c.Path.DialHTTP
 	}
 	var trace netpath.Trace
@@ -111,6 +117,9 @@ func (c *Client) handshake(ctx context.Context, raw net.Conn, req Request, hop *
 			return new(tls.Certificate), nil
 		},
 	}
+	if req.call.upgrades() {
+		config.NextProtos = []string{"http/1.1"}
+	}
 	if req.SmallHello {
 		config.CurvePreferences = []tls.CurveID{tls.X25519, tls.CurveP256, tls.CurveP384}
 	}
@@ -122,17 +131,30 @@ func (c *Client) handshake(ctx context.Context, raw net.Conn, req Request, hop *
 	hop.Timing.TLS = ms(time.Since(start))
 	if err != nil {
 		if len(chain) > 0 {
-			hop.TLS = &record.TLS{NotAfter: chain[0].NotAfter, Decrypt: record.ModeOffline, Basis: probe.BasisNoHandshake, Chain: names(chain), ClientCert: asked}
+			hop.TLS = &record.TLS{
+				NotAfter:   chain[0].NotAfter,
+				Decrypt:    record.ModeOffline,
+				Basis:      probe.BasisNoHandshake,
+				Chain:      names(chain),
+				ClientCert: asked,
+			}
 			hop.TLS.Issuer, hop.TLS.LeafKey = probe.Describe(chain[0])
 		}
-		return nil, explain(phase, err, record.PhaseTLS)
+		return nil, classifyError(phase, err, record.PhaseTLS)
 	}
 	state := secure.ConnectionState()
 	verdict, fetched := c.classify(ctx, chain, hop.Host, leafKey(req.Baseline, hop.Host))
 	hop.TLS = &record.TLS{
-		Version: tls.VersionName(state.Version), Cipher: tls.CipherSuiteName(state.CipherSuite), KeyExchange: state.CurveID.String(),
-		Issuer: verdict.Issuer, LeafKey: verdict.LeafKey, NotAfter: chain[0].NotAfter, Decrypt: verdict.Mode, Basis: verdict.Basis,
+		Version: tls.VersionName(
+			state.Version,
+		), Cipher: tls.CipherSuiteName(state.CipherSuite), KeyExchange: state.CurveID.String(),
+		Issuer: verdict.Issuer, LeafKey: verdict.LeafKey, NotAfter: chain[0].NotAfter, Decrypt: verdict.Mode,
+		Basis: verdict.Basis,
 		Chain: names(chain), Incomplete: verdict.Incomplete || fetched, Fetched: fetched, ClientCert: asked,
+	}
+	if verbose.On() {
+		verbose.Log("handshake", "host", hop.Host, "version", hop.TLS.Version, "issuer", verdict.Issuer,
+			"decrypt", verdict.Mode, "basis", verdict.Basis, "verified", verdict.Err == nil)
 	}
 	switch {
 	case verdict.Persona:
@@ -157,7 +179,8 @@ func (c *Client) Handshake(ctx context.Context, req Request, u normalize.URL) (r
 		return hop, err
 	}
 	cn.close()
-	if hop.Protocol = "http/1.1"; cn.h2 {
+	hop.Protocol = "http/1.1"
+	if cn.h2 {
 		hop.Protocol = "h2"
 	}
 	return hop, nil

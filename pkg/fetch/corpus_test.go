@@ -52,7 +52,10 @@ func TestCorpusPages(t *testing.T) {
 	reader.Comma = '\t'
 	rows := must(reader.ReadAll())[1:]
 	labels := map[record.PageKind][]string{
-		"": {"ok", "not_found"}, record.PageChallenge: {"challenge"}, record.PageCaptcha: {"challenge"}, record.PageWAFBlock: {"waf_block"},
+		"": {
+			"ok",
+			"not_found",
+		}, record.PageChallenge: {"challenge"}, record.PageCaptcha: {"challenge"}, record.PageWAFBlock: {"waf_block"},
 		record.PageFilterBlock: {"filter_block"}, record.PageProxyError: {"proxy_error"}, record.PageLogin: {"login"},
 	}
 	for _, row := range rows {

@@ -13,7 +13,7 @@ import (
 // fills only while a slow visit holds up the output.
 const window = 16384
 
-// Each gives every record of in, in order. Those that begin accepts are first passed to visit,
+// Each yields every record of in, in order. Those that begin accepts are first passed to visit,
 // at the given pace and few to a host. The first error of either ends the stream at once. When
 // ctx ends, all that is finished comes before the error.
 func Each(
@@ -23,7 +23,14 @@ func Each(
 	return func(yield func(*record.Record, error) bool) {
 		inner, cancel := context.WithCancelCause(ctx)
 		pace.Workers = min(max(pace.Workers, 1), window)
-		q := &queue{ctx: inner, cancel: cancel, visit: visit, yield: yield, pacer: newPacer(pace), lanes: map[string]*lane{}}
+		q := &queue{
+			ctx:    inner,
+			cancel: cancel,
+			visit:  visit,
+			yield:  yield,
+			pacer:  newPacer(pace),
+			byHost: map[string]*hostQueue{},
+		}
 		q.work, q.done = make(chan *job, pace.Workers), make(chan *job, pace.Workers)
 		stop := sync.OnceFunc(func() {
 			cancel(nil)
@@ -37,7 +44,7 @@ func Each(
 		}
 		stop()
 		for _, j := range q.order {
-			if ctx.Err() != nil && j.whole && !yield(j.record, nil) {
+			if ctx.Err() != nil && j.succeeded && !yield(j.record, nil) {
 				return
 			}
 		}
@@ -46,13 +53,13 @@ func Each(
 }
 
 type job struct {
-	record   *record.Record
-	finished bool // the queue knows that its worker is done with it
-	whole    bool // its visit, if it needs one, ended well
+	record    *record.Record
+	finished  bool // the queue knows that its worker is done with it
+	succeeded bool // its visit, if it needs one, ended well
 }
 
-// lane holds a host's jobs, so that those which wait for it take up no worker.
-type lane struct {
+// hostQueue holds a host's jobs, so that those which wait for it take up no worker.
+type hostQueue struct {
 	running int // or ready
 	waiting []*job
 }
@@ -67,7 +74,7 @@ type queue struct {
 
 	started, running int
 	order, ready     []*job
-	lanes            map[string]*lane
+	byHost           map[string]*hostQueue
 	work, done       chan *job
 	group            sync.WaitGroup
 }
@@ -91,15 +98,15 @@ func (q *queue) run(in record.Stream, begin func(*record.Record) (bool, error)) 
 }
 
 func (q *queue) add(r *record.Record, wanted bool) {
-	j := &job{record: r, finished: !wanted, whole: !wanted}
+	j := &job{record: r, finished: !wanted, succeeded: !wanted}
 	q.order = append(q.order, j)
 	if !wanted {
 		return
 	}
-	l := q.lanes[r.Host]
+	l := q.byHost[r.Host]
 	if l == nil {
-		l = &lane{}
-		q.lanes[r.Host] = l
+		l = &hostQueue{}
+		q.byHost[r.Host] = l
 	}
 	if l.running == perHost {
 		l.waiting = append(l.waiting, j)
@@ -113,7 +120,8 @@ func (q *queue) add(r *record.Record, wanted bool) {
 func (q *queue) start() {
 	for len(q.ready) > 0 && q.running < q.Workers && q.admit(q.ready[0]) {
 		// Workers live on, as growing a new stack for each handshake is costly.
-		if q.running++; q.running > q.started {
+		q.running++
+		if q.running > q.started {
 			q.started++
 			q.group.Go(q.worker)
 		}
@@ -126,7 +134,7 @@ func (q *queue) worker() {
 		if err := q.visit(q.ctx, j.record); err != nil {
 			q.cancel(err)
 		} else {
-			j.whole = true
+			j.succeeded = true
 		}
 		q.done <- j
 	}
@@ -137,15 +145,18 @@ func (q *queue) finish(j *job) {
 	j.finished = true
 	q.running--
 	q.release(j)
-	l := q.lanes[j.record.Host]
+	l := q.byHost[j.record.Host]
 	if len(l.waiting) > 0 {
 		q.ready = slices.Insert(q.ready, 0, shift(&l.waiting))
-	} else if l.running--; l.running == 0 {
-		delete(q.lanes, j.record.Host)
+		return
+	}
+	l.running--
+	if l.running == 0 {
+		delete(q.byHost, j.record.Host)
 	}
 }
 
-// pump gives out what is finished, and waits for more while busy. It reports whether to go on.
+// pump yields what is finished, and waits for more while busy. It reports whether to go on.
 func (q *queue) pump(busy func() bool) (bool, error) {
 	for {
 		for len(q.done) > 0 {
@@ -154,7 +165,8 @@ func (q *queue) pump(busy func() bool) (bool, error) {
 		if q.ctx.Err() != nil {
 			return false, context.Cause(q.ctx)
 		}
-		switch q.start(); {
+		q.start()
+		switch {
 		case len(q.order) > 0 && q.order[0].finished:
 			if !q.yield(shift(&q.order).record, nil) {
 				return false, nil
@@ -170,7 +182,7 @@ func (q *queue) pump(busy func() bool) (bool, error) {
 			case j := <-q.done:
 				q.finish(j)
 			case <-due:
-				q.woke()
+				q.expire()
 			case <-q.ctx.Done():
 			}
 		}

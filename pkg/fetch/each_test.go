@@ -38,13 +38,21 @@ func TestEachKeepsOrderAndLimits(t *testing.T) {
 			over = over || busy[host] > perHost || busy["all"] > workers
 		}
 		begin := func(r *record.Record) (bool, error) { return r.Force, nil }
-		out, err := lab.Collect(Each(context.Background(), record.Of(in...), Pace{Workers: workers}, begin, func(_ context.Context, r *record.Record) error {
-			move(r.Host, 1)
-			runtime.Gosched()
-			r.Hits++
-			move(r.Host, -1)
-			return nil
-		}))
+		out, err := lab.Collect(
+			Each(
+				context.Background(),
+				record.Of(in...),
+				Pace{Workers: workers},
+				begin,
+				func(_ context.Context, r *record.Record) error {
+					move(r.Host, 1)
+					runtime.Gosched()
+					r.Hits++
+					move(r.Host, -1)
+					return nil
+				},
+			),
+		)
 		wrong := slices.ContainsFunc(out, func(r *record.Record) bool { return r.Force != (r.Hits == 1) })
 		if err != nil || over || wrong || !slices.Equal(in, out) {
 			t.Fatalf("error %v, over a limit %v, wrongly visited %v, %d in and %d out", err, over, wrong, len(in), len(out))
@@ -82,13 +90,15 @@ func TestSlowHostHoldsUpNoOtherAndMemoryIsBounded(t *testing.T) {
 func TestErrorStopsEveryVisit(t *testing.T) {
 	stop := errors.New("stop")
 	in := record.Of(&record.Record{Host: "a"}, &record.Record{Host: "b"}, &record.Record{Host: "c"})
-	out, err := lab.Collect(Each(t.Context(), in, Pace{Workers: 2}, all, func(ctx context.Context, r *record.Record) error {
-		if r.Host == "b" {
-			return stop
-		}
-		<-ctx.Done()
-		return ctx.Err()
-	}))
+	out, err := lab.Collect(
+		Each(t.Context(), in, Pace{Workers: 2}, all, func(ctx context.Context, r *record.Record) error {
+			if r.Host == "b" {
+				return stop
+			}
+			<-ctx.Done()
+			return ctx.Err()
+		}),
+	)
 	if !errors.Is(err, stop) || len(out) > 0 {
 		t.Errorf("%v after %d records", err, len(out))
 	}
@@ -103,13 +113,16 @@ func hostsNamed(n int) []*record.Record {
 }
 
 func TestPaceSpreadsSlowVisitsAndDoesNotDelayQuickOnes(t *testing.T) {
-	for takes, want := range map[time.Duration]time.Duration{time.Millisecond: 50 * time.Millisecond, time.Second: 1490 * time.Millisecond} {
+	for takes, want := range map[time.Duration]time.Duration{time.Millisecond: 50 * time.Millisecond,
+		time.Second: 1490 * time.Millisecond} {
 		synctest.Test(t, func(t *testing.T) {
 			start, pace := time.Now(), Pace{Workers: 100, MaxStarting: 2, Hold: 10 * time.Millisecond}
-			out, err := lab.Collect(Each(t.Context(), record.Of(hostsNamed(100)...), pace, all, func(context.Context, *record.Record) error {
-				time.Sleep(takes)
-				return nil
-			}))
+			out, err := lab.Collect(
+				Each(t.Context(), record.Of(hostsNamed(100)...), pace, all, func(context.Context, *record.Record) error {
+					time.Sleep(takes)
+					return nil
+				}),
+			)
 			if got := time.Since(start); err != nil || len(out) != 100 || got != want {
 				t.Errorf("visits of %v: %d in %v, want %v; %v", takes, len(out), got, want, err)
 			}
@@ -122,12 +135,14 @@ func TestInterruptGivesWhatWasFinishedOutOfOrder(t *testing.T) {
 		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
 		defer cancel()
 		in := hostsNamed(4)
-		out, err := lab.Collect(Each(ctx, record.Of(in...), Pace{Workers: 4}, all, func(ctx context.Context, r *record.Record) error {
-			if r == in[0] || r == in[2] {
-				<-ctx.Done()
-			}
-			return ctx.Err()
-		}))
+		out, err := lab.Collect(
+			Each(ctx, record.Of(in...), Pace{Workers: 4}, all, func(ctx context.Context, r *record.Record) error {
+				if r == in[0] || r == in[2] {
+					<-ctx.Done()
+				}
+				return ctx.Err()
+			}),
+		)
 		if !errors.Is(err, context.DeadlineExceeded) || !slices.Equal(out, []*record.Record{in[1], in[3]}) {
 			t.Errorf("%v after %v", err, out)
 		}

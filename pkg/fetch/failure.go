@@ -24,8 +24,8 @@ type streamError struct {
 
 func (streamError) Error() string { return "HTTP/2 stream reset" }
 
-// explain names an error that came while ctx, which bears the phase's deadline, was in force.
-func explain(ctx context.Context, err error, phase string) error {
+// classifyError names an error that came while ctx, which bears the phase's deadline, was in force.
+func classifyError(ctx context.Context, err error, phase string) error {
 	if errors.Is(context.Cause(ctx), context.DeadlineExceeded) {
 		return fail(record.KindTimeout, phase, "")
 	}

@@ -15,8 +15,8 @@ func (c *Client) IsThreat(u normalize.URL) bool {
 // errForbidden ends a visit at a URL that must not even be written down.
 var errForbidden = fail(record.KindUnsafe, record.PhaseGuard, harm.ChildAbuse.String())
 
-// held is how many records Survey keeps in memory. The rest go to a spool.
-const held = 8192
+// maxHeld is how many records Survey keeps in memory. The rest go to a spool.
+const maxHeld = 8192
 
 // Survey reads all of in before it gives the first record, since the last may mark the target of
 // the first one's redirect as a threat. It gives them screened.
@@ -25,7 +25,7 @@ func (c *Client) Survey(in record.Stream) record.Stream {
 		var first []*record.Record
 		var rest *record.Spool
 		for r, err := range in {
-			if err == nil && len(first) == held && rest == nil {
+			if err == nil && len(first) == maxHeld && rest == nil {
 				if rest, err = record.NewSpool(); err == nil {
 					defer rest.Close()
 				}
@@ -42,7 +42,8 @@ func (c *Client) Survey(in record.Stream) record.Stream {
 			c.Harm.Learn(r)
 		}
 		for i, r := range first {
-			if first[i] = nil; !yield(r, nil) {
+			first[i] = nil
+			if !yield(r, nil) {
 				return
 			}
 		}

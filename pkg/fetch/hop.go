@@ -1,9 +1,12 @@
 package fetch
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
+	"io"
+	"maps"
 	"net/http"
 	"net/url"
 	"strings"
@@ -32,6 +35,9 @@ func (c *Client) hop(ctx context.Context, req Request, u normalize.URL, hop *rec
 	if req.Depth == DepthFetch {
 		method = http.MethodGet
 	}
+	if req.call != nil && req.call.Body != nil {
+		method = http.MethodPost
+	}
 	for {
 		if err := c.hosts.wait(ctx, h, u.Origin(), c.Path.Timeout()); err != nil {
 			return err
@@ -45,17 +51,18 @@ func (c *Client) hop(ctx context.Context, req Request, u normalize.URL, hop *rec
 			return err
 		case paused:
 			retried = true
-		case method == http.MethodHead && (err == nil && hop.Status >= 400 || failure != nil && failure.Phase == record.PhaseResponse):
+		case method == http.MethodHead && (err == nil && hop.Status >= 400 ||
+			failure != nil && failure.Phase == record.PhaseResponse):
 			method = http.MethodGet
 		default:
 			return err
 		}
 		*hop = record.Hop{URL: hop.URL, Host: hop.Host}
-		res.page(page{})
+		res.setPage(page{})
 	}
 }
 
-// errChallenged is how a request ends that a decrypting proxy wants again, in a tunnel with credentials.
+// errChallenged ends a request that must be repeated in a new tunnel, with credentials.
 var errChallenged = errors.New("the proxy asked for credentials inside the tunnel")
 
 // askOnWorkingPath is ask, repeated for as long as the path itself is down and may come back.
@@ -75,16 +82,24 @@ func (c *Client) askOnWorkingPath(
 			return err
 		}
 		*hop = record.Hop{URL: hop.URL, Host: hop.Host}
-		res.page(page{})
+		res.setPage(page{})
 	}
 }
 
 // ask makes one request, on a kept connection if there is one.
-func (c *Client) ask(ctx context.Context, req Request, h *host, method string, u normalize.URL, hop *record.Hop, res *Result) error {
+func (c *Client) ask(
+	ctx context.Context,
+	req Request,
+	h *host,
+	method string,
+	u normalize.URL,
+	hop *record.Hop,
+	res *Result,
+) error {
 	use := func(cn *conn) (err error) {
 		reusable := true
 		if req.Depth != DepthTLS || cn.tls == nil {
-			reusable, err = c.exchange(ctx, cn, method, u, hop, res)
+			reusable, err = c.exchange(ctx, cn, req.call, method, u, hop, res)
 		}
 		if reusable && !req.Fresh {
 			c.hosts.keep(h, cn)
@@ -99,7 +114,8 @@ func (c *Client) ask(ctx context.Context, req Request, h *host, method string, u
 			hop.Timing = &record.Timing{Reused: true, Connect: cn.timing.Connect, TLS: cn.timing.TLS}
 			err := use(cn)
 			// The server may have closed it meanwhile, which says nothing about the URL.
-			if e, ok := errors.AsType[*netpath.Error](err); !ok || e.Phase != record.PhaseResponse || e.Kind == record.KindTimeout {
+			if e, ok := errors.AsType[*netpath.Error](err); !ok || e.Phase != record.PhaseResponse ||
+				e.Kind == record.KindTimeout {
 				return err
 			}
 			*hop = record.Hop{URL: hop.URL, Host: hop.Host}
@@ -114,20 +130,23 @@ func (c *Client) ask(ctx context.Context, req Request, h *host, method string, u
 
 // exchange sends a request on cn and reads the response.
 func (c *Client) exchange(
-	ctx context.Context, cn *conn, method string, u normalize.URL, hop *record.Hop, res *Result,
+	ctx context.Context, cn *conn, call *Call, method string, u normalize.URL, hop *record.Hop, res *Result,
 ) (reusable bool, err error) {
-	forwarded := c.Path.Proxied() && cn.tls == nil
+	forwarded := c.Path.Proxied() && cn.tls == nil && !call.upgrades()
 	request := &http.Request{Method: method, URL: wireURL(u, forwarded), Header: http.Header{
 		"User-Agent": {UserAgent},
 		"Accept":     {"text/html,application/xhtml+xml,*/*;q=0.8"},
 	}}
-	if forwarded {
-		return c.forward(ctx, cn, request, u, hop, res)
+	if call != nil {
+		maps.Copy(request.Header, call.Header)
 	}
-	reusable, err = c.roundTrip(ctx, cn, request, hop, res)
-	// Inside a tunnel only a proxy that decrypts can speak; any other 407 is a site's whim.
-	if hop.Status == http.StatusProxyAuthRequired && c.Path.Proxied() && probe.SignedByDUT(cn.tls.Basis) &&
-		res.Header.Get("Proxy-Authenticate") != "" {
+	if forwarded {
+		return c.forward(ctx, cn, call, request, u, hop, res)
+	}
+	reusable, err = c.roundTrip(ctx, cn, call, request, hop, res)
+	// Inside a tunnel only a proxy that decrypts can speak; any other 407 is the site's.
+	if hop.Status == http.StatusProxyAuthRequired && c.Path.Proxied() && cn.tls != nil &&
+		probe.SignedByDUT(cn.tls.Basis) && res.Header.Get("Proxy-Authenticate") != "" {
 		return false, cmp.Or(c.Path.Challenged(res.Header, &cn.trace), errChallenged)
 	}
 	return reusable, err
@@ -136,13 +155,13 @@ func (c *Client) exchange(
 // forward sends a plain-HTTP request to the proxy. After a challenge it replaces cn and the hop's
 // timing, so that signing in is not measured as latency.
 func (c *Client) forward(
-	ctx context.Context, cn *conn, request *http.Request, u normalize.URL, hop *record.Hop, res *Result,
+	ctx context.Context, cn *conn, call *Call, request *http.Request, u normalize.URL, hop *record.Hop, res *Result,
 ) (reusable bool, err error) {
 	used := false
 	err = c.Path.Authorize(ctx, func(authorization string) (status int, header http.Header, err error) {
 		if used {
 			cn.close()
-			res.page(page{})
+			res.setPage(page{})
 			*hop = record.Hop{URL: hop.URL, Host: hop.Host}
 			fresh, err := c.open(ctx, Request{}, u, hop, res)
 			if err != nil {
@@ -154,28 +173,43 @@ func (c *Client) forward(
 		if authorization != "" {
 			request.Header.Set("Proxy-Authorization", authorization)
 		}
-		reusable, err = c.roundTrip(ctx, cn, request, hop, res)
+		reusable, err = c.roundTrip(ctx, cn, call, request, hop, res)
 		return hop.Status, res.Header, err
 	})
 	return reusable && err == nil, err
 }
 
-func (c *Client) roundTrip(ctx context.Context, cn *conn, request *http.Request, hop *record.Hop, res *Result) (reusable bool, err error) {
+func (c *Client) roundTrip(
+	ctx context.Context,
+	cn *conn,
+	call *Call,
+	request *http.Request,
+	hop *record.Hop,
+	res *Result,
+) (reusable bool, err error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	deadline := time.AfterFunc(c.Path.Timeout(), func() { cancel(context.DeadlineExceeded) })
 	defer deadline.Stop()
 
+	if call != nil && call.Body != nil {
+		request.Body, request.ContentLength = io.NopCloser(bytes.NewReader(call.Body)), int64(len(call.Body))
+	}
 	start := time.Now()
 	response, err := cn.http.RoundTrip(request.WithContext(ctx))
 	hop.Timing.FirstByte = ms(time.Since(start))
 	if err != nil {
-		return false, explain(ctx, err, record.PhaseResponse)
+		return false, classifyError(ctx, err, record.PhaseResponse)
 	}
 	defer response.Body.Close()
 	hop.Status, hop.Protocol = response.StatusCode, "http/1.1"
 	if response.ProtoMajor == 2 {
 		hop.Protocol = "h2"
+	}
+	if call != nil && response.StatusCode != http.StatusProxyAuthRequired {
+		res.setPage(page{header: response.Header})
+		deadline.Reset(cmp.Or(call.Limit, c.Path.Timeout()))
+		return false, call.read(ctx, response)
 	}
 	if response.StatusCode == http.StatusSwitchingProtocols { // its body is the socket, which no deadline covers
 		return false, fail(record.KindProtocol, record.PhaseResponse, "an upgrade that was not asked for")
@@ -188,9 +222,9 @@ func (c *Client) roundTrip(ctx context.Context, cn *conn, request *http.Request,
 		p.size = max(response.ContentLength, 0)
 	}
 	hop.Timing.Body = ms(time.Since(start))
-	res.page(p)
+	res.setPage(p)
 	if err != nil && !waf.Redirects(hop.Status, response.Header) {
-		return false, explain(ctx, err, record.PhaseBody)
+		return false, classifyError(ctx, err, record.PhaseBody)
 	}
 	return err == nil && !p.truncated && !response.Close, nil
 }

@@ -15,32 +15,32 @@ import (
 )
 
 const (
-	perHost    = 2   // connections to a host, open or in use
-	maxResting = 128 // hosts that keep their connections while nothing visits them
-	maxIdle    = 15 * time.Second
-	// patience is how often in a row a host may stay silent, or ask for a pause, before its
+	perHost      = 2   // connections to a host, open or in use
+	maxIdleHosts = 128 // hosts that keep their connections while nothing visits them
+	maxIdle      = 15 * time.Second
+	// maxTimeouts is how often in a row a host may time out, or ask for a pause, before its
 	// other URLs fail without a try. Without it one host could cost a timeout for each URL.
-	patience = 3
+	maxTimeouts = 3
 	// A slow response may belong to one URL, so it takes more of them.
-	maxStalls = 12
-	secondTry = 200 * time.Millisecond // after a host's first failure
+	maxStalls  = 12
+	retryDelay = 200 * time.Millisecond // after a host's first failure
 )
 
-// hosts keeps visits polite: few connections to a host, and the pauses that it asks for.
+// hosts limits the connections to each host, and observes the pauses that it asks for.
 type hosts struct {
-	mu      sync.Mutex
-	byName  map[string]*host
-	resting list.List        // of the hosts with no users, the longest unused first
-	pauses  map[string]pause // apart from byName, so that none is forgotten
+	mu     sync.Mutex
+	byName map[string]*host
+	unused list.List        // of the hosts with no users, the longest unused first
+	pauses map[string]pause // apart from byName, so that none is forgotten
 }
 
 type host struct {
-	name    string
-	slots   chan struct{}
-	users   int
-	resting *list.Element
-	idle    []*conn
-	quic    map[uint16]func() (*record.HTTP3, error) // by port
+	name   string
+	slots  chan struct{}
+	users  int
+	unused *list.Element
+	idle   []*conn
+	quic   map[uint16]func() (*record.HTTP3, error) // by port
 
 	silent       int
 	silentOrigin string
@@ -64,7 +64,7 @@ func (s *hosts) enter(ctx context.Context, name string) (*host, error) {
 		h = &host{name: name, slots: make(chan struct{}, perHost)}
 		s.byName[name] = h
 	} else if h.users == 0 {
-		s.resting.Remove(h.resting)
+		s.unused.Remove(h.unused)
 	}
 	h.users++
 	s.mu.Unlock()
@@ -85,11 +85,12 @@ func (s *hosts) leave(h *host) {
 func (s *hosts) drop(h *host) {
 	var evicted []*conn
 	s.mu.Lock()
-	if h.users--; h.users == 0 {
-		h.resting = s.resting.PushBack(h)
+	h.users--
+	if h.users == 0 {
+		h.unused = s.unused.PushBack(h)
 	}
-	if s.resting.Len() > maxResting {
-		oldest, _ := s.resting.Remove(s.resting.Front()).(*host)
+	if s.unused.Len() > maxIdleHosts {
+		oldest, _ := s.unused.Remove(s.unused.Front()).(*host)
 		delete(s.byName, oldest.name)
 		evicted = oldest.idle
 	}
@@ -117,19 +118,19 @@ func (s *hosts) take(h *host, origin string) *conn {
 	return c
 }
 
-// untilSecondTry returns the wait before a failed URL is asked for again. A host gets it once,
+// untilRetry returns the wait before a failed URL is asked for again. A host gets it once,
 // not for each of its URLs.
-func (s *hosts) untilSecondTry(name string) time.Duration {
+func (s *hosts) untilRetry(name string) time.Duration {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	h := s.byName[name]
 	if h == nil {
-		return secondTry
+		return retryDelay
 	}
 	if h.failed.IsZero() {
 		h.failed = time.Now()
 	}
-	return secondTry - time.Since(h.failed)
+	return retryDelay - time.Since(h.failed)
 }
 
 // warm reports whether a connection to the host is kept.
@@ -159,11 +160,12 @@ func (s *hosts) close() {
 	}
 }
 
-// wait sits out a pause of at most limit. It fails where the host is not to be asked.
+// wait waits out a pause of at most limit. It fails where the host is not to be asked.
 func (s *hosts) wait(ctx context.Context, h *host, origin string, limit time.Duration) error {
 	for {
 		s.mu.Lock()
-		p, silent, phase := s.pauses[h.name], (h.silent >= patience || h.stalls >= maxStalls) && h.silentOrigin == origin, h.silentPhase
+		p, phase := s.pauses[h.name], h.silentPhase
+		silent := (h.silent >= maxTimeouts || h.stalls >= maxStalls) && h.silentOrigin == origin
 		s.mu.Unlock()
 		left := time.Until(p.until)
 		switch {
@@ -171,7 +173,7 @@ func (s *hosts) wait(ctx context.Context, h *host, origin string, limit time.Dur
 			return fail(record.KindTimeout, phase, "not tried, as the host has timed out again and again")
 		case left <= 0:
 			return nil
-		case left > limit || p.times > patience:
+		case left > limit || p.times > maxTimeouts:
 			return fail(record.KindRateLimited, record.PhaseWait, "not tried, as the host asked for a pause with Retry-After")
 		}
 		select {

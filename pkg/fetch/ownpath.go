@@ -1,10 +1,10 @@
 package fetch
 
 import (
-	"fmt"
 	"slices"
 	"syscall"
 
+	"pure.example/pure/pkg/fault"
 	"pure.example/pure/pkg/netpath"
 	"pure.example/pure/pkg/record"
 )
@@ -63,9 +63,10 @@ func (t *PathTally) Err() error {
 	if lost < 2 || t.others > 0 && (lost < manyHosts || lost <= t.others) {
 		return nil
 	}
-	part, remedy := "this machine's own path", "check its link, its routes and the proxy"
+	part, remedy := "this machine's own path", "Check its link, its routes and the proxy"
 	if t.cause.Phase == record.PhaseDNS {
-		part, remedy = "the resolver", "check it, or name another with --resolver HOST:PORT"
+		part, remedy = "the resolver", "Check it, or name another with --resolver HOST:PORT"
 	}
-	return fmt.Errorf("%s failed for %d hosts (%s), which says nothing of the sites; %s", part, lost, t.cause, remedy)
+	return fault.Errorf("%s failed for %d hosts (%s), which says nothing of the sites", part, lost, t.cause).
+		WithHint("%s", remedy)
 }

@@ -12,6 +12,7 @@ import (
 
 	"pure.example/pure/pkg/normalize"
 	"pure.example/pure/pkg/record"
+	"pure.example/pure/pkg/verbose"
 	"pure.example/pure/pkg/waf"
 )
 
@@ -32,11 +33,12 @@ type page struct {
 	truncated bool
 }
 
-func (res *Result) page(p page) {
+// setPage replaces what the result holds of the last response.
+func (res *Result) setPage(p page) {
 	res.Header, res.Body, res.ProxyError = p.header, p.body, waf.ProxyError(p.header)
 	res.ContentType, res.Size, res.Truncated = p.mediaType, p.size, p.truncated
-	res.Title, res.Page, res.ProxyDetail, res.CSP, res.Via, res.Caches, res.Aged = "", record.Page{}, "", "", "", nil, false
-	res.RedirectHost = ""
+	res.Title, res.Page, res.ProxyDetail, res.RedirectHost = "", record.Page{}, "", ""
+	res.CSP, res.Via, res.Caches, res.Aged = "", "", nil, false
 }
 
 // identify works out what the last response, which came from u, is.
@@ -57,6 +59,7 @@ func (c *Client) identify(res *Result, asked, u normalize.URL, status int) {
 	res.Page = c.pages.Match(&r)
 	if res.Page.Kind != "" { // the redirect is not followed, so no hop will name its host
 		res.RedirectHost = redirectHost
+		verbose.Log("signature", "host", u.Host, "kind", res.Page.Kind, "name", res.Page.Name)
 	}
 	// A firewall's page may greet the user by name.
 	if res.Page.Kind != record.PageFilterBlock {
@@ -82,10 +85,12 @@ func readPage(header http.Header, body io.Reader) (page, error) {
 		kept = maxKept
 	}
 	var err error
-	if p.body, err = io.ReadAll(io.LimitReader(body, kept)); err != nil {
+	p.body, err = io.ReadAll(io.LimitReader(body, kept))
+	if err != nil {
 		return p, err
 	}
-	if p.size = int64(len(p.body)); p.size < kept {
+	p.size = int64(len(p.body))
+	if p.size < kept {
 		return p, nil
 	}
 	rest, err := io.Copy(io.Discard, io.LimitReader(body, maxBody+1-int64(len(p.body))))
@@ -100,18 +105,10 @@ func title(body []byte, contentType string) string {
 	if len(body) == 0 {
 		return ""
 	}
-	// Most titles are ASCII, which needs no decoding.
-	if t := firstTitle(bytes.NewReader(body)); t != "" && !strings.ContainsFunc(t, func(r rune) bool { return r < ' ' || r > '~' }) {
-		return t
-	}
 	text, err := charset.NewReader(bytes.NewReader(body), contentType)
 	if err != nil {
 		return ""
 	}
-	return firstTitle(text)
-}
-
-func firstTitle(text io.Reader) string {
 	for tokens := html.NewTokenizer(text); ; {
 		switch tokens.Next() {
 		case html.ErrorToken:

@@ -14,6 +14,7 @@ import (
 
 	"pure.example/pure/pkg/netpath"
 	"pure.example/pure/pkg/record"
+	"pure.example/pure/pkg/verbose"
 )
 
 // maxQUIC bounds a QUIC handshake. Silence is the usual way to block one, and browsers wait far less.
@@ -35,9 +36,15 @@ func (res *Result) HTTP3Port() uint16 {
 	return 0
 }
 
-// HTTP3 is QUIC, with the result shared by the URLs of a host and so many tries after a failure.
+// HTTP3 calls QUIC up to tries times, until it works, and shares the result among the URLs of a host.
 // Behind a proxy it sends nothing.
-func (c *Client) HTTP3(ctx context.Context, host string, port uint16, baseline *record.Visit, tries int) (*record.HTTP3, error) {
+func (c *Client) HTTP3(
+	ctx context.Context,
+	host string,
+	port uint16,
+	baseline *record.Visit,
+	tries int,
+) (*record.HTTP3, error) {
 	if c.Path.Proxied() {
 		return &record.HTTP3{State: record.HTTP3Advertised, Port: port}, nil
 	}
@@ -93,7 +100,13 @@ func (c *Client) QUIC(ctx context.Context, host string, port uint16, baselineKey
 	phase, cancel := context.WithTimeout(ctx, min(c.Path.Timeout(), maxQUIC))
 	defer cancel()
 	// The classifier verifies, below.
-	conn, err := quic.Dial(phase, socket, addr, &tls.Config{ServerName: host, NextProtos: []string{"h3"}, InsecureSkipVerify: true}, nil)
+	conn, err := quic.Dial(
+		phase,
+		socket,
+		addr,
+		&tls.Config{ServerName: host, NextProtos: []string{"h3"}, InsecureSkipVerify: true},
+		nil,
+	)
 	if err != nil {
 		res.Failure = netpath.Explain(err, record.PhaseTLS).Kind
 		return res, context.Cause(ctx)
@@ -102,6 +115,7 @@ func (c *Client) QUIC(ctx context.Context, host string, port uint16, baselineKey
 	const noError = 0x100 // H3_NO_ERROR
 	_ = conn.CloseWithError(noError, "")
 	verdict, _ := c.classify(ctx, chain, host, baselineKey)
+	verbose.Log("quic handshake", "host", host, "decrypt", verdict.Mode, "basis", verdict.Basis)
 	res.Issuer, res.Decrypt, res.Basis = verdict.Issuer, verdict.Mode, verdict.Basis
 	if failure, ok := errors.AsType[*netpath.Error](certificateFailure(verdict.Err)); ok && verdict.Err != nil {
 		res.Failure = failure.Kind

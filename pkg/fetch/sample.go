@@ -26,16 +26,17 @@ func (c *Client) WithEmptyDNSCache() *Client {
 }
 
 // Unguarded returns the client for targets that the operator named, as netpath.Path.Unguarded describes it.
-// It is for Knock, Front and HTTP3 alone, and downloads no intermediates: a certificate could point anywhere.
+// It is for SampleHandshake, FrontPage and HTTP3 alone, and downloads no intermediates:
+// a certificate could point anywhere.
 func (c *Client) Unguarded(resolver string) *Client {
 	own := *c
 	own.Path, own.issuers = c.Path.Unguarded(resolver), nil
 	return &own
 }
 
-// Knock is Handshake, and on a decrypted connection asks HEAD / to learn whether the firewall
+// SampleHandshake is Handshake, and on a decrypted connection asks HEAD / to learn whether the firewall
 // reached the origin. A server that speaks no HTTP passes.
-func (c *Client) Knock(ctx context.Context, u normalize.URL) (record.Hop, error) {
+func (c *Client) SampleHandshake(ctx context.Context, u normalize.URL) (record.Hop, error) {
 	hop := record.Hop{URL: u.Origin(), Host: u.Host}
 	cn, err := c.open(ctx, Request{}, u, &hop, &Result{})
 	if err != nil {
@@ -63,13 +64,13 @@ func (c *Client) Knock(ctx context.Context, u normalize.URL) (record.Hop, error)
 	return hop, nil
 }
 
-// Front asks for the root of u's origin on a connection that the firewall has decrypted, and follows
+// FrontPage asks for the root of u's origin on a connection that the firewall has decrypted, and follows
 // no redirect. The chain need not verify, so that it also serves a firewall that is known only by
 // its name: the request tells no more than the handshake did.
-func (c *Client) Front(ctx context.Context, u normalize.URL) (*Result, error) {
+func (c *Client) FrontPage(ctx context.Context, u normalize.URL) (*Result, error) {
 	u = u.Root()
 	res, hop := &Result{}, record.Hop{URL: u.String(), Host: u.Host, Timing: new(record.Timing)}
-	err := c.front(ctx, u, &hop, res)
+	err := c.frontPage(ctx, u, &hop, res)
 	if err == nil {
 		c.identify(res, u, u, hop.Status)
 	}
@@ -77,7 +78,7 @@ func (c *Client) Front(ctx context.Context, u normalize.URL) (*Result, error) {
 	return res.end(ctx, err)
 }
 
-func (c *Client) front(ctx context.Context, u normalize.URL, hop *record.Hop, res *Result) error {
+func (c *Client) frontPage(ctx context.Context, u normalize.URL, hop *record.Hop, res *Result) error {
 	raw, err := c.Path.Dial(ctx, u.HostPort())
 	if err != nil {
 		return err
@@ -92,7 +93,7 @@ func (c *Client) front(ctx context.Context, u normalize.URL, hop *record.Hop, re
 	phase, cancel := context.WithTimeout(ctx, c.Path.Timeout())
 	defer cancel()
 	if err := secure.HandshakeContext(phase); err != nil {
-		return explain(phase, err, record.PhaseTLS)
+		return classifyError(phase, err, record.PhaseTLS)
 	}
 	verdict := c.Classifier.Classify(secure.ConnectionState().PeerCertificates, u.Host, "", time.Now())
 	if verdict.Mode != record.ModeActive {
@@ -100,7 +101,7 @@ func (c *Client) front(ctx context.Context, u normalize.URL, hop *record.Hop, re
 	}
 	cn.tls = &record.TLS{Issuer: verdict.Issuer, Decrypt: verdict.Mode, Basis: verdict.Basis}
 	hop.TLS = cn.tls
-	_, err = c.exchange(ctx, cn, http.MethodGet, u, hop, res)
+	_, err = c.exchange(ctx, cn, nil, http.MethodGet, u, hop, res)
 	return err
 }
 

@@ -2,13 +2,19 @@ package netpath
 
 import (
 	"context"
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"net/http"
+	"net/url"
 	"regexp"
 	"slices"
 	"strings"
 	"sync/atomic"
+
+	"pure.example/pure/pkg/fault"
+	"pure.example/pure/pkg/secret"
+	"pure.example/pure/pkg/verbose"
 )
 
 // ErrProxyAuth is wrapped by the error of every dial after a 407 that cannot be answered.
@@ -27,6 +33,29 @@ type auth struct {
 	offered  atomic.Bool // the proxy has offered Basic
 	accepted atomic.Bool // every request carries the credentials
 	rejected atomic.Pointer[error]
+}
+
+// setCredentials prepares the login for the proxy at u, if the options name a user.
+func (x *proxy) setCredentials(o Options, u *url.URL) error {
+	password, err := o.proxyPassword()
+	x.login = &url.URL{Scheme: u.Scheme, Host: u.Host}
+	if o.ProxyUser != "" {
+		x.login.User = url.UserPassword(o.ProxyUser, password)
+		x.authorization = "Basic " + base64.StdEncoding.EncodeToString([]byte(o.ProxyUser+":"+password))
+	}
+	return err
+}
+
+// proxyPassword reads the password of ProxyUser. It is empty where there is no user.
+func (o Options) proxyPassword() (string, error) {
+	switch {
+	case o.ProxyUser == "" && o.ProxyPasswordEnv == "" && o.ProxyPasswordFile == "":
+		return "", nil
+	case o.ProxyUser == "":
+		return "", fault.Errorf("a proxy password is set without a user").
+			WithHint("Set proxy_user")
+	}
+	return secret.Read("proxy_password", o.ProxyPasswordEnv, o.ProxyPasswordFile)
 }
 
 // Send makes one request to the proxy, with the given Proxy-Authorization value if there is one.
@@ -67,6 +96,9 @@ func (p *Path) Authorize(ctx context.Context, send Send) error {
 			authorization = x.authorization
 		}
 		status, header, err := send(authorization)
+		if verbose.On() {
+			verbose.Log("proxy request", "proxy", x.url, "credentials", authorization != "", "status", status)
+		}
 		if status != 0 {
 			p.link.noteSuccess("")
 		}
@@ -99,18 +131,21 @@ func (x *proxy) challenge(header http.Header, hadCredentials bool) error {
 	var err error
 	switch schemes := offeredSchemes(header); {
 	case hadCredentials:
-		err = fmt.Errorf("the proxy %s refused the credentials (%w), so the run stopped before the account "+
-			"could be locked; check proxy_user and its password", x.url, ErrProxyAuth)
+		err = fault.Errorf("the proxy %s refused the credentials (%w), so the run stopped before the account could "+
+			"be locked", x.url, ErrProxyAuth).
+			WithHint("Check proxy_user and its password")
 	case !slices.Contains(schemes, "Basic"):
 		offer := "no scheme that pure knows"
 		if len(schemes) > 0 {
 			offer = "only " + strings.Join(schemes, " and ")
 		}
-		err = fmt.Errorf("the proxy %s asks for credentials (%w) and offers %s, so no password was sent; pure "+
-			"speaks Basic: allow that, or exempt this machine from authentication", x.url, ErrProxyAuth, offer)
+		err = fault.Errorf("the proxy %s asks for credentials (%w) and offers %s, so no password was sent", x.url,
+			ErrProxyAuth, offer).
+			WithHint("Allow Basic, which is the scheme that pure speaks, or exempt this machine from " +
+				"authentication")
 	case x.authorization == "":
-		err = fmt.Errorf("the proxy %s asks for credentials (%w); set proxy_user, and proxy_password_env or "+
-			"proxy_password_file, in the config", x.url, ErrProxyAuth)
+		err = fault.Errorf("the proxy %s asks for credentials (%w)", x.url, ErrProxyAuth).
+			WithHint("Set proxy_user, and proxy_password_env or proxy_password_file, in the config")
 	default:
 		x.offered.Store(true)
 		return nil

@@ -1,14 +1,15 @@
 package netpath
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"net"
 	"strings"
 	"syscall"
 
+	"pure.example/pure/pkg/fault"
 	"pure.example/pure/pkg/record"
 )
 
@@ -57,15 +58,15 @@ func Explain(err error, phase string) *Error {
 
 // shortages are the errors of a machine that has run out of something, for which no host must be blamed.
 var shortages = []struct {
-	errnos []syscall.Errno
-	text   string
+	errnos     []syscall.Errno
+	text, hint string
 }{
 	{[]syscall.Errno{syscall.EMFILE, syscall.ENFILE},
-		"too many open files; lower --concurrency, or raise the limit with ulimit -n"},
+		"too many open files", "Lower --concurrency, or raise the limit with ulimit -n"},
 	{[]syscall.Errno{syscall.EADDRNOTAVAIL, syscall.EADDRINUSE, syscall.EAGAIN},
-		"no local port is free; lower --concurrency, or widen the range of ephemeral ports"},
+		"no local port is free", "Lower --concurrency, or widen the range of ephemeral ports"},
 	{[]syscall.Errno{syscall.ENOBUFS, syscall.ENOMEM},
-		"no memory is left for sockets; lower --concurrency"},
+		"no memory is left for sockets", "Lower --concurrency"},
 }
 
 // shortage returns the error for what this machine has run out of, or nil if err is another's fault.
@@ -74,9 +75,27 @@ func shortage(err error) error {
 	for _, s := range shortages {
 		for _, errno := range s.errnos {
 			if errors.Is(err, errno) || dnsErr != nil && strings.HasSuffix(dnsErr.Err, errno.Error()) {
-				return fmt.Errorf("%w: %s", ErrExhausted, s.text)
+				return fault.Errorf("%w: %s", ErrExhausted, s.text).WithHint("%s", s.hint)
 			}
 		}
 	}
 	return nil
+}
+
+// classifyError turns err into the host's failure, unless the run was stopped or this machine is at fault.
+func classifyError(ctx context.Context, err error, phase string) error {
+	if err := cmp.Or(context.Cause(ctx), shortage(err)); err != nil {
+		return err
+	}
+	return Explain(err, phase)
+}
+
+// KindOf names err for --verbose, without text that could quote a peer. It is "" for nil.
+func KindOf(err error) string {
+	if failure, ok := errors.AsType[*Error](err); ok {
+		return failure.Kind
+	} else if err != nil {
+		return "fatal"
+	}
+	return ""
 }

@@ -13,7 +13,7 @@ import (
 // AddressClass is what the address guard makes of an address.
 type AddressClass int
 
-// The standings. Only Public and Allowed may be dialled.
+// The address classes. Only Public and Allowed may be dialled.
 const (
 	NotPublic AddressClass = iota
 	Public
@@ -92,11 +92,11 @@ func Unmap(p netip.Prefix) netip.Prefix {
 func (p Policy) check(addrs []netip.Addr) (netip.Addr, *Error) {
 	var refused netip.Addr
 	for _, addr := range addrs {
-		standing := p.Judge(addr)
-		if standing == Persona {
+		class := p.Judge(addr)
+		if class == Persona {
 			return addr, &Error{record.KindPersona, record.PhaseGuard, addr.String() + " is inside a persona prefix"}
 		}
-		if standing == NotPublic && !refused.IsValid() {
+		if class == NotPublic && !refused.IsValid() {
 			refused = addr
 		}
 	}

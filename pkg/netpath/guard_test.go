@@ -30,11 +30,12 @@ func TestJudge(t *testing.T) {
 			"192.0.0.192", "240.0.0.1", "224.0.0.1", "::", "::1", "fe80::1%eth0", "fd00:ec2::254", "::ffff:10.0.0.1",
 			"64:ff9b::a00:1", "2002:a00:1::", "::10.0.0.1", "2001:db8::1", "3fff::1",
 		},
-		Persona: {"200.130.0.1", "::ffff:200.130.9.9", "64:ff9b::c882:101", "64:ff9b:1::c882:101", "2002:c882:101::", "::200.130.0.1"},
+		Persona: {"200.130.0.1", "::ffff:200.130.9.9", "64:ff9b::c882:101", "64:ff9b:1::c882:101", "2002:c882:101::",
+			"::200.130.0.1"},
 	} {
 		for _, addr := range addrs {
 			if got := policy.Judge(netip.MustParseAddr(addr)); got != want {
-				t.Errorf("%s: standing %d, want %d", addr, got, want)
+				t.Errorf("%s: class %d, want %d", addr, got, want)
 			}
 		}
 	}
@@ -57,11 +58,19 @@ func TestNoFormOrAllowanceHidesAPersona(t *testing.T) {
 }
 
 func TestOneBadAddressRefusesTheHost(t *testing.T) {
-	public, private, persona := netip.MustParseAddr("93.184.216.34"), netip.MustParseAddr("10.0.0.1"), netip.MustParseAddr("200.130.0.1")
-	if addr, err := DefaultPolicy().check([]netip.Addr{public, private}); addr != private || err.Kind != record.KindAddress {
+	public, private, persona := netip.MustParseAddr(
+		"93.184.216.34",
+	), netip.MustParseAddr(
+		"10.0.0.1",
+	), netip.MustParseAddr(
+		"200.130.0.1",
+	)
+	if addr, err := DefaultPolicy().check([]netip.Addr{public, private}); addr != private ||
+		err.Kind != record.KindAddress {
 		t.Errorf("got %s, %v", addr, err)
 	}
-	if addr, err := DefaultPolicy().check([]netip.Addr{public, private, persona}); addr != persona || err.Kind != record.KindPersona {
+	if addr, err := DefaultPolicy().check([]netip.Addr{public, private, persona}); addr != persona ||
+		err.Kind != record.KindPersona {
 		t.Errorf("got %s, %v", addr, err)
 	}
 }

@@ -4,7 +4,8 @@ package netpath
 
 import "net/netip"
 
-// Options describes one network path: the config's egress or dut section.
+// Options describes one network path: the config's egress section, or its dut section for the path
+// through the firewall (DUT, the device under test).
 type Options struct {
 	Proxy             string `mapstructure:"proxy"`
 	ProxyUser         string `mapstructure:"proxy_user"`
@@ -13,7 +14,7 @@ type Options struct {
 	Interface         string `mapstructure:"interface"`
 	Resolver          string `mapstructure:"resolver"`     // HOST:PORT, "proxy", or empty for the system's
 	CA                string `mapstructure:"ca"`           // a PEM file of the CAs that sign on this path
-	UntrustedCA       string `mapstructure:"untrusted_ca"` // a PEM file of the CAs that sign for origins which the firewall distrusts
+	UntrustedCA       string `mapstructure:"untrusted_ca"` // the same, for origins that the firewall distrusts
 }
 
 // Policy holds what is the same on every path: the config's top-level keys.

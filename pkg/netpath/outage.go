@@ -3,7 +3,6 @@ package netpath
 import (
 	"context"
 	"errors"
-	"fmt"
 	"net"
 	"net/netip"
 	"slices"
@@ -11,7 +10,9 @@ import (
 	"sync"
 	"time"
 
+	"pure.example/pure/pkg/fault"
 	"pure.example/pure/pkg/record"
+	"pure.example/pure/pkg/verbose"
 )
 
 const (
@@ -26,13 +27,20 @@ const (
 )
 
 // lostConnection holds the kinds of failure that a dead proxy or network can cause.
-var lostConnection = []string{record.KindTimeout, record.KindRefused, record.KindNoRoute, record.KindReset, record.KindClosed, record.KindNetwork}
+var lostConnection = []string{
+	record.KindTimeout,
+	record.KindRefused,
+	record.KindNoRoute,
+	record.KindReset,
+	record.KindClosed,
+	record.KindNetwork,
+}
 
 // health is what is known of one part of a path: its resolver, or its way to servers.
 type health struct {
 	checking sync.Mutex // held during a check, which all who wait for it share
 	checked  time.Time  // when the last check ended
-	fault    error      // what it found
+	lastErr  error      // what it found
 
 	mu        sync.Mutex
 	succeeded time.Time
@@ -74,8 +82,8 @@ func (h *health) check(try func(target string) error, others ...string) error {
 	defer h.checking.Unlock()
 	if succeeded, _ := h.state(); succeeded.After(began) {
 		return nil
-	} else if h.fault != nil && h.checked.After(began) {
-		return h.fault
+	} else if h.lastErr != nil && h.checked.After(began) {
+		return h.lastErr
 	}
 	time.Sleep(checkInterval - time.Since(h.checked))
 	succeeded, knownGood := h.state()
@@ -83,14 +91,14 @@ func (h *health) check(try func(target string) error, others ...string) error {
 		return nil
 	}
 	for _, target := range append(knownGood, others...) {
-		h.fault = try(target)
+		h.lastErr = try(target)
 		h.checked = time.Now()
-		if h.fault == nil {
+		if h.lastErr == nil {
 			h.noteSuccess("")
 			break
 		}
 	}
-	return h.fault
+	return h.lastErr
 }
 
 // Recover looks into err, which ended a request to host at address. If the path works, it returns
@@ -101,15 +109,16 @@ func (p *Path) Recover(ctx context.Context, host, address string, err error) (ag
 		return false, err
 	}
 	name := strings.ToLower(strings.TrimSuffix(host, "."))
-	part, fault := p.diagnose(ctx, name, address, err)
-	if fault == nil {
+	part, outage := p.diagnose(ctx, name, address, err)
+	if outage == nil {
 		return false, err
 	}
+	verbose.Log("path down", "path", p.name)
 	if p.names != nil {
 		p.names.forgetFailure(name)
 	}
 	if part.noteDown() > outageTimeouts*p.timeout {
-		return false, fault
+		return false, outage
 	}
 	select {
 	case <-time.After(outagePause):
@@ -145,7 +154,7 @@ func (p *Path) checkTimeout() time.Duration { return max(p.timeout/4, time.Secon
 // checkResolver tells a name that fails from a resolver that does.
 func (p *Path) checkResolver(ctx context.Context, name string) error {
 	failed := p.names.failure(name)
-	if failed != nil && failed.ownFault.Load() {
+	if failed != nil && failed.nameAtFault.Load() {
 		return nil
 	}
 	err := p.names.check(func(target string) error {
@@ -159,11 +168,12 @@ func (p *Path) checkResolver(ctx context.Context, name string) error {
 	}, resolverCheckName)
 	switch {
 	case err == nil && failed != nil:
-		failed.ownFault.Store(true)
+		failed.nameAtFault.Store(true)
 	case err != nil && !errors.Is(err, ErrExhausted):
 		// The cause is quoted and not wrapped, or the error would pass for one host's.
-		return fmt.Errorf("%s answers for no name (%s); check it, or name another with --resolver HOST:PORT",
-			p.resolverName, err.Error())
+		return fault.Errorf("%s answers for no name (%s)",
+			p.resolverName, err.Error()).
+			WithHint("Check it, or name another with --resolver HOST:PORT")
 	}
 	return err
 }
@@ -180,13 +190,14 @@ func (p *Path) checkProxyAnswers(ctx context.Context) error {
 		defer conn.Close()
 		_, err = quick.connect(ctx, conn, target, "") //nolint:bodyclose // its body is the tunnel
 		if err != nil {
-			return blame(ctx, err, record.PhaseProxy)
+			return classifyError(ctx, err, record.PhaseProxy)
 		}
 		return nil
 	}, proxyCheckTarget)
 	if failure, ok := errors.AsType[*Error](err); ok {
-		return fmt.Errorf("the proxy %s has stopped answering (%s); check that it is running, and run again",
-			p.proxy.url, failure.Kind)
+		return fault.Errorf("the proxy %s has stopped answering (%s)",
+			p.proxy.url, failure.Kind).
+			WithHint("Check that it is running, and run again")
 	}
 	return err
 }
@@ -196,7 +207,8 @@ func (p *Path) checkRoute(ctx context.Context, address string, failure *Error) e
 	if p.iface != "" {
 		iface, err := net.InterfaceByName(p.iface)
 		if err != nil || iface.Flags&net.FlagRunning == 0 {
-			return fmt.Errorf("the interface %s is down or gone; bring it up, or name another with --interface", p.iface)
+			return fault.Errorf("the interface %s is down or gone", p.iface).
+				WithHint("Bring it up, or name another with --interface")
 		}
 	}
 	// Only another address can show that more than this one has gone silent.
@@ -218,8 +230,9 @@ func (p *Path) checkRoute(ctx context.Context, address string, failure *Error) e
 		return p.dialFailure(ctx, netip.MustParseAddrPort(target), err)
 	})
 	if failure, ok := errors.AsType[*Error](err); ok {
-		return fmt.Errorf("the network is down: servers that answered earlier in this run no longer do (%s); "+
-			"check this machine's link and routes, and run again", failure.Error())
+		return fault.Errorf("the network is down: servers that answered earlier in this run no longer do (%s)",
+			failure.Error()).
+			WithHint("Check this machine's link and routes, and run again")
 	}
 	return err
 }

@@ -1,20 +1,16 @@
 package netpath
 
 import (
-	"cmp"
 	"context"
 	"crypto/x509"
-	"errors"
-	"fmt"
 	"net"
-	"net/http"
 	"net/netip"
-	"slices"
 	"strings"
-	"syscall"
 	"time"
 
+	"pure.example/pure/pkg/fault"
 	"pure.example/pure/pkg/record"
+	"pure.example/pure/pkg/verbose"
 )
 
 // The audit flags of a path.
@@ -26,9 +22,6 @@ const (
 // ResolveByProxy is the value of Options.Resolver that leaves names to the proxy.
 const ResolveByProxy = "proxy"
 
-// maxAttempts is how many of a host's addresses are dialled.
-const maxAttempts = 3
-
 // Path is one way to the internet. It is safe for concurrent use.
 type Path struct {
 	name     string
@@ -36,8 +29,8 @@ type Path struct {
 	timeout  time.Duration
 	internal func(host string) bool
 	dialer   net.Dialer
-	proxy    *proxy // nil without one
-	names    *names // nil where the proxy resolves
+	proxy    *proxy    // nil without one
+	names    *dnsCache // nil where the proxy resolves
 	roots    func() *x509.CertPool
 
 	iface, resolverName string
@@ -48,24 +41,28 @@ type Path struct {
 // gets timeout. A name for which internal is true is refused without a query.
 func New(o Options, policy Policy, timeout time.Duration, internal func(host string) bool) (*Path, error) {
 	if timeout <= 0 {
-		return nil, fmt.Errorf("the timeout is %s; give a positive one, such as 10s", timeout)
+		return nil, fault.Errorf("the timeout is %s", timeout).
+			WithHint("Give a positive one, such as 10s")
 	}
 	p := &Path{name: "direct", policy: policy, timeout: timeout, internal: internal}
 	p.iface, p.link = o.Interface, &health{}
 	p.dialer.KeepAlive = -1
 	var err error
-	if p.roots, err = Roots(policy.CAFile); err != nil {
+	p.roots, err = Roots(policy.CAFile)
+	if err != nil {
 		return nil, err
 	}
 	if o.Interface != "" {
 		iface, err := net.InterfaceByName(o.Interface)
 		if err != nil {
-			return nil, fmt.Errorf("there is no network interface %q; name one that this machine has", o.Interface)
+			return nil, fault.Errorf("there is no network interface %q", o.Interface).
+				WithHint("Name one that this machine has")
 		}
 		p.name, p.dialer.Control = "interface "+o.Interface, bindTo(iface)
 	}
 	if o.Proxy != "" {
-		if p.proxy, err = newProxy(o, policy); err != nil {
+		p.proxy, err = newProxy(o, policy)
+		if err != nil {
 			return nil, err
 		}
 		p.name = "proxy " + p.proxy.url
@@ -73,16 +70,17 @@ func New(o Options, policy Policy, timeout time.Duration, internal func(host str
 	switch o.Resolver {
 	case ResolveByProxy:
 		if p.proxy == nil {
-			return nil, errors.New("--resolver proxy needs a proxy; set --proxy, or name a resolver as HOST:PORT")
+			return nil, fault.Errorf("--resolver proxy needs a proxy").
+				WithHint("Set --proxy, or name a resolver as HOST:PORT")
 		}
 	case "":
-		p.names, p.resolverName = newNames(systemLookup), "this machine's resolver"
+		p.names, p.resolverName = newDNSCache(systemLookup), "this machine's resolver"
 	default:
 		server, err := resolverAddress(o.Resolver)
 		if err != nil {
 			return nil, err
 		}
-		p.names, p.resolverName = newNames(server.lookup), "the resolver "+string(server)
+		p.names, p.resolverName = newDNSCache(server.lookup), "the resolver "+string(server)
 	}
 	return p, nil
 }
@@ -135,7 +133,7 @@ func (p *Path) ListenUDP(ctx context.Context, host string, port uint16) (net.Pac
 	}
 	conn, err := (&net.ListenConfig{Control: p.dialer.Control}).ListenPacket(ctx, network, ":0")
 	if err != nil {
-		return nil, nil, blame(ctx, err, record.PhaseConnect)
+		return nil, nil, classifyError(ctx, err, record.PhaseConnect)
 	}
 	return conn, net.UDPAddrFromAddrPort(netip.AddrPortFrom(addrs[0], port)), nil
 }
@@ -153,51 +151,6 @@ func (p *Path) Flags() []string {
 		flags = append(flags, FlagResolverProxy)
 	}
 	return flags
-}
-
-// Trace is what a dial showed, whether or not it succeeded.
-type Trace struct {
-	Address      netip.Addr // dialled, refused or, behind a proxy, resolved
-	DNS, Connect time.Duration
-	ProxyStatus  int         // of a refused CONNECT
-	ProxyHeader  http.Header // of that refusal
-	Authorized   bool        // the CONNECT carried credentials
-}
-
-// Dial connects to hostport under the address guard, through a tunnel if there is a proxy.
-func (p *Path) Dial(ctx context.Context, hostport string) (net.Conn, error) {
-	return p.DialTrace(ctx, hostport, &Trace{})
-}
-
-// DialTrace is Dial, and fills t.
-func (p *Path) DialTrace(ctx context.Context, hostport string, t *Trace) (net.Conn, error) {
-	return p.dial(ctx, hostport, t, p.tunnel)
-}
-
-// DialHTTP is DialTrace for plain HTTP. Behind a proxy it returns a connection to the proxy
-// itself, on which requests for hostport alone go in absolute form, each through Authorize.
-func (p *Path) DialHTTP(ctx context.Context, hostport string, t *Trace) (net.Conn, error) {
-	return p.dial(ctx, hostport, t, func(ctx context.Context, _ string, t *Trace) (net.Conn, error) {
-		return p.dialProxy(ctx, t)
-	})
-}
-
-func (p *Path) dial(
-	ctx context.Context, hostport string, t *Trace, viaProxy func(context.Context, string, *Trace) (net.Conn, error),
-) (net.Conn, error) {
-	host, portText, err := net.SplitHostPort(hostport)
-	port, portErr := parsePort(portText)
-	if err != nil || portErr != nil {
-		return nil, &Error{record.KindAddress, record.PhaseGuard, "not a host and port"}
-	}
-	addrs, err := p.resolve(ctx, host, t)
-	if err != nil {
-		return nil, err
-	}
-	if p.proxy != nil {
-		return viaProxy(ctx, hostport, t)
-	}
-	return p.direct(ctx, addrs, port, t)
 }
 
 // resolve returns the addresses of host if the guard lets all of them pass.
@@ -221,6 +174,7 @@ func (p *Path) resolve(ctx context.Context, host string, t *Trace) ([]netip.Addr
 	}
 	if addr, refusal := p.policy.check(addrs); refusal != nil {
 		t.Address = addr
+		verbose.Log("address refused", "host", name, "address", addr, "failure", refusal.Kind)
 		return nil, refusal
 	}
 	// Half an answer will do where we dial it ourselves; a proxy might dial the other half.
@@ -239,69 +193,4 @@ func isName(name string) bool {
 		return false
 	}
 	return strings.Trim(last, "0123456789") != "" && strings.Trim(name, "abcdefghijklmnopqrstuvwxyz0123456789-_.") == ""
-}
-
-func (p *Path) direct(ctx context.Context, addrs []netip.Addr, port uint16, t *Trace) (net.Conn, error) {
-	addrs = dialOrder(addrs)
-	deadline := time.Now().Add(p.timeout)
-	var first, unrouted error
-	for i, addr := range addrs {
-		start, dialer := time.Now(), p.dialer
-		dialer.Deadline = deadline
-		if i < len(addrs)-1 {
-			dialer.Deadline = start.Add(deadline.Sub(start) / 2)
-		}
-		target := netip.AddrPortFrom(addr, port)
-		conn, err := dialer.DialTCP(ctx, "tcp", netip.AddrPort{}, target)
-		if err == nil {
-			t.Address, t.Connect = addr, time.Since(start)
-			p.link.noteSuccess(target.String())
-			return conn, nil
-		}
-		t.Connect += time.Since(start)
-		err = p.dialFailure(ctx, target, err)
-		switch failure, ofHost := errors.AsType[*Error](err); {
-		case !ofHost:
-			return nil, err
-		case failure.Detail == DetailNoLocalRoute: // another address may tell more of the site
-			unrouted = err
-		default:
-			first = cmp.Or(first, err)
-		}
-	}
-	return nil, cmp.Or(first, unrouted)
-}
-
-// dialFailure is blame for a dial to target. A router's "unreachable" and a missing local route give
-// the same error, so it asks the routing table by connecting a UDP socket, which sends nothing.
-func (p *Path) dialFailure(ctx context.Context, target netip.AddrPort, err error) error {
-	if kind := Explain(err, record.PhaseConnect).Kind; ctx.Err() == nil && (kind == record.KindNoRoute || kind == record.KindNetwork) {
-		socket, routeErr := p.dialer.DialUDP(ctx, "udp", netip.AddrPort{}, target)
-		switch {
-		case routeErr == nil:
-			_ = socket.Close()
-		// For UDP this error means that there is no source address, as where IPv6 is turned off.
-		case shortage(routeErr) == nil || errors.Is(routeErr, syscall.EADDRNOTAVAIL):
-			return &Error{record.KindNoRoute, record.PhaseConnect, DetailNoLocalRoute}
-		default:
-			err = routeErr
-		}
-	}
-	return blame(ctx, err, record.PhaseConnect)
-}
-
-// dialOrder gives IPv6 the second attempt, for a machine that has no IPv4. addrs has IPv4 first.
-func dialOrder(addrs []netip.Addr) []netip.Addr {
-	if i := slices.IndexFunc(addrs, netip.Addr.Is6); i > 1 {
-		return []netip.Addr{addrs[0], addrs[i], addrs[1]}
-	}
-	return addrs[:min(len(addrs), maxAttempts)]
-}
-
-// blame turns err into the host's failure, unless the run was stopped or this machine is at fault.
-func blame(ctx context.Context, err error, phase string) error {
-	if err := cmp.Or(context.Cause(ctx), shortage(err)); err != nil {
-		return err
-	}
-	return Explain(err, phase)
 }

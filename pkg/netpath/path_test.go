@@ -66,7 +66,8 @@ func TestDial(t *testing.T) {
 	for _, proxy := range []string{"", n.Egress.URL} {
 		p := open(t, Options{Resolver: n.Resolver.Addr, Proxy: proxy}, time.Minute)
 		for host, want := range map[string]string{
-			"a.test": "ok", "127.0.0.1": "ok", "127.0.0.2": "address/guard", "0x7f.2": "address/guard", "2130706434": "address/guard",
+			"a.test": "ok", "127.0.0.1": "ok", "127.0.0.2": "address/guard", "0x7f.2": "address/guard",
+			"2130706434":     "address/guard",
 			"a.test\r\nX: y": "address/guard", "private.test": "address/guard", "persona.test": "persona/guard",
 			"alias.test": "persona/guard", "many.test": "persona/guard", "Wiki.CORP.": "internal/guard",
 			"loop.test": "resolver-error/dns", "empty.test": "no-address/dns", "gone.test": "nxdomain/dns",
@@ -77,7 +78,8 @@ func TestDial(t *testing.T) {
 			}
 		}
 	}
-	if asked := strings.ToLower(strings.Join(n.Resolver.Asked(), " ")); strings.Contains(asked, "corp") || strings.Contains(asked, "0x7f") {
+	if asked := strings.ToLower(strings.Join(n.Resolver.Asked(), " ")); strings.Contains(asked, "corp") ||
+		strings.Contains(asked, "0x7f") {
 		t.Errorf("the resolver was asked for %s", asked)
 	}
 }
@@ -85,7 +87,8 @@ func TestDial(t *testing.T) {
 func TestSilentResolverFailsInItsOwnPhase(t *testing.T) {
 	n := start(t)
 	n.Resolver.Fail("silent.test", lab.Silence)
-	if got := dial(t.Context(), open(t, Options{Resolver: n.Resolver.Addr}, 100*time.Millisecond), n, "silent.test"); got != "timeout/dns" {
+	if got := dial(t.Context(), open(t, Options{Resolver: n.Resolver.Addr}, 100*time.Millisecond), n,
+		"silent.test"); got != "timeout/dns" {
 		t.Error(got)
 	}
 }
@@ -107,7 +110,7 @@ func TestHalfAnAnswer(t *testing.T) {
 	n := start(t)
 	for proxy, want := range map[string]string{"": "ok", n.Egress.URL: "resolver-error/dns"} {
 		p := open(t, Options{Proxy: proxy}, time.Minute)
-		p.names = newNames(func(context.Context, string) ([]netip.Addr, error) {
+		p.names = newDNSCache(func(context.Context, string) ([]netip.Addr, error) {
 			return []netip.Addr{netip.MustParseAddr("127.0.0.1")}, &Error{Kind: record.KindResolver, Phase: record.PhaseDNS}
 		})
 		if got := dial(t.Context(), p, n, "a.test"); got != want {
@@ -119,7 +122,8 @@ func TestHalfAnAnswer(t *testing.T) {
 func TestResolverProxy(t *testing.T) {
 	n := start(t)
 	p := open(t, Options{Proxy: n.Egress.URL, Resolver: ResolveByProxy}, time.Minute)
-	for host, want := range map[string]string{"a.test": "ok", "127.0.1.1": "persona/guard", "wiki.corp": "internal/guard"} {
+	for host, want := range map[string]string{"a.test": "ok", "127.0.1.1": "persona/guard",
+		"wiki.corp": "internal/guard"} {
 		if got := dial(t.Context(), p, n, host); got != want {
 			t.Errorf("%s: %s, want %s", host, got, want)
 		}
@@ -134,11 +138,16 @@ func TestWrongPasswordIsTriedOnce(t *testing.T) {
 		n := start(t)
 		n.DUT.RequireLogin("pure", "right")
 		file := lab.WriteFile(n.Dir, "password", password+"\r\n")
-		p := open(t, Options{Proxy: n.DUT.URL, Resolver: n.Resolver.Addr, ProxyUser: "pure", ProxyPasswordFile: file}, time.Minute)
+		p := open(
+			t,
+			Options{Proxy: n.DUT.URL, Resolver: n.Resolver.Addr, ProxyUser: "pure", ProxyPasswordFile: file},
+			time.Minute,
+		)
 		var group sync.WaitGroup
 		for i := range 30 {
 			group.Go(func() {
-				if got := dial(t.Context(), p, n, fmt.Sprintf("h%d.test", i)); (got == "ok") == (rejections > 0) || strings.Contains(got, password) {
+				if got := dial(t.Context(), p, n, fmt.Sprintf("h%d.test", i)); (got == "ok") == (rejections > 0) ||
+					strings.Contains(got, password) {
 					t.Errorf("%s password: %s", password, got)
 				}
 			})
@@ -156,7 +165,11 @@ func TestWrongPasswordIsTriedOnce(t *testing.T) {
 func TestDeadProxyIsNoHostsFault(t *testing.T) {
 	n := start(t)
 	n.DUT.Close()
-	if got := dial(t.Context(), open(t, Options{Proxy: n.DUT.URL, Resolver: n.Resolver.Addr}, time.Minute), n, "a.test"); !strings.HasPrefix(got, "cannot reach the proxy") {
+	if got := dial(t.Context(), open(t, Options{Proxy: n.DUT.URL, Resolver: n.Resolver.Addr}, time.Minute), n,
+		"a.test"); !strings.HasPrefix(
+		got,
+		"cannot reach the proxy",
+	) {
 		t.Error(got)
 	}
 }
@@ -183,7 +196,8 @@ func TestBadOptions(t *testing.T) {
 		"not HOST:PORT":                 {Resolver: "10.0.0.53:dns"},
 		"no network interface":          {Interface: "nonesuch0"},
 	} {
-		if _, err := New(o, Policy{}, time.Second, nil); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
+		if _, err := New(o, Policy{}, time.Second, nil); err == nil || !strings.Contains(err.Error(), want) ||
+			strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%+v: %v, want %q", o, err, want)
 		}
 	}
@@ -194,7 +208,8 @@ func TestRoots(t *testing.T) {
 	t.Setenv("SSL_CERT_FILE", lab.WriteFile(dir, "store.pem", string(host.PEM())))
 	pem := string(ca.PEM())
 	for name, text := range map[string]string{
-		"plain": pem, "der": string(ca.Cert.Raw), "with key": string(ca.KeyPEM()) + pem, "windows": "\ufeff" + strings.ReplaceAll(pem, "\n", "\r\n"),
+		"plain": pem, "der": string(ca.Cert.Raw), "with key": string(ca.KeyPEM()) + pem,
+		"windows": "\ufeff" + strings.ReplaceAll(pem, "\n", "\r\n"),
 	} {
 		roots, err := Roots(lab.WriteFile(dir, "ca", text))
 		if err != nil {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"net"
 	"net/netip"
 	"slices"
@@ -14,6 +13,7 @@ import (
 
 	"github.com/miekg/dns"
 
+	"pure.example/pure/pkg/fault"
 	"pure.example/pure/pkg/record"
 )
 
@@ -32,7 +32,8 @@ func resolverAddress(text string) (resolver, error) {
 	}
 	host, port, err := net.SplitHostPort(text)
 	if _, portErr := parsePort(port); err != nil || portErr != nil || host == "" {
-		return "", fmt.Errorf("the resolver %q is not HOST:PORT; write it as 10.0.0.53:53, or as the word proxy", text)
+		return "", fault.Errorf("the resolver %q is not HOST:PORT", text).
+			WithHint("Write it as 10.0.0.53:53, or as the word proxy")
 	}
 	return resolver(text), nil
 }
@@ -120,7 +121,8 @@ func (r resolver) exchange(ctx context.Context, name string, types ...uint16) ([
 func (r resolver) round(ctx context.Context, conn *dns.Conn, queries, replies []*dns.Msg) (failure error) {
 	waiting := make([]bool, len(queries))
 	for i, query := range queries {
-		if waiting[i] = replies[i] == nil; waiting[i] {
+		waiting[i] = replies[i] == nil
+		if waiting[i] {
 			if err := conn.WriteMsg(query); err != nil {
 				return dnsFailure(err)
 			}
@@ -164,7 +166,7 @@ func answers(reply, query *dns.Msg) bool {
 
 // dnsFailure keeps a resolver's trouble apart from the host's: "refused" would read as the host's.
 func dnsFailure(err error) error {
-	failure := blame(context.Background(), err, record.PhaseDNS)
+	failure := classifyError(context.Background(), err, record.PhaseDNS)
 	if e, ok := errors.AsType[*Error](failure); ok && e.Kind != record.KindTimeout {
 		e.Kind, e.Detail = record.KindResolver, cmp.Or(e.Detail, e.Kind)
 	}

@@ -5,10 +5,14 @@ import (
 	"crypto/x509"
 	"encoding/pem"
 	"fmt"
+	"io"
 	"os"
 	"sync"
 
 	"golang.org/x/crypto/x509roots/fallback/bundle"
+
+	"pure.example/pure/pkg/fault"
+	"pure.example/pure/pkg/input"
 )
 
 // Roots reads the CA files now, and returns a function that gives them together with the
@@ -54,7 +58,8 @@ func ReadCerts(files ...string) ([]*x509.Certificate, error) {
 		}
 		certs, err := x509.ParseCertificates(der(data))
 		if err != nil || len(certs) == 0 {
-			return nil, fmt.Errorf("%s holds no readable certificate; export the CA's certificate as PEM or DER", file)
+			return nil, fault.Errorf("%s holds no readable certificate", file).
+				WithHint("Export the CA's certificate as PEM or DER")
 		}
 		all = append(all, certs...)
 	}
@@ -64,8 +69,8 @@ func ReadCerts(files ...string) ([]*x509.Certificate, error) {
 // der returns the certificates of PEM data end to end, and other data as it is.
 func der(data []byte) []byte {
 	var out []byte
-	// A byte order mark would hide the first block.
-	for block, rest := pem.Decode(bytes.TrimPrefix(data, []byte("\ufeff"))); block != nil; block, rest = pem.Decode(rest) {
+	text, _ := io.ReadAll(input.Text(bytes.NewReader(data))) // reading from memory cannot fail
+	for block, rest := pem.Decode(text); block != nil; block, rest = pem.Decode(rest) {
 		if block.Type == "CERTIFICATE" {
 			out = append(out, block.Bytes...)
 		}

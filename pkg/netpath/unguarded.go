@@ -16,7 +16,7 @@ import (
 func (p *Path) WithEmptyDNSCache() *Path {
 	q := *p
 	if p.names != nil {
-		q.names = newNames(p.names.ask)
+		q.names = newDNSCache(p.names.ask)
 	}
 	return &q
 }
@@ -29,9 +29,9 @@ func (p *Path) Unguarded(resolver string) *Path {
 	q.policy = Policy{AllowNets: []netip.Prefix{netip.MustParsePrefix("0.0.0.0/0"), netip.MustParsePrefix("::/0")}}
 	q.internal, q.names = func(string) bool { return false }, nil
 	if p.proxy == nil {
-		q.names = newNames(func(ctx context.Context, name string) ([]netip.Addr, error) {
+		q.names = newDNSCache(func(ctx context.Context, name string) ([]netip.Addr, error) {
 			if p.internal(name) {
-				return p.lookupInside(ctx, name, resolver)
+				return p.lookupInternal(ctx, name, resolver)
 			}
 			return p.names.ask(ctx, name)
 		})
@@ -41,7 +41,7 @@ func (p *Path) Unguarded(resolver string) *Path {
 
 var errExternal = errors.New("an external resolver")
 
-func (p *Path) lookupInside(ctx context.Context, name, own string) ([]netip.Addr, error) {
+func (p *Path) lookupInternal(ctx context.Context, name, own string) ([]netip.Addr, error) {
 	dialer := net.Dialer{Control: func(_, address string, _ syscall.RawConn) error {
 		if server, err := netip.ParseAddrPort(address); err != nil || p.Judge(server.Addr()) == Public {
 			return errExternal
@@ -49,21 +49,24 @@ func (p *Path) lookupInside(ctx context.Context, name, own string) ([]netip.Addr
 		return nil
 	}}
 	var withheld, asked atomic.Bool
-	inside := net.Resolver{PreferGo: true, Dial: func(ctx context.Context, network, machines string) (conn net.Conn, err error) {
-		err = errExternal
-		if server, wrong := resolverAddress(own); wrong == nil {
-			conn, err = dialer.DialContext(ctx, network, string(server))
-		}
-		if errors.Is(err, errExternal) {
-			conn, err = dialer.DialContext(ctx, network, machines)
-		}
-		if errors.Is(err, errExternal) {
-			withheld.Store(true)
-		} else {
-			asked.Store(true)
-		}
-		return conn, err
-	}}
+	inside := net.Resolver{
+		PreferGo: true,
+		Dial: func(ctx context.Context, network, system string) (conn net.Conn, err error) {
+			err = errExternal
+			if server, wrong := resolverAddress(own); wrong == nil {
+				conn, err = dialer.DialContext(ctx, network, string(server))
+			}
+			if errors.Is(err, errExternal) {
+				conn, err = dialer.DialContext(ctx, network, system)
+			}
+			if errors.Is(err, errExternal) {
+				withheld.Store(true)
+			} else {
+				asked.Store(true)
+			}
+			return conn, err
+		},
+	}
 	if strings.Count(name, ".") == 1 { // one label needs the search domains
 		name = strings.TrimSuffix(name, ".")
 	}
@@ -73,7 +76,11 @@ func (p *Path) lookupInside(ctx context.Context, name, own string) ([]netip.Addr
 	case err == nil:
 		return addrs, nil
 	case withheld.Load() && !asked.Load():
-		return nil, &Error{record.KindInternal, record.PhaseDNS, "an internal name, and every resolver is external; set --resolver to one of your own"}
+		return nil, &Error{
+			record.KindInternal,
+			record.PhaseDNS,
+			"an internal name, and every resolver is external; set --resolver to one of your own",
+		}
 	case dnsErr != nil && dnsErr.IsNotFound:
 		return nil, &Error{Kind: record.KindNXDomain, Phase: record.PhaseDNS}
 	}

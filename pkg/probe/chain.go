@@ -21,7 +21,8 @@ func signer(chain, cas []*x509.Certificate) (ca, signed *x509.Certificate) {
 			if candidate.CheckSignature(signed.SignatureAlgorithm, signed.RawTBSCertificate, signed.Signature) != nil {
 				continue
 			}
-			if ca = candidate; bytes.Equal(ca.RawSubject, signed.RawIssuer) {
+			ca = candidate
+			if bytes.Equal(ca.RawSubject, signed.RawIssuer) {
 				break // of several CAs with one key, the one that is named
 			}
 		}
@@ -45,7 +46,9 @@ func verify(chain []*x509.Certificate, roots *x509.CertPool, host string, now ti
 }
 
 func paths(chain []*x509.Certificate, roots *x509.CertPool, host string, now time.Time) ([][]*x509.Certificate, error) {
-	return chain[0].Verify(x509.VerifyOptions{DNSName: host, Roots: roots, Intermediates: netpath.Pool(chain[1:]), CurrentTime: now})
+	return chain[0].Verify(
+		x509.VerifyOptions{DNSName: host, Roots: roots, Intermediates: netpath.Pool(chain[1:]), CurrentTime: now},
+	)
 }
 
 // holdsKey reports whether a certificate of the paths has the key of one of cas.

@@ -7,13 +7,13 @@ import (
 	"crypto/x509"
 	"encoding/hex"
 	"errors"
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 
+	"pure.example/pure/pkg/fault"
 	"pure.example/pure/pkg/netpath"
 	"pure.example/pure/pkg/record"
 )
@@ -35,7 +35,8 @@ const (
 
 // DefaultPattern matches the CAs that the common vendors ship.
 const DefaultPattern = `cisco|firepower|fortinet|fortigate|palo ?alto|pan-os|forward.?(un)?trust|check ?point|sophos|` +
-	`zscaler|netskope|goskope|sonicwall|watchguard|fireware|juniper|forcepoint|blue ?coat|barracuda|squid|mitmproxy|not trusted by`
+	`zscaler|netskope|goskope|sonicwall|watchguard|fireware|juniper|forcepoint|blue ?coat|` +
+	`barracuda|squid|mitmproxy|not trusted by`
 
 const (
 	maxChain  = 10 // a server chooses its chain, and so how much work it makes
@@ -100,7 +101,8 @@ type Classifier struct {
 func NewClassifier(o Options, trust Trust) (*Classifier, error) {
 	pattern, err := regexp.Compile("(?i)" + cmp.Or(o.NGFWPattern, DefaultPattern))
 	if err != nil {
-		return nil, fmt.Errorf("probe.ngfw_ca_subject_pattern is no regular expression (%w); escape its punctuation with \\", err)
+		return nil, fault.Errorf("probe.ngfw_ca_subject_pattern is no regular expression (%w)", err).
+			WithHint("Escape its punctuation with \\")
 	}
 	return &Classifier{trust, netpath.Pool(trust.DUT), netpath.Pool(trust.Persona), pattern, o, new(verifiedChains)}, nil
 }
@@ -126,7 +128,8 @@ func (c *Classifier) Classify(chain []*x509.Certificate, host, baselineKey strin
 	verified, err := c.verified.paths(chain, roots, host, now)
 	trust := c.trust
 	// A verified path names every signer, which spares trying the key of each CA.
-	if err == nil && !holdsKey(verified, slices.Concat(trust.Untrusted, trust.DUT, trust.Persona)) && !incomplete(verified, nil) {
+	if err == nil && !holdsKey(verified, slices.Concat(trust.Untrusted, trust.DUT, trust.Persona)) &&
+		!incomplete(verified, nil) {
 		trust = Trust{}
 	}
 	if ca, _ := signer(chain, trust.Untrusted); ca != nil {
@@ -150,8 +153,10 @@ func (c *Classifier) Classify(chain []*x509.Certificate, host, baselineKey strin
 		v.Err = verify(chain, roots, host, now)
 	}
 	// A wrong name or date makes a client fail, but does not undo a signature.
-	rooted := v.Err == nil || verify(chain, roots, "", leaf.NotBefore) == nil || verify(chain, roots, "", leaf.NotAfter) == nil
-	personaName := c.options.PersonaIssuer != "" && strings.Contains(strings.ToLower(v.Issuer), strings.ToLower(c.options.PersonaIssuer))
+	rooted := v.Err == nil || verify(chain, roots, "", leaf.NotBefore) == nil ||
+		verify(chain, roots, "", leaf.NotAfter) == nil
+	personaName := c.options.PersonaIssuer != "" &&
+		strings.Contains(strings.ToLower(v.Issuer), strings.ToLower(c.options.PersonaIssuer))
 	v.Persona = personaCA != nil || personaName && (!rooted || len(c.trust.Persona) == 0)
 
 	v.Mode = record.ModeBypass
@@ -171,7 +176,8 @@ func (c *Classifier) Classify(chain []*x509.Certificate, host, baselineKey strin
 // byName judges a chain that no known key vouches for.
 func (c *Classifier) byName(leaf *x509.Certificate, issuer string, personaName bool) (record.Mode, string) {
 	copied := func(ca *x509.Certificate) bool {
-		return bytes.Equal(ca.RawSubject, leaf.RawIssuer) || ca.Subject.CommonName != "" && ca.Subject.CommonName == leaf.Issuer.CommonName
+		return bytes.Equal(ca.RawSubject, leaf.RawIssuer) ||
+			ca.Subject.CommonName != "" && ca.Subject.CommonName == leaf.Issuer.CommonName
 	}
 	matches := c.pattern.MatchString(issuer)
 	// Vendors issue ordinary certificates too: once the firewall's key is known, their name proves nothing.

@@ -26,7 +26,15 @@ func chainOf(t *testing.T, cert *tls.Certificate) []*x509.Certificate {
 func TestClassify(t *testing.T) {
 	const host = "a.test"
 	dut, untrust, other := lab.NewCA("Example Issuing CA 2"), lab.NewCA("Forward Untrust"), lab.NewCA("Second CA")
-	public, cisco, persona, private := lab.NewCA("Public"), lab.NewCA("Cisco SSCA"), lab.NewCA("Bench CA"), lab.NewCA("Private")
+	public, cisco, persona, private := lab.NewCA(
+		"Public",
+	), lab.NewCA(
+		"Cisco SSCA",
+	), lab.NewCA(
+		"Bench CA",
+	), lab.NewCA(
+		"Private",
+	)
 	roots := public.Pool()
 	roots.AddCert(cisco.Cert)
 	trust := Trust{
@@ -49,23 +57,33 @@ func TestClassify(t *testing.T) {
 	}{
 		{name: "no vendor word", cert: dut.Leaf(host), mode: record.ModeActive, basis: BasisDUTCA, trusted: true},
 		{name: "by a sub-CA", cert: dut.Sub("Sub").Leaf(host), mode: record.ModeActive, basis: BasisDUTCA, trusted: true},
-		{name: "signature before key", cert: dut.Leaf(host), baseline: dutKey, mode: record.ModeActive, basis: BasisDUTCA, trusted: true},
+		{name: "signature before key", cert: dut.Leaf(host), baseline: dutKey, mode: record.ModeActive, basis: BasisDUTCA,
+			trusted: true},
 		{name: "forged and expired", cert: dut.Issue(host, lab.Expired), mode: record.ModeActive, basis: BasisDUTCA},
 		{name: "forged for another name", cert: dut.Leaf("b.test"), mode: record.ModeActive, basis: BasisDUTCA},
 		{name: "untrust CA in the bundle", cert: untrust.Leaf(host), mode: record.ModeActive, basis: BasisUntrustedCA},
 		{name: "untrusted_ca", cert: other.Leaf(host), mode: record.ModeActive, basis: BasisUntrustedCA},
-		{name: "baseline's key", cert: private.Leaf(host), baseline: privateKey, mode: record.ModeBypass, basis: BasisBaselineKey},
-		{name: "rotated key", cert: public.Leaf(host), baseline: privateKey, mode: record.ModeBypass, basis: BasisPublicRoots, trusted: true},
+		{name: "baseline's key", cert: private.Leaf(host), baseline: privateKey, mode: record.ModeBypass,
+			basis: BasisBaselineKey},
+		{name: "rotated key", cert: public.Leaf(host), baseline: privateKey, mode: record.ModeBypass,
+			basis: BasisPublicRoots, trusted: true},
 		{name: "vendor's public CA", cert: cisco.Leaf(host), mode: record.ModeBypass, basis: BasisPublicRoots, trusted: true},
 		{name: "the same, expired", cert: cisco.Issue(host, lab.Expired), mode: record.ModeBypass, basis: BasisPublicRoots},
-		{name: "persona", cert: persona.Leaf(host), mode: record.ModeBypass, basis: BasisPersonaCA, trusted: true, persona: true},
-		{name: "persona by name", cert: lab.NewCA("persona-ca-issuer").Leaf(host), mode: record.ModeBypass, basis: BasisPersonaName, persona: true},
-		{name: "vendor's name", cert: lab.NewCA("Zscaler Intermediate Root CA").Leaf(host), keyless: true, mode: record.ModeActive, basis: BasisIssuerName},
-		{name: "the same, beside a known key", cert: lab.NewCA("Zscaler Intermediate Root CA").Leaf(host), mode: record.ModeUnclassified, basis: BasisUnknownIssuer},
-		{name: "vendor's untrust name", cert: lab.NewCA("Fortinet Untrusted CA").Leaf(host), keyless: true, mode: record.ModeActive, basis: BasisUntrustedName},
-		{name: "that too, beside a known key", cert: lab.NewCA("Fortinet Untrusted CA").Leaf(host), mode: record.ModeUnclassified, basis: BasisUntrustedName},
+		{name: "persona", cert: persona.Leaf(host), mode: record.ModeBypass, basis: BasisPersonaCA, trusted: true,
+			persona: true},
+		{name: "persona by name", cert: lab.NewCA("persona-ca-issuer").Leaf(host), mode: record.ModeBypass,
+			basis: BasisPersonaName, persona: true},
+		{name: "vendor's name", cert: lab.NewCA("Zscaler Intermediate Root CA").Leaf(host), keyless: true,
+			mode: record.ModeActive, basis: BasisIssuerName},
+		{name: "the same, beside a known key", cert: lab.NewCA("Zscaler Intermediate Root CA").Leaf(host),
+			mode: record.ModeUnclassified, basis: BasisUnknownIssuer},
+		{name: "vendor's untrust name", cert: lab.NewCA("Fortinet Untrusted CA").Leaf(host), keyless: true,
+			mode: record.ModeActive, basis: BasisUntrustedName},
+		{name: "that too, beside a known key", cert: lab.NewCA("Fortinet Untrusted CA").Leaf(host),
+			mode: record.ModeUnclassified, basis: BasisUntrustedName},
 		{name: "own pattern", cert: private.Leaf(host), pattern: "priv", mode: record.ModeActive, basis: BasisIssuerName},
-		{name: "copied name", cert: lab.NewCA("Example Issuing CA 2").Leaf(host), pattern: "Example", mode: record.ModeUnclassified, basis: BasisCopiedName},
+		{name: "copied name", cert: lab.NewCA("Example Issuing CA 2").Leaf(host), pattern: "Example",
+			mode: record.ModeUnclassified, basis: BasisCopiedName},
 		{name: "stapled sub-CA", cert: &stapled, mode: record.ModeUnclassified, basis: BasisUnknownIssuer},
 		{name: "unknown", cert: private.Leaf(host), mode: record.ModeUnclassified, basis: BasisUnknownIssuer},
 		{name: "no handshake", cert: &tls.Certificate{}, mode: record.ModeOffline, basis: BasisNoHandshake},
@@ -93,7 +111,8 @@ func TestBaselineTrustsNoFirewall(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if v := classifier.Classify(chainOf(t, dut.Leaf("a.test")), "a.test", "", time.Now()); !SignedByDUT(v.Basis) || v.Err == nil {
+	if v := classifier.Classify(chainOf(t, dut.Leaf("a.test")), "a.test", "", time.Now()); !SignedByDUT(v.Basis) ||
+		v.Err == nil {
 		t.Errorf("%+v", v)
 	}
 }
@@ -121,7 +140,8 @@ func TestARememberedChainIsStillCheckedForNameAndDate(t *testing.T) {
 		host string
 		at   time.Time
 		ok   bool
-	}{{"x.a.test", now, true}, {"y.a.test", now, true}, {"b.test", now, false}, {"x.a.test", now.AddDate(1, 0, 0), false}, {"x.a.test", now.AddDate(-1, 0, 0), false}} {
+	}{{"x.a.test", now, true}, {"y.a.test", now, true}, {"b.test", now, false},
+		{"x.a.test", now.AddDate(1, 0, 0), false}, {"x.a.test", now.AddDate(-1, 0, 0), false}} {
 		if v := c.Classify(chain, visit.host, "", visit.at); (v.Err == nil) != visit.ok {
 			t.Errorf("%v: %v", visit, v.Err)
 		}

@@ -1,4 +1,4 @@
-// Package probe tells whether a firewall decrypts a connection.
+// Package probe tells whether a firewall decrypts a connection. DUT, the device under test, is that firewall.
 package probe
 
 import (
@@ -39,7 +39,8 @@ func (o Options) Check() error {
 	case !(o.Interval >= 0.001 && o.Interval <= day):
 		return fault.Usagef("the interval is %v seconds", o.Interval).WithHint("Give one from 1ms to 24h")
 	case o.Samples < 1 || o.MaxHosts < 1 || o.Concurrency < 1:
-		return fault.Usagef("probe.samples is %d, probe.max_hosts %d and probe.concurrency %d", o.Samples, o.MaxHosts, o.Concurrency).
+		return fault.Usagef("probe.samples is %d, probe.max_hosts %d and probe.concurrency %d", o.Samples, o.MaxHosts,
+			o.Concurrency).
 			WithHint("Give 1 or more for each")
 	}
 	return nil

@@ -53,17 +53,24 @@ func needsBrowserTLS(v *record.Visit) bool {
 func noPublicPage(v *record.Visit) bool {
 	return v.Status != http.StatusTooManyRequests && v.Status != http.StatusProxyAuthRequired && v.ProxyError == "" &&
 		v.Browser == nil && !needsBrowserTLS(v) &&
-		(v.Page.Kind == "" || v.Page.Kind == record.PageError || v.Page.Kind == record.PageLogin && v.Status == http.StatusUnauthorized)
+		(v.Page.Kind == "" || v.Page.Kind == record.PageError ||
+			v.Page.Kind == record.PageLogin && v.Status == http.StatusUnauthorized)
+}
+
+var transientKinds = []string{
+	record.KindTimeout, record.KindReset, record.KindClosed, record.KindRefused, record.KindResolver, record.KindNetwork,
 }
 
 // transient reports whether a second try may end otherwise.
 func transient(r *record.Record, res *fetch.Result) bool {
 	if f := res.Failure; f != nil {
-		return f.Phase != record.PhaseRedirect && (f.Kind == record.KindProxyRefused && res.Status >= http.StatusInternalServerError ||
-			slices.Contains([]string{record.KindTimeout, record.KindReset, record.KindClosed, record.KindRefused, record.KindResolver, record.KindNetwork}, f.Kind))
+		proxyFailed := f.Kind == record.KindProxyRefused && res.Status >= http.StatusInternalServerError
+		return f.Phase != record.PhaseRedirect && (proxyFailed || slices.Contains(transientKinds, f.Kind))
 	}
 	// A pause that the site asked for has had its second try.
-	return res.Status >= http.StatusBadGateway && res.Status <= http.StatusGatewayTimeout && res.Header.Get("Retry-After") == "" && !turnedAway(r, &res.Visit)
+	return res.Status >= http.StatusBadGateway && res.Status <= http.StatusGatewayTimeout &&
+		res.Header.Get("Retry-After") == "" &&
+		!refusedAsBot(r, &res.Visit)
 }
 
 func judgeFailure(f *record.Failure) (record.Verdict, string) {

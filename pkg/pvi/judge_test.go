@@ -70,7 +70,7 @@ func TestOneApplianceDoesNotStopTheRun(t *testing.T) {
 			}
 			records = append(records, &record.Record{PVI: &record.PVI{Visit: record.Visit{Hops: []record.Hop{hop}}}})
 		}
-		if _, err := lab.Collect((&stage{run: &record.Run{}}).account(record.Of(records...))); fault.ExitCode(err) != want {
+		if _, err := lab.Collect((&stage{run: &record.Run{}}).tally(record.Of(records...))); fault.ExitCode(err) != want {
 			t.Errorf("%d of 30 named: %v", named, err)
 		}
 	}

@@ -1,4 +1,5 @@
-// Package pvi takes the baseline: does a URL work on the open internet, away from the firewall?
+// Package pvi takes the baseline: it finds out whether a URL works on the open internet, away from
+// the firewall.
 package pvi
 
 import (
@@ -28,9 +29,11 @@ func Defaults() Options {
 func (o Options) Check() error {
 	switch {
 	case o.Depth != DepthBrowser && !slices.Contains(depths, o.Depth):
-		return fault.Usagef("there is no depth %q; use tls, head, fetch or browser", o.Depth)
+		return fault.Usagef("there is no depth %q", o.Depth).
+			WithHint("Use tls, head, fetch or browser")
 	case o.Concurrency < 1:
-		return fault.Usagef("the concurrency is %d; give 1 or more", o.Concurrency)
+		return fault.Usagef("the concurrency is %d", o.Concurrency).
+			WithHint("Give 1 or more")
 	}
 	return nil
 }

@@ -16,28 +16,28 @@ import (
 type Earlier struct {
 	file  *os.File
 	size  int64
-	index map[[16]byte]place
+	index map[[16]byte]filePosition
 }
 
-type place struct{ at, offset, length int64 }
+type filePosition struct{ at, offset, length int64 }
 
 // NewEarlier returns an empty set. Close it after use.
 func NewEarlier() (*Earlier, error) {
 	file, err := record.NamelessFile()
-	return &Earlier{file: file, index: map[[16]byte]place{}}, err
+	return &Earlier{file: file, index: map[[16]byte]filePosition{}}, err
 }
 
 // Close frees the file.
 func (e *Earlier) Close() { _ = e.file.Close() }
 
-func nameOf(url string) [16]byte {
+func urlHash(url string) [16]byte {
 	sum := sha256.Sum256([]byte(url))
 	return [16]byte(sum[:])
 }
 
 // Add takes in a record's baseline, unless a newer one is known.
 func (e *Earlier) Add(r *record.Record) error {
-	name := nameOf(r.URL)
+	name := urlHash(r.URL)
 	if r.PVI == nil || e.index[name].at > r.PVI.At.Unix() {
 		return nil
 	}
@@ -45,7 +45,7 @@ func (e *Earlier) Add(r *record.Record) error {
 	if err == nil {
 		_, err = e.file.Write(text)
 	}
-	e.index[name] = place{r.PVI.At.Unix(), e.size, int64(len(text))}
+	e.index[name] = filePosition{r.PVI.At.Unix(), e.size, int64(len(text))}
 	e.size += int64(len(text))
 	return err
 }
@@ -54,7 +54,7 @@ func (e *Earlier) find(url string) (*record.PVI, error) {
 	if e == nil {
 		return nil, nil
 	}
-	at, ok := e.index[nameOf(url)]
+	at, ok := e.index[urlHash(url)]
 	if !ok {
 		return nil, nil
 	}
@@ -76,18 +76,19 @@ func (s *stage) reusable(r *record.Record, own *record.PVI) (*record.PVI, error)
 	if own != nil && (p == nil || own.At.After(p.At)) {
 		p = own
 	}
-	if err != nil || p == nil || !s.stands(r, p, s.run.Now.Sub(p.At)) {
+	if err != nil || p == nil || !s.isCurrent(r, p, s.run.Now.Sub(p.At)) {
 		return nil, err
 	}
 	return p, nil
 }
 
-// stands is false for a failure too: it may have passed, or be the fault of that run's settings.
-func (s *stage) stands(r *record.Record, p *record.PVI, age time.Duration) bool {
+// isCurrent reports whether a baseline can replace a visit. A failure never can: it may have passed,
+// or be the fault of that run's settings.
+func (s *stage) isCurrent(r *record.Record, p *record.PVI, age time.Duration) bool {
 	return age >= 0 && age <= s.MaxAge && p.Scope == s.run.Scope && p.Path == s.Client.Path.String() &&
 		len(p.Hops) > 0 && p.Hops[0].URL == r.URL && p.Failure == nil &&
 		p.Status != 429 && (p.Status < 500 || p.Page.BotDefence()) &&
 		slices.Index(depths, p.Depth) >= slices.Index(depths, s.request.Depth) &&
-		(s.Depth != DepthBrowser || len(p.Refused) > 0 || !turnedAway(r, &p.Visit)) &&
+		(s.Depth != DepthBrowser || len(p.Refused) > 0 || !refusedAsBot(r, &p.Visit)) &&
 		s.Client.MayReuse(&p.Visit, s.run)
 }

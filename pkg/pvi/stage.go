@@ -16,8 +16,8 @@ import (
 // FlagForced is the audit flag for a URL that was kept in spite of a bot defence or a login wall.
 const FlagForced = "forced"
 
-// hold is several times the processor time of a visit.
-const hold = 8 * time.Millisecond
+// startHold is several times the processor time of a visit.
+const startHold = 8 * time.Millisecond
 
 // Tools is what the stage works with.
 type Tools struct {
@@ -31,9 +31,9 @@ type Tools struct {
 type stage struct {
 	Options
 	Tools
-	run     *record.Run
-	request fetch.Request
-	cascade cascade
+	run          *record.Run
+	request      fetch.Request
+	browserTally browserTally
 }
 
 // New returns the stage.
@@ -48,8 +48,8 @@ func New(o Options, t Tools) (record.Stage, error) {
 	return func(ctx context.Context, in record.Stream, run *record.Run) record.Stream {
 		s := &stage{Options: o, Tools: t, run: run, request: request}
 		t.Client.Begin(run)
-		pace := fetch.Pace{Workers: o.Concurrency, MaxStarting: runtime.GOMAXPROCS(0) + 1, Hold: hold, Client: t.Client}
-		out := s.account(fetch.Each(ctx, t.Client.Survey(in), pace, s.begin, s.visit))
+		pace := fetch.Pace{Workers: o.Concurrency, MaxStarting: runtime.GOMAXPROCS(0) + 1, Hold: startHold, Client: t.Client}
+		out := s.tally(fetch.Each(ctx, t.Client.Survey(in), pace, s.begin, s.visit))
 		return func(yield func(*record.Record, error) bool) {
 			defer t.Client.Close() // kept connections may hold the files that storing the run needs
 			out(yield)
@@ -73,13 +73,13 @@ func (s *stage) begin(r *record.Record) (visit bool, err error) {
 func (s *stage) visit(ctx context.Context, r *record.Record) error {
 	res, err := s.Client.VisitRecord(ctx, r, s.request, s.run)
 	if err == nil && transient(r, res) {
-		res, err = s.again(ctx, r, res)
+		res, err = s.retry(ctx, r, res)
 	}
 	if err == nil {
 		err = firewallSeen(&res.Visit, s.Client.Classifier.OwnPattern())
 	}
 	var refused []string
-	if err == nil && s.Depth == DepthBrowser && turnedAway(r, &res.Visit) {
+	if err == nil && s.Depth == DepthBrowser && refusedAsBot(r, &res.Visit) {
 		res, refused, err = s.escalate(ctx, r, res)
 	}
 	if err != nil {
@@ -97,13 +97,14 @@ func (s *stage) visit(ctx context.Context, r *record.Record) error {
 	return s.conclude(r, res.Visit, refused)
 }
 
-// again gives a URL its second try. What was lost by chance is answered at the usual speed, so
-// it waits less, and a silent host costs little more than one timeout.
-func (s *stage) again(ctx context.Context, r *record.Record, first *fetch.Result) (*fetch.Result, error) {
+// retry visits a URL a second time. After a timeout it waits less: a request that was lost by chance
+// is now answered at the usual speed, and a silent host costs little more than one timeout.
+func (s *stage) retry(ctx context.Context, r *record.Record, first *fetch.Result) (*fetch.Result, error) {
 	client := s.Client
 	if first.Failure != nil && first.Failure.Kind == record.KindTimeout {
 		client = client.WithShortTimeout()
 	}
+	verbose.Log("retry", "url", first.FinalURL, "status", first.Status)
 	client.PrepareRetry(ctx, &first.Visit)
 	res, err := client.VisitRecord(ctx, r, s.request, s.run)
 	if err == nil {
@@ -131,11 +132,11 @@ func (s *stage) conclude(r *record.Record, v record.Visit, refused []string) err
 	return firewallSeen(&v, s.Client.Classifier.OwnPattern())
 }
 
-// account counts the verdicts, and ends the stream if the run as a whole shows a firewall or a failed path.
-func (s *stage) account(in record.Stream) record.Stream {
+// tally counts the verdicts, and ends the stream if the run as a whole shows a firewall or a failed path.
+func (s *stage) tally(in record.Stream) record.Stream {
 	return func(yield func(*record.Record, error) bool) {
 		var names vendorNames
-		var path wayOut
+		var path egressTally
 		untrusted := 0
 		for r, err := range in {
 			if err == nil && r.PVI != nil {
@@ -145,7 +146,7 @@ func (s *stage) account(in record.Stream) record.Stream {
 				}
 				path.add(&r.PVI.Visit)
 				names.add(&r.PVI.Visit)
-				err = names.check(enough)
+				err = names.check(minHandshakes)
 			}
 			if err != nil {
 				yield(nil, err)
@@ -155,7 +156,7 @@ func (s *stage) account(in record.Stream) record.Stream {
 				return
 			}
 		}
-		s.cascade.report(s.run)
+		s.browserTally.report(s.run)
 		if err := cmp.Or(names.check(1), path.check()); err != nil {
 			yield(nil, err)
 		} else if 2*untrusted > names.handshakes {

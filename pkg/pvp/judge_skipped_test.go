@@ -32,8 +32,10 @@ func TestJudgeWhatIsNotReplayed(t *testing.T) {
 		want      string // outcome, tested, findings
 	}{
 		{"expired, hidden", expired, same, "our certificate has expired", "ok true fail bad-certificate-hidden"},
-		{"wrong name, hidden", badCert("cert-name", "CN=CA", "b.test"), status(404, ""), "", "ok true fail bad-certificate-hidden"},
-		{"self-signed, hidden", badCert("cert-untrusted", "CN=a.test,O=A", "a.test"), same, "", "ok true fail bad-certificate-hidden"},
+		{"wrong name, hidden", badCert("cert-name", "CN=CA", "b.test"), status(404, ""), "",
+			"ok true fail bad-certificate-hidden"},
+		{"self-signed, hidden", badCert("cert-untrusted", "CN=a.test,O=A", "a.test"), same, "",
+			"ok true fail bad-certificate-hidden"},
 		{"unknown root", badCert("cert-untrusted", "CN=CA", "a.test"), same, "", "ok true warn bad-certificate-hidden"},
 		{"Squid's error page", expired, status(503, "ERR_SECURE_CONNECT_FAIL"), "", "tls-error true"},
 		{"an unknown warning at 200", expired, same, e2guardian, "tls-error true"},
@@ -48,7 +50,8 @@ func TestJudgeWhatIsNotReplayed(t *testing.T) {
 		{"a portal's sign-in", redirect("id.a.test"), redirect("portal.test"), "", "changed true fail changed"},
 		{"another bot defence", showing(403, record.PageWAFBlock), showing(503, record.PageChallenge), "", "ok true"},
 		{"no bot defence now", showing(403, record.PageChallenge), same, "", "changed false"},
-		{"a block for a bot defence", showing(403, record.PageChallenge), showing(403, record.PageFilterBlock), "", "blocked true fail blocked"},
+		{"a block for a bot defence", showing(403, record.PageChallenge), showing(403, record.PageFilterBlock), "",
+			"blocked true fail blocked"},
 		{"down on both", status(500, ""), status(500, ""), "", "ok false note site-down"},
 		{"our resolver failed", status(404, ""), failure("resolver-error", "dns", 0), "", "unreachable false"},
 	} {

@@ -9,10 +9,20 @@ import (
 )
 
 func visit(edit func(*record.Visit)) record.Visit {
-	v := record.Visit{Depth: "fetch", Status: 200, Title: "Shoes and boots | a.test", Size: 1000, ContentType: "text/html", Hops: []record.Hop{{
-		URL: "https://a.test/", Host: "a.test", Address: "93.184.216.34",
-		TLS: &record.TLS{Decrypt: record.ModeActive, Basis: "dut-ca"}, Timing: &record.Timing{Connect: 1, TLS: 2, FirstByte: 3},
-	}}}
+	v := record.Visit{
+		Depth:       "fetch",
+		Status:      200,
+		Title:       "Shoes and boots | a.test",
+		Size:        1000,
+		ContentType: "text/html",
+		Hops: []record.Hop{{
+			URL: "https://a.test/", Host: "a.test", Address: "93.184.216.34",
+			TLS: &record.TLS{
+				Decrypt: record.ModeActive,
+				Basis:   "dut-ca",
+			}, Timing: &record.Timing{Connect: 1, TLS: 2, FirstByte: 3},
+		}},
+	}
 	edit(&v)
 	return v
 }
@@ -68,7 +78,8 @@ func TestJudge(t *testing.T) {
 		{"a private portal", same, onward(failure("address", "guard", 0)), "changed changed true"},
 		{"a persona", same, onward(failure("persona", "guard", 0)), "unreachable persona false"},
 		{"sinkhole", same, failure("address", "guard", 0), "blocked blocked true"},
-		{"no allowance", func(v *record.Visit) { v.Hops[0].Address = "10.0.0.1" }, failure("address", "guard", 0), "unreachable address false"},
+		{"no allowance", func(v *record.Visit) { v.Hops[0].Address = "10.0.0.1" }, failure("address", "guard", 0),
+			"unreachable address false"},
 		{"CONNECT denied", same, failure("proxy-refused", "proxy", 403), "blocked blocked true"},
 		{"CONNECT failed", same, failure("proxy-refused", "proxy", 503), "unreachable unreachable true"},
 		{"cut after the hello", same, failure("closed", "tls", 0), "blocked blocked true"},
@@ -106,7 +117,8 @@ func TestDeltaComparesLikeWithLike(t *testing.T) {
 	if p.DeltaMS == nil || *p.DeltaMS != 40 {
 		t.Errorf("delta %v", p.DeltaMS)
 	}
-	if p, _ = Judge(r, visit(func(v *record.Visit) { v.Hops = append(v.Hops, v.Hops[0]) })); p.DeltaMS != nil {
+	p, _ = Judge(r, visit(func(v *record.Visit) { v.Hops = append(v.Hops, v.Hops[0]) }))
+	if p.DeltaMS != nil {
 		t.Errorf("a longer chain has the delta %v", *p.DeltaMS)
 	}
 }

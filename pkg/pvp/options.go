@@ -23,9 +23,11 @@ func Defaults() Options { return Options{Concurrency: 16, Timeout: 10 * time.Sec
 func (o Options) Check() error {
 	switch {
 	case !(o.IssueRatio >= 0 && o.IssueRatio <= 1):
-		return fault.Usagef("the issue ratio is %v; give a share from 0 to 1, such as 0.2", o.IssueRatio)
+		return fault.Usagef("the issue ratio is %v", o.IssueRatio).
+			WithHint("Give a share from 0 to 1, such as 0.2")
 	case o.Concurrency < 1:
-		return fault.Usagef("the concurrency is %d; give 1 or more", o.Concurrency)
+		return fault.Usagef("the concurrency is %d", o.Concurrency).
+			WithHint("Give 1 or more")
 	}
 	return nil
 }

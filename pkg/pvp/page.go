@@ -14,19 +14,20 @@ import (
 	"pure.example/pure/pkg/waf"
 )
 
-// alike is the least ratio of two sizes of one page.
-const alike = 0.7
+// minSizeRatio is the least ratio of two sizes of one page.
+const minSizeRatio = 0.7
 
 // otherPage says how two answers with the same status class differ in content, or nothing.
 // Pages vary from one visit to the next, so a new size or a reworded title alone is no change.
 func otherPage(base, v *record.Visit) string {
-	if base.ContentType != v.ContentType && base.ContentType != "" && fetch.IsHTML(v.ContentType) != fetch.IsHTML(base.ContentType) {
+	if base.ContentType != v.ContentType && base.ContentType != "" &&
+		fetch.IsHTML(v.ContentType) != fetch.IsHTML(base.ContentType) {
 		return fmt.Sprintf("the content is %q where the baseline had %q", v.ContentType, base.ContentType)
 	}
 	if base.Depth != fetch.DepthFetch {
 		return ""
 	}
-	resized := float64(min(base.Size, v.Size)) < alike*float64(max(base.Size, v.Size))
+	resized := float64(min(base.Size, v.Size)) < minSizeRatio*float64(max(base.Size, v.Size))
 	switch {
 	case base.Title != v.Title && (resized || !related(base.Title, v.Title, finalHost(v))):
 		return fmt.Sprintf("the title is %q where the baseline had %q", v.Title, base.Title)

@@ -24,8 +24,8 @@ const (
 )
 
 const (
-	// hold is a few times what a software firewall spends on a decrypted connection.
-	hold = 25 * time.Millisecond
+	// startHold is a few times what a software firewall spends on a decrypted connection.
+	startHold = 25 * time.Millisecond
 	// workersPerStart is the number of workers for each visit that may be starting.
 	workersPerStart = 16
 )
@@ -54,7 +54,8 @@ type stage struct {
 // New returns the stage.
 func New(o Options, t Tools) (record.Stage, error) {
 	rules, err := t.Expect.Parse()
-	if t.Expect, err = rules, cmp.Or(o.Check(), err); err != nil {
+	t.Expect, err = rules, cmp.Or(o.Check(), err)
+	if err != nil {
 		return nil, err
 	}
 	return func(ctx context.Context, in record.Stream, run *record.Run) record.Stream {
@@ -66,7 +67,7 @@ func New(o Options, t Tools) (record.Stage, error) {
 			run.Flag(FlagIssueRatioRaised)
 		}
 		s := &stage{Options: o, Tools: t, run: run}
-		pace := fetch.Pace{Workers: o.Concurrency, MaxStarting: max(1, o.Concurrency/workersPerStart), Hold: hold}
+		pace := fetch.Pace{Workers: o.Concurrency, MaxStarting: max(1, o.Concurrency/workersPerStart), Hold: startHold}
 		return s.conclude(ctx, fetch.Each(ctx, t.Client.Survey(in), pace, s.begin, s.testRecord))
 	}, nil
 }
@@ -83,7 +84,7 @@ func (s *stage) conclude(ctx context.Context, in record.Stream) record.Stream {
 		stopped := record.Each(in, func(r *record.Record) error { return errors.Join(s.Summary.Add(r), spool.Add(r)) })
 		var refusal *fault.Refusal
 		if stopped == nil {
-			refusal, stopped = s.account(spool)
+			refusal, stopped = s.closeRun(spool)
 		}
 		if stopped != nil && ctx.Err() == nil { // only after an interrupt is what was finished worth keeping
 			yield(nil, stopped)
@@ -115,8 +116,8 @@ func (s *stage) withPortals(in record.Stream) record.Stream {
 	})
 }
 
-// account reports on the whole run and sets its exit. It returns the issue ratio's refusal, if any.
-func (s *stage) account(checked *record.Spool) (*fault.Refusal, error) {
+// closeRun reports on the whole run and sets its exit. It returns the issue ratio's refusal, if any.
+func (s *stage) closeRun(checked *record.Spool) (*fault.Refusal, error) {
 	var t tally
 	var path fetch.PathTally
 	rules := newRuleUse(s.Expect)

@@ -81,7 +81,8 @@ func (t *tally) ruleFailure(mustTest bool) error {
 	if t.violated == 0 {
 		return nil
 	}
-	return fault.Unexpectedf("the expect rules failed for %s:\n  %s", result.Counted(t.violated, "URL"), strings.Join(t.violations, "\n  ")).
+	return fault.Unexpectedf("the expect rules failed for %s:\n  %s", result.Counted(t.violated, "URL"),
+		strings.Join(t.violations, "\n  ")).
 		WithHint("Each record's pvp.violation says how. Mend the firewall's policy, or the rules")
 }
 

@@ -7,6 +7,7 @@ import (
 	"pure.example/pure/pkg/fetch"
 	"pure.example/pure/pkg/record"
 	"pure.example/pure/pkg/result"
+	"pure.example/pure/pkg/verbose"
 )
 
 // judged is a visit through the firewall with its outcome.
@@ -69,6 +70,7 @@ func http3Port(base *record.Visit, res *fetch.Result) uint16 {
 func (s *stage) retry(ctx context.Context, r *record.Record, first *judged) (j *judged, err error) {
 	j = first
 	if failed := s.failsUnexpectedly(r, first.PVP); failed || fetch.OwnPathFailed(first.Failure) {
+		verbose.Log("retry", "url", first.FinalURL, "after", first.Outcome)
 		s.Client.PrepareRetry(ctx, &first.Visit)
 		j, err = s.visitAndJudge(ctx, r)
 		if err != nil {

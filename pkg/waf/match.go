@@ -25,7 +25,11 @@ type Response struct {
 // Redirects reports whether a client goes on from a response to its Location.
 func Redirects(status int, h http.Header) bool {
 	switch status {
-	case http.StatusMovedPermanently, http.StatusFound, http.StatusSeeOther, http.StatusTemporaryRedirect, http.StatusPermanentRedirect:
+	case http.StatusMovedPermanently,
+		http.StatusFound,
+		http.StatusSeeOther,
+		http.StatusTemporaryRedirect,
+		http.StatusPermanentRedirect:
 		return h.Get("Location") != ""
 	}
 	return false
@@ -49,7 +53,7 @@ func (t *Table) Match(r *Response) record.Page {
 		case !row.fits(s):
 		case row.Kind == kindOK:
 			return record.Page{}
-		case row.Kind == record.PageLogin && r.Status < http.StatusBadRequest && t.noWall(s):
+		case row.Kind == record.PageLogin && r.Status < http.StatusBadRequest && t.loginIsHarmless(s):
 		default:
 			return record.Page{Kind: row.Kind, Name: row.Name}
 		}
@@ -57,11 +61,21 @@ func (t *Table) Match(r *Response) record.Page {
 	return record.Page{}
 }
 
-var loginWords = []string{"login", "log-in", "logon", "signin", "sign-in", "sign_in", "entrar", "wp-login", "servicelogin"}
+var loginWords = []string{
+	"login",
+	"log-in",
+	"logon",
+	"signin",
+	"sign-in",
+	"sign_in",
+	"entrar",
+	"wp-login",
+	"servicelogin",
+}
 
-// noWall reports whether a sign of a login is harmless: the hop is a silent one that leads back
+// loginIsHarmless reports whether a sign of a login is harmless: the hop is a silent one that leads back
 // to the content, or the login page is what was asked for.
-func (t *Table) noWall(s *subject) bool {
+func (t *Table) loginIsHarmless(s *subject) bool {
 	if strings.Contains(s.location, "prompt=none") {
 		return true
 	}
@@ -71,7 +85,10 @@ func (t *Table) noWall(s *subject) bool {
 		}
 	}
 	asked := strings.ToLower(s.Asked.String())
-	return slices.ContainsFunc(t.rows, func(row signature) bool { return row.Kind == record.PageLogin && fitsAny(row.Location, asked) })
+	return slices.ContainsFunc(
+		t.rows,
+		func(row signature) bool { return row.Kind == record.PageLogin && fitsAny(row.Location, asked) },
+	)
 }
 
 // fits tries the cheap conditions first.
@@ -88,30 +105,34 @@ func (row *signature) fits(s *subject) bool {
 		return false
 	}
 	for _, h := range row.headers {
-		if !slices.ContainsFunc(s.Header[h.name], func(value string) bool { return fitsAny(h.patterns, strings.ToLower(value)) }) {
+		if !slices.ContainsFunc(
+			s.Header[h.name],
+			func(value string) bool { return fitsAny(h.patterns, strings.ToLower(value)) },
+		) {
 			return false
 		}
 	}
 	// One look at a large page's text rules out most signatures, which is cheaper than their searches.
-	if len(s.Body) > largePage && s.tooWordy(row) {
+	if len(s.Body) > largePage && s.hasTooMuchText(row) {
 		return false
 	}
 	for _, text := range row.Body {
-		if !s.holds(text) {
+		if !s.bodyContains(text) {
 			return false
 		}
 	}
-	if len(row.Any) > 0 && !slices.ContainsFunc(row.Any, s.holds) || row.Password && !s.holds("assword") && !s.holds("ASSWORD") {
+	if len(row.Any) > 0 && !slices.ContainsFunc(row.Any, s.bodyContains) ||
+		row.Password && !s.bodyContains("assword") && !s.bodyContains("ASSWORD") {
 		return false
 	}
-	return !s.tooWordy(row) && (!row.Password || s.shape.read(s.Body, len(s.Body)).passwords == 1)
+	return !s.hasTooMuchText(row) && (!row.Password || s.shape.read(s.Body, len(s.Body)).passwords == 1)
 }
 
-func (s *subject) tooWordy(row *signature) bool {
+func (s *subject) hasTooMuchText(row *signature) bool {
 	return row.MaxText > 0 && len(s.Body) > row.MaxText && s.shape.read(s.Body, row.MaxText).text > row.MaxText
 }
 
-func (s *subject) holds(text string) bool { return bytes.Contains(s.Body, []byte(text)) }
+func (s *subject) bodyContains(text string) bool { return bytes.Contains(s.Body, []byte(text)) }
 
 func fitsAny(patterns []string, text string) bool {
 	for _, pattern := range patterns {
@@ -130,7 +151,8 @@ func fits(pattern, text string) bool {
 	}
 	text, ok := strings.CutPrefix(text, part)
 	for ok {
-		if part, pattern, more = strings.Cut(pattern, "*"); !more {
+		part, pattern, more = strings.Cut(pattern, "*")
+		if !more {
 			return strings.HasSuffix(text, part)
 		}
 		_, text, ok = strings.Cut(text, part)

@@ -25,7 +25,12 @@ func must[T any](v T, err error) T {
 
 // answer builds a response from a status, a "Name: value" header and a body.
 func answer(status int, header, body string) *Response {
-	r := &Response{Asked: must(normalize.Parse("https://a.test/docs")), Status: status, Header: http.Header{}, Body: []byte(body)}
+	r := &Response{
+		Asked:  must(normalize.Parse("https://a.test/docs")),
+		Status: status,
+		Header: http.Header{},
+		Body:   []byte(body),
+	}
 	if name, value, _ := strings.Cut(header, ": "); name == "Location" {
 		r.Location = value
 	} else if name != "" {
@@ -86,7 +91,12 @@ var synthetic = []struct {
 
 	{403, "Server: cloudflare", "<title>403 Forbidden</title>", ""},
 	{404, "X-Cache: Error from cloudfront", "<title>Not Found</title>", ""},
-	{200, "X-Iinfo: 1", `<title>App</title><div id="root"></div><script src="/_Incapsula_Resource?SWJIYLWA=a&ns=1"></script>`, ""},
+	{
+		200,
+		"X-Iinfo: 1",
+		`<title>App</title><div id="root"></div><script src="/_Incapsula_Resource?SWJIYLWA=a&ns=1"></script>`,
+		"",
+	},
 	{200, "X-DataDome: protected", `<title>App</title><script>window._pxAppId="a"</script>`, ""},
 	{200, "x-kpsdk-ct: a", "<title>Shop</title>", ""},
 	{200, "", `<title>Contact us</title><form><div class="g-recaptcha"></div></form>`, ""},
@@ -120,7 +130,8 @@ func TestTheLoginPageItselfIsNoWall(t *testing.T) {
 	table := must(Load(Options{}))
 	for _, asked := range []string{"https://a.test/account/Login.aspx", "https://accounts.google.com/"} {
 		r := answer(200, "", `<title>Sign in</title><input type="password">`)
-		if r.Asked = must(normalize.Parse(asked)); name(table, r) != "" {
+		r.Asked = must(normalize.Parse(asked))
+		if name(table, r) != "" {
 			t.Error(asked)
 		}
 	}
@@ -134,8 +145,14 @@ func TestUserSignatures(t *testing.T) {
 		}
 		return Load(Options{SignatureFiles: []string{file}})
 	}
-	table := must(load("\ufeff- {name: acme, kind: Filter-Block, title: 'ACME says *'}\r\n- name: mine\r\n  kind: ok\r\n  status: 999\r\n"))
-	if own, undone := name(table, answer(200, "", "<title>Acme says no</title>")), name(table, answer(999, "", "")); own != "filter-block acme" || undone != "" {
+	table := must(
+		load(
+			"\ufeff- {name: acme, kind: Filter-Block, title: 'ACME says *'}\r\n- name: mine\r\n  kind: ok\r\n  status: 999\r\n",
+		),
+	)
+	if own, undone := name(table, answer(200, "", "<title>Acme says no</title>")),
+		name(table, answer(999, "", "")); own != "filter-block acme" ||
+		undone != "" {
 		t.Errorf("%q, %q", own, undone)
 	}
 	for text, want := range map[string]string{
@@ -150,8 +167,14 @@ func TestUserSignatures(t *testing.T) {
 
 func TestPatternsAgreeWithRegexps(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		pattern, text := rapid.StringMatching(`[ab*]{0,6}`).Draw(t, "pattern"), rapid.StringMatching(`[ab]{0,8}`).Draw(t, "text")
-		if want := must(regexp.MatchString("^"+strings.ReplaceAll(pattern, "*", ".*")+"$", text)); fits(pattern, text) != want {
+		pattern, text := rapid.StringMatching(`[ab*]{0,6}`).
+			Draw(t, "pattern"),
+			rapid.StringMatching(`[ab]{0,8}`).
+				Draw(t, "text")
+		if want := must(regexp.MatchString("^"+strings.ReplaceAll(pattern, "*", ".*")+"$", text)); fits(
+			pattern,
+			text,
+		) != want {
 			t.Fatalf("want %v", want)
 		}
 	})

@@ -42,7 +42,8 @@ func (s *shape) read(body []byte, limit int) *shape {
 			case "input":
 				for more {
 					var key, value []byte
-					if key, value, more = tokens.TagAttr(); string(key) == "type" && bytes.EqualFold(value, []byte("password")) {
+					key, value, more = tokens.TagAttr()
+					if string(key) == "type" && bytes.EqualFold(value, []byte("password")) {
 						s.passwords++
 					}
 				}

@@ -115,7 +115,9 @@ func (row *signature) prepare() error {
 		return errors.New("has no name")
 	case !slices.Contains(kinds, row.Kind):
 		return fmt.Errorf("has the kind %q, which is not one of %v", row.Kind, kinds)
-	case !readsPage && len(row.Status)+len(row.Header)+len(row.Location) == 0, slices.Contains(row.Body, ""), slices.Contains(row.Any, ""):
+	case !readsPage && len(row.Status)+len(row.Header)+len(row.Location) == 0,
+		slices.Contains(row.Body, ""),
+		slices.Contains(row.Any, ""):
 		return errors.New("has no condition or an empty one, so it would match every page")
 	}
 	if readsPage && row.MaxText == 0 && row.Kind != kindOK {

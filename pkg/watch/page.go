@@ -65,7 +65,7 @@ func (p *Prober) page(ctx context.Context, r *record.Record, t target) (v *recor
 			return &res.Visit, t.baseline != nil && t.baseline.Status != 0 && t.baseline.Browser == nil, nil
 		}
 	}
-	res, err := p.Client.Front(ctx, t.URL)
+	res, err := p.Client.FrontPage(ctx, t.URL)
 	if err != nil {
 		return nil, false, err
 	}

@@ -77,7 +77,7 @@ func targetsOf(r *record.Record) (targets []target) {
 func (p *Prober) sample(ctx context.Context, c *fetch.Client, t target) (d record.Decrypt, err error) {
 	var hop record.Hop
 	if p.Own {
-		hop, err = c.Knock(ctx, t.URL)
+		hop, err = c.SampleHandshake(ctx, t.URL)
 	} else {
 		hop, err = c.Handshake(ctx, fetch.Request{Baseline: t.baseline}, t.URL)
 	}

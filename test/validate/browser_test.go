@@ -29,17 +29,23 @@ func challenge(condition, page string) http.HandlerFunc {
 			w.Header().Set("cf-mitigated", "challenge")
 			w.WriteHeader(http.StatusForbidden)
 			_, _ = fmt.Fprintf(w, `<title>Just a moment...</title><script>
-				if (%s) fetch('/verify?token=f3a9c1e07b2d4865aa41', {method: 'POST'}).then(() => location.reload()); else location.reload()</script>`, condition)
+				if (%s) fetch('/verify?token=f3a9c1e07b2d4865aa41', {method: 'POST'}).then(() => location.reload());
+else location.reload()</script>`, condition)
 		}
 	}
 }
 
-const desktop = `!navigator.webdriver && !/Headless/.test(navigator.userAgent + JSON.stringify(navigator.userAgentData.brands)) &&
+const desktop = `!navigator.webdriver &&
+	!/Headless/.test(navigator.userAgent + JSON.stringify(navigator.userAgentData.brands)) &&
 	window.chrome && navigator.plugins.length > 0`
 
 func captcha(w http.ResponseWriter, _ *http.Request) {
 	w.WriteHeader(http.StatusForbidden)
-	_, _ = fmt.Fprint(w, `<!doctype html><title>Security check</title><form method="post"><div class="h-captcha"></div><button>Go</button></form>`)
+	_, _ = fmt.Fprint(
+		w,
+		`<!doctype html><title>Security check</title>`+
+			`<form method="post"><div class="h-captcha"></div><button>Go</button></form>`,
+	)
 }
 
 func verdict(r *record.Record) string {
@@ -74,10 +80,15 @@ func testCascade(t *testing.T, program string) {
 	n := lab.StartSealed(t)
 	n.Resolver.Set("private.test", "A 127.0.10.99")
 	n.Origin.SetCertificate("expired.test", n.Origin.CA.Issue("expired.test", lab.Expired))
-	n.Origin.Handle("script.test", challenge("true", `<img src="https://cdn.test/a.png"><iframe src="https://frame.test/"></iframe>
-		<img src="https://private.test/"><img src="https://wiki.corp/"><img src="https://expired.test/"><img src="https://threat.test/x">
+	n.Origin.Handle(
+		"script.test",
+		challenge("true", `<img src="https://cdn.test/a.png"><iframe src="https://frame.test/"></iframe>
+		<img src="https://private.test/"><img src="https://wiki.corp/">
+<img src="https://expired.test/"><img src="https://threat.test/x">
 		<img src="/logout"><link rel="preconnect" href="https://early.test">
-		<script>alert(1); fetch('/track', {method: 'POST'}); window.open('https://cdn.test/popup'); new WebSocket('wss://socket.test/')</script>`))
+		<script>alert(1); fetch('/track', {method: 'POST'});
+window.open('https://cdn.test/popup'); new WebSocket('wss://socket.test/')</script>`),
+	)
 	n.Origin.Handle("frame.test", func(w http.ResponseWriter, _ *http.Request) {
 		_, _ = fmt.Fprint(w, `<!doctype html><img src="/logout"><img src="https://inner.test/b.png">`)
 	})
@@ -96,12 +107,19 @@ func testCascade(t *testing.T, program string) {
 		_, _ = fmt.Fprint(w, `<title>Just a moment...</title><script>location = 'https://private.test/'</script>`)
 	})
 	want := map[string]string{
-		"ok.test": "both", "script.test": "browser", "plain.test": "browser", "picky.test": "stealth", "agent.test": "stealth",
+		"ok.test": "both", "script.test": "browser", "plain.test": "browser", "picky.test": "stealth",
+		"agent.test": "stealth",
 		"never.test": "skip waf cloudflare", "captcha.test": "skip waf hcaptcha", "forced.test": "skip",
 		"inward.test": "skip address 127.0.10.99 is not a public address, after a redirect to private.test",
 	}
 	sh := lab.NewShell(t, n.Config("", ""))
-	sh.Env = append(sh.Env, "PURE_BROWSER="+program, "PURE_ALLOW_NETS="+lab.SealedOrigin, "PURE_TIMEOUT=60s", "PURE_BROWSER_WAIT=60s")
+	sh.Env = append(
+		sh.Env,
+		"PURE_BROWSER="+program,
+		"PURE_ALLOW_NETS="+lab.SealedOrigin,
+		"PURE_TIMEOUT=60s",
+		"PURE_BROWSER_WAIT=60s",
+	)
 	lab.WriteFile(sh.Dir, "in", `ok.test
 script.test
 http://plain.test/
@@ -118,7 +136,11 @@ inward.test
 			t.Errorf("%s: %s, want %s\n%+v", host, verdict(got[host]), want, got[host].PVI)
 		}
 	}
-	if r := got["script.test"]; !slices.Equal(r.Hosts(), []string{"script.test", "cdn.test", "frame.test", "inner.test"}) || r.PVI.Title != "The shop" {
+	if r := got["script.test"]; !slices.Equal(
+		r.Hosts(),
+		[]string{"script.test", "cdn.test", "frame.test", "inner.test"},
+	) ||
+		r.PVI.Title != "The shop" {
 		t.Errorf("%v %+v", r.Hosts(), r.PVI)
 	}
 	known := []string{"cdn.test", "frame.test", "inner.test", "private.test", "expired.test"}
@@ -128,7 +150,9 @@ inward.test
 		}
 	}
 	for _, r := range n.Origin.Requests() {
-		if r.Host == "expired.test" || r.Method != http.MethodGet && !strings.Contains(r.URL, "/verify?") || strings.Contains(r.URL, "logout") || strings.Contains(r.URL, "popup") {
+		if r.Host == "expired.test" || r.Method != http.MethodGet && !strings.Contains(r.URL, "/verify?") ||
+			strings.Contains(r.URL, "logout") ||
+			strings.Contains(r.URL, "popup") {
 			t.Errorf("%s %s was requested", r.Method, r.URL)
 		}
 	}
@@ -142,7 +166,9 @@ inward.test
 			"script.test": "ok active", "plain.test": "ok", "picky.test": "ok active", "forced.test": "ok active",
 			"agent.test": "blocked active policy", "captcha.test": "ok active",
 		})
-		if p := got["picky.test"].PVP; p.Browser == nil || p.Browser.Engine != record.VerdictStealth || p.Status != http.StatusOK || p.DeltaMS == nil {
+		if p := got["picky.test"].PVP; p.Browser == nil || p.Browser.Engine != record.VerdictStealth ||
+			p.Status != http.StatusOK ||
+			p.DeltaMS == nil {
 			t.Errorf("%+v", p)
 		}
 		for _, r := range n.Origin.Requests() {
@@ -201,7 +227,13 @@ func TestWithoutChromium(t *testing.T) {
 	if strings.Count(res.Stderr, "Chromium") != 1 {
 		t.Errorf("want it said once:\n%s", res.Stderr)
 	}
-	lab.Says(t, sh.Run(0, bare+"pvp base.ndjson").Stderr, `no-browser 2`, "2 URLs went untried", `Nothing shows that a firewall`)
+	lab.Says(
+		t,
+		sh.Run(0, bare+"pvp base.ndjson").Stderr,
+		`no-browser 2`,
+		"2 URLs went untried",
+		`Nothing shows that a firewall`,
+	)
 	lab.Says(t, sh.Run(0, "pure pvi urls.txt --browser false").Stderr, "2 URLs went untried .* could be started")
 	lab.Says(t, sh.Run(2, "pure pvi urls.txt --browser ./missing").Stderr, "browser.path")
 	lab.Says(t, sh.Run(0, "pure pvi urls.txt --depth fetch").Stderr, `waf 2`)

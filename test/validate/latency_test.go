@@ -35,7 +35,8 @@ func TestAddedLatency(t *testing.T) {
 		var got float64
 		for range 8 {
 			sh.Run(0, "pure pvi urls.txt --save base.ndjson")
-			if got = measure(); math.Abs(got-want) <= 4 {
+			got = measure()
+			if math.Abs(got-want) <= 4 {
 				t.Logf("%s: %+.1f ms", what, got)
 				return
 			}

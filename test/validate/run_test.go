@@ -32,7 +32,8 @@ func TestInterruptKeepsWhatWasFinished(t *testing.T) {
 			t.Fatalf("%s: %s%s", stage, &stdout, &stderr)
 		}
 		out := sh.Run(0, line).Stdout
-		if got := records(t, out); len(got) != 2 || got[0].Host != "a.test" || got[1].Host != "b.test" || (got[1].PVP != nil) != (stage == "pvp") {
+		if got := records(t, out); len(got) != 2 || got[0].Host != "a.test" || got[1].Host != "b.test" ||
+			(got[1].PVP != nil) != (stage == "pvp") {
 			t.Errorf("%s kept\n%s", stage, out)
 		}
 		if stage == "pvp" {

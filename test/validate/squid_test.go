@@ -55,10 +55,13 @@ http_access deny denied !CONNECT`)
 		res := sh.Run(0, pure("pvp base.ndjson --issue-ratio 1"))
 		got := byHost(t, res.Stdout)
 		wantFindings(t, got, want)
-		if p := got["site.test"].PVP; !slices.Equal(p.Downgrades, []string{"http2", "post-quantum"}) || !strings.Contains(p.Via, "squid") || p.Cached {
+		if p := got["site.test"].PVP; !slices.Equal(p.Downgrades, []string{"http2", "post-quantum"}) ||
+			!strings.Contains(p.Via, "squid") ||
+			p.Cached {
 			t.Errorf("decrypted: %+v", p)
 		}
-		if p := got["bypass.test"].PVP; len(p.Downgrades) > 0 || p.Protocol != "h2" || p.Via != "" || p.Basis != "baseline-key" {
+		if p := got["bypass.test"].PVP; len(p.Downgrades) > 0 || p.Protocol != "h2" || p.Via != "" ||
+			p.Basis != "baseline-key" {
 			t.Errorf("spliced: %+v", p)
 		}
 		for host, r := range got {
@@ -73,22 +76,46 @@ http_access deny denied !CONNECT`)
 		}
 	})
 
-	wantFindings(t, byHost(t, sh.Run(0, "pure pvp base.ndjson --issue-ratio 1 --resolver proxy --proxy "+lab.SquidURL).Stdout),
-		map[string]string{"gone.test": "unreachable active no-connection"})
+	wantFindings(
+		t,
+		byHost(t, sh.Run(0, "pure pvp base.ndjson --issue-ratio 1 --resolver proxy --proxy "+lab.SquidURL).Stdout),
+		map[string]string{"gone.test": "unreachable active no-connection"},
+	)
 	got := byHost(t, sh.Run(0, "pure pvp base.ndjson --issue-ratio 1 --proxy 127.0.0.1:3131").Stdout)
 	wantFindings(t, got, map[string]string{"blocked.test": "blocked offline policy"})
 	lab.Says(t, got["blocked.test"].PVP.Evidence, "CONNECT was answered with 403")
 
 	squid.SetPolicy("acl denied dstdomain -n blocked.test\nssl_bump splice all\nhttp_access deny denied !CONNECT")
 	bothWays(t, func(t *testing.T, _ bool, pure func(string) string) {
-		wantFindings(t, byHost(t, rebind(t, sh).Run(0, pure("pvp base.ndjson --issue-ratio 1")).Stdout), map[string]string{"blocked.test": "ok bypass"})
+		wantFindings(
+			t,
+			byHost(t, rebind(t, sh).Run(0, pure("pvp base.ndjson --issue-ratio 1")).Stdout),
+			map[string]string{"blocked.test": "ok bypass"},
+		)
 	})
 }
 
 func selfSigned(t *testing.T, host string) *tls.Certificate {
 	dir := lab.Dir(t)
-	lab.Run(t, "openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes", "-subj", "/CN="+host,
-		"-addext", "subjectAltName=DNS:"+host, "-keyout", dir+"/key", "-out", dir+"/cert")
+	lab.Run(
+		t,
+		"openssl",
+		"req",
+		"-x509",
+		"-newkey",
+		"ec",
+		"-pkeyopt",
+		"ec_paramgen_curve:P-256",
+		"-nodes",
+		"-subj",
+		"/CN="+host,
+		"-addext",
+		"subjectAltName=DNS:"+host,
+		"-keyout",
+		dir+"/key",
+		"-out",
+		dir+"/cert",
+	)
 	cert, err := tls.LoadX509KeyPair(dir+"/cert", dir+"/key")
 	if err != nil {
 		t.Fatal(err)
@@ -100,7 +127,10 @@ func TestDiagnosis(t *testing.T) {
 	n := lab.StartSealed(t)
 	o := n.Origin
 	issuing := o.CA.Sub("Lab Issuing CA")
-	alone := issuing.Issue("chain.test", func(c *x509.Certificate) { c.IssuingCertificateURL = []string{"http://aia.test/ca.der"} })
+	alone := issuing.Issue(
+		"chain.test",
+		func(c *x509.Certificate) { c.IssuingCertificateURL = []string{"http://aia.test/ca.der"} },
+	)
 	alone.Certificate = alone.Certificate[:1]
 	o.SetCertificate("chain.test", alone)
 	o.Handle("aia.test", func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(issuing.Cert.Raw) })
@@ -113,7 +143,13 @@ func TestDiagnosis(t *testing.T) {
 	asks("mtls12.test", tls.RequestClientCert, tls.VersionTLS12)
 	asks("mtls13.test", tls.RequestClientCert, tls.VersionTLS13)
 	asks("strict.test", tls.RequireAnyClientCert, tls.VersionTLS13)
-	o.SetTLS("pqonly.test", &tls.Config{Certificates: []tls.Certificate{*o.CA.Leaf("pqonly.test")}, CurvePreferences: []tls.CurveID{tls.X25519MLKEM768}})
+	o.SetTLS(
+		"pqonly.test",
+		&tls.Config{
+			Certificates:     []tls.Certificate{*o.CA.Leaf("pqonly.test")},
+			CurvePreferences: []tls.CurveID{tls.X25519MLKEM768},
+		},
+	)
 	want := map[string]string{
 		"site.test":    "ok active",
 		"chain.test":   "tls-error active missing-intermediate",
@@ -128,7 +164,8 @@ func TestDiagnosis(t *testing.T) {
 	sh.Env = append(sh.Env, "PURE_CA_FILE="+lab.WriteFile(sh.Dir, "roots.pem", string(o.CA.PEM())+string(partner.PEM())))
 	lab.WriteFile(sh.Dir, "urls.txt", strings.Join(slices.Collect(maps.Keys(want)), "\n"))
 	base := byHost(t, sh.Run(0, "pure pvi urls.txt | tee base.ndjson").Stdout)
-	if p := base["chain.test"].PVI; p.Verdict != record.VerdictBrowser || !p.Hops[0].TLS.Incomplete || len(p.Hops[0].TLS.Chain) != 1 {
+	if p := base["chain.test"].PVI; p.Verdict != record.VerdictBrowser || !p.Hops[0].TLS.Incomplete ||
+		len(p.Hops[0].TLS.Chain) != 1 {
 		t.Errorf("%+v %+v", p, p.Hops[0].TLS)
 	}
 	asks("mtls12.test", tls.RequireAnyClientCert, tls.VersionTLS12)
@@ -184,11 +221,14 @@ func TestDowngradesAndCache(t *testing.T) {
 	n.Origin.Handle("cdn.test", header("X-Cache", "HIT from edge-7"))
 	sh := baseline(t, n, "quic.test", "boast.test", "static.test", "cdn.test")
 	base := byHost(t, sh.Run(0, "cat base.ndjson").Stdout)
-	if works, boasts := base["quic.test"].PVI.HTTP3, base["boast.test"].PVI.HTTP3; works.State != "ok" || boasts.State != "failed" || base["cdn.test"].PVI.HTTP3 != nil {
+	if works, boasts := base["quic.test"].PVI.HTTP3, base["boast.test"].PVI.HTTP3; works.State != "ok" ||
+		boasts.State != "failed" ||
+		base["cdn.test"].PVI.HTTP3 != nil {
 		t.Fatalf("%+v %+v", works, boasts)
 	}
 	lab.StartSquid(t, n, "acl static dstdomain static.test\ncache allow static\n"+
-		"http_port 127.0.0.1:3131 ssl-bump tls-cert="+n.DUTCA+" tls-key="+lab.WriteFile(n.Dir, "key", string(n.DUT.CA.KeyPEM()))+" options=NO_TLSv1_3")
+		"http_port 127.0.0.1:3131 ssl-bump tls-cert="+n.DUTCA+" tls-key="+lab.WriteFile(n.Dir, "key",
+		string(n.DUT.CA.KeyPEM()))+" options=NO_TLSv1_3")
 	has := func(r *record.Record, downgrade string) bool { return slices.Contains(r.PVP.Downgrades, downgrade) }
 
 	bothWays(t, func(t *testing.T, inline bool, pure func(string) string) {
@@ -200,15 +240,20 @@ func TestDowngradesAndCache(t *testing.T) {
 			t.Errorf("%+v\n%+v", got["static.test"].PVP, got["cdn.test"].PVP)
 		}
 		lab.Says(t, res.Stderr, `A cache answered.*\n.*static.test`)
-		if r := got["quic.test"]; has(r, "http3-undecrypted") != inline || has(r, "http3-blocked") || has(got["boast.test"], "http3-blocked") {
+		if r := got["quic.test"]; has(r, "http3-undecrypted") != inline || has(r, "http3-blocked") ||
+			has(got["boast.test"], "http3-blocked") {
 			t.Errorf("%+v %+v", r.PVP, r.PVP.HTTP3)
 		}
 	})
-	if r := byHost(t, sh.Run(0, "pure pvp base.ndjson --proxy 127.0.0.1:3131").Stdout)["cdn.test"]; !has(r, "tls-version") {
+	if r := byHost(t, sh.Run(0, "pure pvp base.ndjson --proxy 127.0.0.1:3131").Stdout)["cdn.test"]; !has(
+		r,
+		"tls-version",
+	) {
 		t.Errorf("%+v", r.PVP.Hops[0].TLS)
 	}
 	lab.Filter(t, "udp dport 443 drop")
-	if r := byHost(t, sh.Run(0, lab.Inline+"pure pvp base.ndjson").Stdout)["quic.test"]; finding(r) != "ok active" || !has(r, "http3-blocked") {
+	if r := byHost(t, sh.Run(0, lab.Inline+"pure pvp base.ndjson").Stdout)["quic.test"]; finding(r) != "ok active" ||
+		!has(r, "http3-blocked") {
 		t.Errorf("%+v %+v", r.PVP, r.PVP.HTTP3)
 	}
 }

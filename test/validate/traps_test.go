@@ -32,10 +32,14 @@ func TestDroppedRequestIsNotRedialled(t *testing.T) {
 		return strings.Count(lab.Run(t, "cat", log), "/close")
 	}
 	sh := lab.NewShell(t, n.Config("", ""))
-	if p, got := records(t, sh.Run(0, "echo a.site.test/close | pure pvi").Stdout)[0].PVI, requests(t); failure(&p.Visit) != "reset/response" || got != 2 {
+	if p, got := records(t, sh.Run(0, "echo a.site.test/close | pure pvi").Stdout)[0].PVI, requests(t); failure(
+		&p.Visit,
+	) != "reset/response" ||
+		got != 2 {
 		t.Errorf("%s after %d requests", failure(&p.Visit), got)
 	}
-	if p := records(t, sh.Run(0, "echo a.site.test/nohead | pure pvi --depth head").Stdout)[0].PVI; p.Verdict != record.VerdictBoth {
+	if p := records(t, sh.Run(0, "echo a.site.test/nohead | pure pvi --depth head").Stdout)[0].PVI; p.Verdict !=
+		record.VerdictBoth {
 		t.Errorf("HEAD alone dropped a URL: %+v", p)
 	}
 	lab.StartSquid(t, n, "ssl_bump splice all")
@@ -51,7 +55,11 @@ func TestIdleConnectionsAreClosed(t *testing.T) {
 	n := lab.StartSealed(t)
 	sh := lab.NewShell(t, n.Config("", ""))
 	before := strings.Count(lab.Run(t, "ss", "-Htn", "state", "time-wait", "dport", "443"), "\n")
-	lab.Says(t, sh.Run(0, "ulimit -n 200; seq -f h%g.test 600 | pure pvi --concurrency 16 --save base.ndjson").Stderr, "kept 600")
+	lab.Says(
+		t,
+		sh.Run(0, "ulimit -n 200; seq -f h%g.test 600 | pure pvi --concurrency 16 --save base.ndjson").Stderr,
+		"kept 600",
+	)
 	if held := strings.Count(lab.Run(t, "ss", "-Htn", "state", "time-wait", "dport", "443"), "\n") - before; held > 200 {
 		t.Errorf("%d ports are still held", held)
 	}
@@ -89,8 +97,10 @@ func TestEverySampleIsAFullHandshake(t *testing.T) {
 func TestFailuresHaveAWordAndAPhase(t *testing.T) {
 	n := lab.StartSealed(t)
 	want := map[string]string{
-		"dnsdrop.test": "timeout/dns", "gone.test": "nxdomain/dns", "empty.test": "no-address/dns", "refused.test": "resolver-error/dns",
-		"syndrop.test": "timeout/connect", "closed.test": "refused/connect", "drip.test": "timeout/body", "endless.test": "200",
+		"dnsdrop.test": "timeout/dns", "gone.test": "nxdomain/dns", "empty.test": "no-address/dns",
+		"refused.test": "resolver-error/dns",
+		"syndrop.test": "timeout/connect", "closed.test": "refused/connect", "drip.test": "timeout/body",
+		"endless.test": "200",
 		"expired.test": "cert-expired/tls", "name.test": "cert-name/tls", "private.test": "cert-untrusted/tls",
 	}
 	urls := []string{"ok.test/1", "ok.test/2", "ok.test/3"}
@@ -98,7 +108,9 @@ func TestFailuresHaveAWordAndAPhase(t *testing.T) {
 		urls = append(urls, host)
 	}
 	sh := baseline(t, n, urls...)
-	if asked := slices.DeleteFunc(n.Resolver.Asked(), func(name string) bool { return name != "ok.test" }); len(asked) != 2 {
+	if asked := slices.DeleteFunc(n.Resolver.Asked(), func(name string) bool { return name != "ok.test" }); len(
+		asked,
+	) != 2 {
 		t.Errorf("%d queries for one host", len(asked))
 	}
 	n.Resolver.Fail("dnsdrop.test", lab.Silence)
@@ -129,7 +141,8 @@ func TestFailuresHaveAWordAndAPhase(t *testing.T) {
 			if want[host] != "" && !slices.Contains(unlike, host) && failure(v) != want[host] {
 				t.Errorf("%s: %s, want %s", host, failure(v), want[host])
 			}
-			if strings.HasPrefix(want[host], "cert-") && (v.Hops[0].TLS == nil || len(v.Hops[0].TLS.Chain) == 0 || v.Hops[0].Address == "") {
+			if strings.HasPrefix(want[host], "cert-") &&
+				(v.Hops[0].TLS == nil || len(v.Hops[0].TLS.Chain) == 0 || v.Hops[0].Address == "") {
 				t.Errorf("%s: the chain or the address is lost", host)
 			}
 		}
@@ -143,8 +156,15 @@ func TestFailuresHaveAWordAndAPhase(t *testing.T) {
 	lab.StartSquid(t, n, "ssl_bump splice all")
 	bothWays(t, func(t *testing.T, _ bool, pure func(string) string) {
 		out := rebind(t, sh).Run(3, "NO_PROXY='*' "+pure("pvp base.ndjson --timeout 3s")).Stdout
-		check(t, out, func(r *record.Record) *record.Visit { return &r.PVP.Visit }, "syndrop.test", "closed.test") // Squid makes these connections
-		if got := byHost(t, out); got["syndrop.test"].PVP.Cause != "dropped" || got["ok.test"].PVP.Outcome != record.OutcomeOK {
+		check(
+			t,
+			out,
+			func(r *record.Record) *record.Visit { return &r.PVP.Visit },
+			"syndrop.test",
+			"closed.test",
+		) // Squid makes these connections
+		if got := byHost(t, out); got["syndrop.test"].PVP.Cause != "dropped" ||
+			got["ok.test"].PVP.Outcome != record.OutcomeOK {
 			t.Errorf("%+v", got["syndrop.test"].PVP)
 		}
 	})
@@ -158,7 +178,8 @@ func TestEachHopIsJudgedAlone(t *testing.T) {
 	bothWays(t, func(t *testing.T, _ bool, pure func(string) string) {
 		got := byHost(t, rebind(t, sh).Run(3, pure("pvp base.ndjson")).Stdout)
 		wantFindings(t, got, map[string]string{"a.test": "ok mixed", "b.test": "tls-error mixed wrong-name-origin"})
-		if hops := got["a.test"].PVP.Hops; hops[0].TLS.Decrypt != record.ModeActive || hops[1].TLS.Decrypt != record.ModeBypass {
+		if hops := got["a.test"].PVP.Hops; hops[0].TLS.Decrypt != record.ModeActive ||
+			hops[1].TLS.Decrypt != record.ModeBypass {
 			t.Errorf("%+v, then %+v", hops[0].TLS, hops[1].TLS)
 		}
 	})
@@ -171,7 +192,17 @@ func TestEachHopIsJudgedAlone(t *testing.T) {
 
 func TestADifferenceIsNotYetTheFirewalls(t *testing.T) {
 	n := lab.StartSealed(t)
-	sh := baseline(t, n, "country.test", "spliced.test", "waf.test", "known.test", "unknown.test", "flaky.test", "moved.test")
+	sh := baseline(
+		t,
+		n,
+		"country.test",
+		"spliced.test",
+		"waf.test",
+		"known.test",
+		"unknown.test",
+		"flaky.test",
+		"moved.test",
+	)
 	page := func(status int, html string) http.HandlerFunc {
 		return func(w http.ResponseWriter, _ *http.Request) {
 			w.WriteHeader(status)
@@ -181,7 +212,10 @@ func TestADifferenceIsNotYetTheFirewalls(t *testing.T) {
 	n.Origin.Handle("country.test", page(http.StatusForbidden, "<title>Not in your country</title>"))
 	n.Origin.Handle("spliced.test", page(http.StatusUnavailableForLegalReasons, "<title>Not in your country</title>"))
 	n.Origin.Handle("waf.test", page(http.StatusForbidden, "<title>Attention Required! | Cloudflare</title>"))
-	n.Origin.Handle("known.test", page(http.StatusOK, "<title>Welcome to known.test</title>This site has been blocked by the network administrator"))
+	n.Origin.Handle(
+		"known.test",
+		page(http.StatusOK, "<title>Welcome to known.test</title>This site has been blocked by the network administrator"),
+	)
 	n.Origin.Handle("unknown.test", page(http.StatusOK, "<title>Stop</title>"))
 	n.Origin.Handle("moved.test", page(http.StatusOK, "<title>Under new management</title>"))
 	lab.StartSquid(t, n, "acl spliced ssl::server_name spliced.test\nssl_bump splice spliced")
@@ -192,7 +226,8 @@ func TestADifferenceIsNotYetTheFirewalls(t *testing.T) {
 		})
 		got := byHost(t, rebind(t, sh).Run(3, pure("pvp base.ndjson")).Stdout)
 		wantFindings(t, got, map[string]string{
-			"country.test": "changed active site", "spliced.test": "changed bypass site", "waf.test": "changed active bot-defence",
+			"country.test": "changed active site", "spliced.test": "changed bypass site",
+			"waf.test":   "changed active bot-defence",
 			"known.test": "blocked active policy", "unknown.test": "changed active site", "flaky.test": "ok active",
 		})
 		lab.Says(t, got["flaky.test"].PVP.Flaky, "500 where the baseline had 200")

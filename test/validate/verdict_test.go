@@ -30,7 +30,8 @@ func judged(t *testing.T, sh *lab.Shell, pvp string, verdict result.Verdict, ids
 	ran := sh.Try(pvp + " --save out.ndjson")
 	exit := map[bool]int{false: 5}[verdict == result.Pass]
 	var res result.Result
-	if err := json.Unmarshal([]byte(sh.Run(exit, "pure report out.ndjson --format json --exit-code").Stdout), &res); err != nil {
+	if err := json.Unmarshal([]byte(sh.Run(exit, "pure report out.ndjson --format json --exit-code").Stdout),
+		&res); err != nil {
 		t.Fatal(err)
 	}
 	var got []string
@@ -55,14 +56,20 @@ func TestAPortalIsNoAllClear(t *testing.T) {
 	n := lab.StartSealed(t)
 	sh := baseline(t, n, tenSites()...)
 	sh.Run(0, "pure pvi urls.txt --depth tls --save tls.ndjson; pure pvi urls.txt --depth head --save head.ndjson")
-	n.Origin.Handle("portal.test", func(w http.ResponseWriter, _ *http.Request) { lab.Page(w, http.StatusOK, "Guest access") })
+	n.Origin.Handle(
+		"portal.test",
+		func(w http.ResponseWriter, _ *http.Request) { lab.Page(w, http.StatusOK, "Guest access") },
+	)
 	squid := lab.StartSquid(t, n, "")
 	inputs := []string{"urls.txt --no-baseline", "tls.ndjson"}
 	for _, in := range inputs {
 		judged(t, sh, "pure pvp --proxy "+lab.SquidURL+" "+in, result.Pass)
 	}
 	for _, page := range []string{"https://portal.test/login?to=%H", "https://portal.test/terms", "https://10.1.2.3/"} {
-		squid.SetPolicy("acl open dstdomain -n s0.test portal.test\nacl guest all-of !open !CONNECT\nhttp_access deny guest\ndeny_info 302:" + page + " guest")
+		squid.SetPolicy(
+			"acl open dstdomain -n s0.test portal.test\nacl guest all-of !open !CONNECT\n" +
+				"http_access deny guest\ndeny_info 302:" + page + " guest",
+		)
 		bothWays(t, func(t *testing.T, _ bool, pure func(string) string) {
 			for _, in := range inputs {
 				// Squid marks its own redirects as denials, which fails the verdict.
@@ -96,7 +103,8 @@ func TestAPortalIsNoAllClear(t *testing.T) {
 		}
 		for _, in := range inputs {
 			res := judged(t, sh, "pure pvp --proxy "+lab.SquidURL+" "+in, result.Unproven, result.LowCoverage, result.Portal)
-			if marked := strings.Count(sh.Read("out.ndjson"), `"id":"portal"`); marked != 9 || res.Coverage.Untested["portal"] != 9 {
+			if marked := strings.Count(sh.Read("out.ndjson"), `"id":"portal"`); marked != 9 ||
+				res.Coverage.Untested["portal"] != 9 {
 				t.Errorf("%d records are marked: %+v", marked, res.Coverage)
 			}
 		}
@@ -150,7 +158,8 @@ func TestARuleMustBeTested(t *testing.T) {
 		fmt.Sprintf(skip, "casino.test/play?table=1", "never allowed"), fmt.Sprintf(skip, "malware.test/", "threat"))...)
 	squid := lab.StartSquid(t, n, "acl bad dstdomain -n casino.test\nhttp_access deny bad !CONNECT")
 	pvp := "pure pvp base.ndjson --proxy " + lab.SquidURL
-	for _, rule := range []string{"{host: s1.tset, outcome: ok}", "{category: helth, decrypt: bypass}", "{host: dead.test, outcome: blocked}"} {
+	for _, rule := range []string{"{host: s1.tset, outcome: ok}", "{category: helth, decrypt: bypass}",
+		"{host: dead.test, outcome: blocked}"} {
 		withRules(sh, n, rule)
 		judged(t, sh, pvp, result.Unproven, result.RuleUntested)
 	}
@@ -158,9 +167,14 @@ func TestARuleMustBeTested(t *testing.T) {
 		t.Errorf("it was tried with no rule for it:\n%s", log)
 	}
 
-	withRules(sh, n, "{host: casino.test, outcome: blocked}, {host: malware.test, outcome: blocked}, {host: s1.test, decrypt: active}")
+	withRules(
+		sh,
+		n,
+		"{host: casino.test, outcome: blocked}, {host: malware.test, outcome: blocked}, {host: s1.test, decrypt: active}",
+	)
 	res := judged(t, sh, pvp, result.Pass)
-	if !slices.ContainsFunc(res.Findings, func(f result.Finding) bool { return f.ID == result.RuleUntested }) || res.Coverage.Expected != 1 {
+	if !slices.ContainsFunc(res.Findings, func(f result.Finding) bool { return f.ID == result.RuleUntested }) ||
+		res.Coverage.Expected != 1 {
 		t.Errorf("%+v", res)
 	}
 	// No shard has tested every rule, and together they have.
@@ -235,9 +249,16 @@ func TestWhatCannotBeReplayedIsStillTested(t *testing.T) {
 	n.Origin.Handle("bots.test", func(w http.ResponseWriter, _ *http.Request) {
 		lab.Page(w, http.StatusForbidden, "Attention Required! | Cloudflare")
 	})
-	n.Origin.SetTLS("mtls.test", &tls.Config{Certificates: []tls.Certificate{*n.Origin.CA.Leaf("mtls.test")}, ClientAuth: tls.RequireAnyClientCert})
+	n.Origin.SetTLS(
+		"mtls.test",
+		&tls.Config{Certificates: []tls.Certificate{*n.Origin.CA.Leaf("mtls.test")}, ClientAuth: tls.RequireAnyClientCert},
+	)
 	sh := lab.NewShell(t, n.Config("", ""))
-	lab.WriteFile(sh.Dir, "urls.txt", "good.test\nsso.test\nbots.test\nmtls.test\napi.test/status/401\nold.test/status/404\n")
+	lab.WriteFile(
+		sh.Dir,
+		"urls.txt",
+		"good.test\nsso.test\nbots.test\nmtls.test\napi.test/status/401\nold.test/status/404\n",
+	)
 	base := byHost(t, sh.Run(0, "pure pvi urls.txt --depth fetch | tee base.ndjson").Stdout)
 	const spliced = "acl mtls ssl::server_name mtls.test\nssl_bump splice mtls\n"
 	squid := lab.StartSquid(t, n, spliced)
@@ -249,7 +270,8 @@ func TestWhatCannotBeReplayedIsStillTested(t *testing.T) {
 	squid.SetPolicy("acl bad dstdomain -n sso.test bots.test api.test old.test\nhttp_access deny bad !CONNECT")
 	judged(t, sh, pvp, result.Fail, result.Blocked, result.TLSError)
 	for host, r := range byHost(t, sh.Run(0, pvp).Stdout) {
-		if host != "good.test" && (!r.PVP.Failed() || r.PVP.Issue || r.Skip.By != "pvi" || r.Skip.Reason != base[host].Skip.Reason) {
+		if host != "good.test" &&
+			(!r.PVP.Failed() || r.PVP.Issue || r.Skip.By != "pvi" || r.Skip.Reason != base[host].Skip.Reason) {
 			t.Errorf("%s: %+v %+v", host, r.PVP, r.Skip)
 		}
 	}

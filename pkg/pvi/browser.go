@@ -10,23 +10,24 @@ import (
 	"pure.example/pure/pkg/browser"
 	"pure.example/pure/pkg/fetch"
 	"pure.example/pure/pkg/record"
+	"pure.example/pure/pkg/verbose"
 )
 
-// giveUp is how many URLs in a row a host may refuse to both browsers before its others are not
+// maxRefusals is how many URLs in a row a host may refuse to both browsers before its others are not
 // tried. Each can take two waits for a challenge.
-const giveUp = 3
+const maxRefusals = 3
 
-// cascade is what a run remembers of its visits in the browser.
-type cascade struct {
+// browserTally is what a run remembers of its visits in the browser.
+type browserTally struct {
 	mu       sync.Mutex
 	refusals map[string]int // by host, in a row
 	untried  int
 	why      error
 }
 
-// turnedAway reports whether a browser might get further than the visit did.
-func turnedAway(r *record.Record, v *record.Visit) bool {
-	if v.Failure != nil { // a site that wants its cookie back sends a client round in circles
+// refusedAsBot reports whether a browser might get further than the visit did.
+func refusedAsBot(r *record.Record, v *record.Visit) bool {
+	if v.Failure != nil { // a site that wants its cookie back causes a redirect loop
 		return v.Failure.Kind == record.KindRedirectLoop
 	}
 	return v.Page.BotDefence() || v.Page.Kind == "" && v.Status == http.StatusForbidden && !r.ObservedOrigin()
@@ -35,14 +36,18 @@ func turnedAway(r *record.Record, v *record.Visit) bool {
 // escalate tries the browsers in turn. Where none gets further, the plain visit stands.
 func (s *stage) escalate(ctx context.Context, r *record.Record, plain *fetch.Result) (*fetch.Result, []string, error) {
 	refused := []string{"http: " + refusal(&plain.Visit)}
-	if s.cascade.hopeless(r.Host) {
-		return plain, append(refused, fmt.Sprintf("browser: not tried, as the host turned it away %d times", giveUp)), nil
+	if s.browserTally.alwaysRefuses(r.Host) {
+		return plain, append(
+			refused,
+			fmt.Sprintf("browser: not tried, as the host turned it away %d times", maxRefusals),
+		), nil
 	}
 	for _, engine := range []record.Verdict{record.VerdictBrowser, record.VerdictStealth} {
+		verbose.Log("trying a browser", "host", r.Host, "engine", engine, "after", refused[len(refused)-1])
 		guard := s.Client.NewBrowserGuard(r, s.request)
 		used, err := s.Browser.Visit(ctx, engine, r.URL, guard)
 		if errors.Is(err, browser.ErrUnavailable) {
-			s.cascade.miss(err)
+			s.browserTally.noteUntried(err)
 			return plain, nil, nil
 		} else if err != nil {
 			return nil, nil, err
@@ -55,13 +60,13 @@ func (s *stage) escalate(ctx context.Context, r *record.Record, plain *fetch.Res
 			return nil, nil, err
 		}
 		if gotFurther(&res.Visit) {
-			s.cascade.note(r.Host, false)
+			s.browserTally.note(r.Host, false)
 			res.BorrowTiming(&plain.Visit)
 			return res, refused, nil
 		}
 		refused = append(refused, string(engine)+": "+refusal(&res.Visit))
 	}
-	s.cascade.note(r.Host, true)
+	s.browserTally.note(r.Host, true)
 	return plain, refused, nil
 }
 
@@ -70,7 +75,8 @@ func gotFurther(v *record.Visit) bool {
 	if v.Failure != nil {
 		return fetch.SafetyReason(v.Failure) != ""
 	}
-	return !v.Page.BotDefence() && (v.Page.Kind != "" || v.Status < http.StatusBadRequest || v.Status == http.StatusNotFound)
+	return !v.Page.BotDefence() &&
+		(v.Page.Kind != "" || v.Status < http.StatusBadRequest || v.Status == http.StatusNotFound)
 }
 
 func refusal(v *record.Visit) string {
@@ -83,30 +89,31 @@ func refusal(v *record.Visit) string {
 	return fmt.Sprint(v.Status)
 }
 
-func (c *cascade) hopeless(host string) bool {
+func (c *browserTally) alwaysRefuses(host string) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return c.refusals[host] >= giveUp
+	return c.refusals[host] >= maxRefusals
 }
 
-func (c *cascade) note(host string, refused bool) {
+func (c *browserTally) note(host string, refused bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.refusals == nil {
 		c.refusals = map[string]int{}
 	}
-	if c.refusals[host]++; !refused {
+	c.refusals[host]++
+	if !refused {
 		delete(c.refusals, host)
 	}
 }
 
-func (c *cascade) miss(why error) {
+func (c *browserTally) noteUntried(why error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.untried, c.why = c.untried+1, why
 }
 
-func (c *cascade) report(run *record.Run) {
+func (c *browserTally) report(run *record.Run) {
 	if c.untried > 0 {
 		run.Count("untried", int64(c.untried))
 		browser.NoteUntried(run, c.untried, c.why)

@@ -12,16 +12,17 @@ import (
 	"time"
 
 	"pure.example/pure/pkg/record"
+	"pure.example/pure/pkg/verbose"
 )
 
-// generation bounds the cache: it holds at most twice as many names.
-const generation = 8192
+// cacheGeneration is how many names the cache takes in before it drops the older half.
+const cacheGeneration = 8192
 
 // lookupFunc may return addresses together with an error, where one of A and AAAA failed.
 type lookupFunc func(ctx context.Context, name string) ([]netip.Addr, error)
 
-// names resolves each name once, however many ask for it at the same time.
-type names struct {
+// dnsCache resolves each name once, however many ask for it at the same time.
+type dnsCache struct {
 	ask lookupFunc
 	health
 
@@ -33,15 +34,15 @@ type answer struct {
 	done  chan struct{}
 	addrs []netip.Addr
 	err   error
-	again bool // it is a second try's
+	again bool // the lookup is a second try
 
-	ownFault atomic.Bool // the lookup failed, and the resolver was then seen to work
+	nameAtFault atomic.Bool // the lookup failed, and the resolver was then seen to work
 }
 
-func newNames(ask lookupFunc) *names { return &names{ask: ask, recent: map[string]*answer{}} }
+func newDNSCache(ask lookupFunc) *dnsCache { return &dnsCache{ask: ask, recent: map[string]*answer{}} }
 
 // lookup returns the addresses of name, IPv4 first.
-func (n *names) lookup(ctx context.Context, name string, timeout time.Duration) ([]netip.Addr, error) {
+func (n *dnsCache) lookup(ctx context.Context, name string, timeout time.Duration) ([]netip.Addr, error) {
 	a, fresh := n.entry(name)
 	if fresh {
 		// The answer is shared, so the one who asked first must not be able to cancel it.
@@ -55,16 +56,18 @@ func (n *names) lookup(ctx context.Context, name string, timeout time.Duration) 
 	}
 }
 
-func (n *names) entry(name string) (a *answer, fresh bool) {
+func (n *dnsCache) entry(name string) (a *answer, fresh bool) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	if a = n.recent[name]; a != nil {
+	a = n.recent[name]
+	if a != nil {
 		return a, false
 	}
-	if a = n.old[name]; a == nil {
+	a = n.old[name]
+	if a == nil {
 		a, fresh = &answer{done: make(chan struct{})}, true
 	}
-	if len(n.recent) >= generation {
+	if len(n.recent) >= cacheGeneration {
 		n.old, n.recent = n.recent, map[string]*answer{}
 	}
 	n.recent[name] = a
@@ -73,7 +76,7 @@ func (n *names) entry(name string) (a *answer, fresh bool) {
 
 // retry asks again for a name whose lookup failed. It does so once, or a silent server would cost
 // a timeout for each URL of the host.
-func (n *names) retry(ctx context.Context, name string, timeout time.Duration) {
+func (n *dnsCache) retry(ctx context.Context, name string, timeout time.Duration) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	a := n.recent[name]
@@ -91,7 +94,7 @@ func (n *names) retry(ctx context.Context, name string, timeout time.Duration) {
 }
 
 // failure returns the finished lookup of name if it failed, or nil.
-func (n *names) failure(name string) *answer {
+func (n *dnsCache) failure(name string) *answer {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	a := n.recent[name]
@@ -109,7 +112,7 @@ func (n *names) failure(name string) *answer {
 }
 
 // forgetFailure drops a failed lookup that was no fault of the name.
-func (n *names) forgetFailure(name string) {
+func (n *dnsCache) forgetFailure(name string) {
 	if n.failure(name) == nil {
 		return
 	}
@@ -126,7 +129,7 @@ func answered(addrs []netip.Addr, err error) bool {
 	return err == nil || len(addrs) > 0 || ofHost && !failure.Unanswered() && failure.Detail == ""
 }
 
-func (n *names) fill(ctx context.Context, a *answer, name string, timeout time.Duration) {
+func (n *dnsCache) fill(ctx context.Context, a *answer, name string, timeout time.Duration) {
 	defer close(a.done)
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
@@ -140,6 +143,9 @@ func (n *names) fill(ctx context.Context, a *answer, name string, timeout time.D
 	slices.SortStableFunc(a.addrs, func(x, y netip.Addr) int { return x.BitLen() - y.BitLen() })
 	if len(a.addrs) == 0 && a.err == nil {
 		a.err = &Error{Kind: record.KindNoAddress, Phase: record.PhaseDNS}
+	}
+	if verbose.On() {
+		verbose.Log("lookup", "host", name, "addresses", a.addrs, "failure", KindOf(a.err))
 	}
 }
 

@@ -26,9 +26,11 @@ func (c *Client) Advise(v *record.Visit, run *record.Run) {
 		run.Notef("this machine has no route to some addresses, which says nothing about those sites")
 	case f.Phase == record.PhaseDNS && f.Kind != record.KindNXDomain && f.Kind != record.KindNoAddress:
 		if c.Path.Proxied() {
-			run.Notef("the resolver failed for some names; set --resolver HOST:PORT, or --resolver proxy where only the proxy can resolve")
+			run.Notef("the resolver failed for some names; set --resolver HOST:PORT, " +
+				"or --resolver proxy where only the proxy can resolve")
 		} else {
-			run.Notef("the resolver failed for some names, which says nothing about those sites; check it, or set --resolver HOST:PORT")
+			run.Notef("the resolver failed for some names, which says nothing about those sites; " +
+				"check it, or set --resolver HOST:PORT")
 		}
 	}
 }

@@ -8,15 +8,16 @@ import (
 	"pure.example/pure/pkg/record"
 )
 
-// enough is how many handshakes make a majority telling before the input has ended.
-const enough = 20
+// minHandshakes is how many handshakes are needed to judge a majority before the input has ended.
+const minHandshakes = 20
 
-func unclean(figures string) error {
+func firewallOnPath(figures string) error {
 	return &fault.Refusal{
 		Gate:    "clean-baseline",
 		Figures: figures,
-		Hint: "A baseline must not pass through the firewall. Give pvi another way out with --interface, --proxy or the " +
-			"config's egress section. Where the firewall is the only way out, leave pvi out and run pvp --no-baseline.",
+		Hint: "A baseline must not pass through the firewall. Give pvi another way out with --interface, --proxy " +
+			"or the config's egress section. Where the firewall is the only way out, " +
+			"leave pvi out and run pvp --no-baseline.",
 	}
 }
 
@@ -24,7 +25,9 @@ func unclean(figures string) error {
 func firewallSeen(v *record.Visit, ownPattern bool) error {
 	for _, hop := range v.Hops {
 		if t := hop.TLS; t != nil && (probe.SignedByDUT(t.Basis) || ownPattern && probe.NamedLikeDUT(t.Basis)) {
-			return unclean(fmt.Sprintf("%s showed a certificate from the firewall's CA %q (path: %s)", hop.Host, t.Issuer, v.Path))
+			return firewallOnPath(
+				fmt.Sprintf("%s showed a certificate from the firewall's CA %q (path: %s)", hop.Host, t.Issuer, v.Path),
+			)
 		}
 	}
 	return nil
@@ -54,5 +57,12 @@ func (n *vendorNames) check(atLeast int) error {
 	if n.handshakes < atLeast || 2*n.named <= n.handshakes {
 		return nil
 	}
-	return unclean(fmt.Sprintf("%d of %d handshakes showed an issuer with a firewall vendor's name, such as %q", n.named, n.handshakes, n.issuer))
+	return firewallOnPath(
+		fmt.Sprintf(
+			"%d of %d handshakes showed an issuer with a firewall vendor's name, such as %q",
+			n.named,
+			n.handshakes,
+			n.issuer,
+		),
+	)
 }

@@ -1,25 +1,25 @@
 package pvi
 
 import (
-	"fmt"
 	"net/http"
 
+	"pure.example/pure/pkg/fault"
 	"pure.example/pure/pkg/fetch"
 	"pure.example/pure/pkg/record"
 )
 
-// tooManySilent is how many hosts, with not one that answers, are more likely our fault than theirs.
-const tooManySilent = 5
+// maxSilentHosts is how many hosts, with not one that answers, are more likely our fault than theirs.
+const maxSilentHosts = 5
 
-// wayOut finds a run whose path led nowhere, so that its verdicts say nothing of the sites.
-type wayOut struct {
+// egressTally finds a run whose path led nowhere, so that its verdicts say nothing of the sites.
+type egressTally struct {
 	own      fetch.PathTally
 	answered bool
 	silent   map[string]bool // by host
 	cause    string
 }
 
-func (w *wayOut) add(v *record.Visit) {
+func (w *egressTally) add(v *record.Visit) {
 	w.own.Add(v)
 	f, cause := v.Failure, v.ProxyError
 	switch {
@@ -40,10 +40,10 @@ func (w *wayOut) add(v *record.Visit) {
 	w.silent[v.Hops[0].Host], w.cause = true, cause
 }
 
-func (w *wayOut) check() error {
-	if err := w.own.Err(); err != nil || w.answered || len(w.silent) < tooManySilent {
+func (w *egressTally) check() error {
+	if err := w.own.Err(); err != nil || w.answered || len(w.silent) < maxSilentHosts {
 		return err
 	}
-	return fmt.Errorf("none of %d hosts answered (%s), so this path has no way out; check it, or give pvi another "+
-		"with --interface, --proxy or the config's egress section", len(w.silent), w.cause)
+	return fault.Errorf("none of %d hosts answered (%s), so this path has no way out", len(w.silent), w.cause).
+		WithHint("Check it, or give pvi another with --interface, --proxy or the config's egress section")
 }
