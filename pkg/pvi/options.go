@@ -30,7 +30,7 @@ func (o Options) Check() error {
 	switch {
 	case o.Depth != DepthBrowser && !slices.Contains(depths, o.Depth):
 		return fault.Usagef("there is no depth %q", o.Depth).
-			WithHint("Use tls, head, fetch or browser")
+			WithHint("As the depth, use tls, head, fetch or browser")
 	case o.Concurrency < 1:
 		return fault.Usagef("the concurrency is %d", o.Concurrency).
 			WithHint("Give 1 or more")
