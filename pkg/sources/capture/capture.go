@@ -8,13 +8,15 @@ import (
 	"context"
 	"io"
 
+	"github.com/google/gopacket/layers"
+
 	"pure.example/pure/pkg/record"
 	"pure.example/pure/pkg/sources"
 )
 
 // Reader reads the captures of one run, one at a time. The zero value is ready.
 type Reader struct {
-	covers covers
+	echNames echNames
 }
 
 // Read reads a pcap or pcapng stream to its end. It is a sources.Reader.
@@ -28,12 +30,13 @@ func (r *Reader) Read(ctx context.Context, in io.Reader, run *record.Run, emit s
 
 // decoder turns the packets of one capture into sightings.
 type decoder struct {
-	run    *record.Run
-	covers *covers
-	tally
+	run      *record.Run
+	echNames *echNames
+	packetCounts
 	sightings
 	flows   flows
 	lookups lookups
+	layers  reusedLayers
 
 	now   int64  // the packet's time, in Unix seconds
 	clock uint32 // counts packets, and wraps
@@ -42,9 +45,20 @@ type decoder struct {
 	scratch []byte // a hello joined from its records, or a decrypted packet
 }
 
+// reusedLayers holds the headers that gopacket decodes. A tunnel's inner header overwrites the outer one.
+// The other protocols have no decoder there, or one that panics on a short packet.
+type reusedLayers struct {
+	ethernet layers.Ethernet
+	vlan     layers.Dot1Q
+	ipv4     layers.IPv4
+	tcp      layers.TCP
+	udp      layers.UDP
+	vxlan    layers.VXLAN
+}
+
 func (r *Reader) newDecoder(source record.Source, l limits, run *record.Run, emit sources.Emit) *decoder {
 	return &decoder{
-		run: run, covers: &r.covers, sightings: sightings{source: source, emit: emit},
+		run: run, echNames: &r.echNames, sightings: sightings{source: source, emit: emit},
 		flows: newFlows(l), lookups: lookups{limit: l.lookups},
 	}
 }
@@ -53,7 +67,8 @@ func (r *Reader) newDecoder(source record.Source, l limits, run *record.Run, emi
 func (d *decoder) packet(link uint16, frame []byte, cut bool) {
 	d.clock++
 	d.depth = 0
-	if d.counts[packets]++; cut {
+	d.counts[packets]++
+	if cut {
 		d.counts[cutPackets]++
 	}
 	d.link(link, frame)
@@ -65,7 +80,7 @@ func (d *decoder) packet(link uint16, frame []byte, cut bool) {
 // finish gives what the unfinished connections hold, and reports the counts.
 func (d *decoder) finish() error {
 	for d.flows.streams.Len() > 0 {
-		d.conclude(d.flows.oldest())
+		d.closeFlow(d.flows.oldest())
 	}
 	d.lookups.drain(d)
 	d.flush()

@@ -67,7 +67,8 @@ func TestCorpus(t *testing.T) {
 			}
 			want := slices.Clone(beyondTshark[name])
 			for row := range strings.Lines(string(rows)) {
-				if row = strings.TrimSuffix(row, "\n"); notWanted[row] == "" {
+				row = strings.TrimSuffix(row, "\n")
+				if notWanted[row] == "" {
 					want = append(want, wanted(row))
 				}
 			}

@@ -3,6 +3,7 @@ package capture
 import (
 	"strings"
 
+	"github.com/google/gopacket/layers"
 	"github.com/miekg/dns"
 
 	"pure.example/pure/pkg/record"
@@ -15,12 +16,12 @@ const (
 	resendSeconds = 30
 )
 
-// Over TCP a message follows its length.
-func opensQuestion(b []byte) bool { return opensDNS(b) && b[4]&0xf8 == 0 }
-func opensAnswer(b []byte) bool   { return opensDNS(b) && b[4]&0xf8 == 0x80 }
-func opensDNS(b []byte) bool      { return len(b) > 2+dnsHeader && be16(b[6:]) == 1 }
+// Over TCP, a DNS message comes after two bytes of length.
+func startsQuestion(b []byte) bool { return startsDNS(b) && b[4]&0xf8 == 0 }
+func startsAnswer(b []byte) bool   { return startsDNS(b) && b[4]&0xf8 == 0x80 }
+func startsDNS(b []byte) bool      { return len(b) > 2+dnsHeader && be16(b[6:]) == 1 }
 
-func (d *decoder) dnsOverTCP(f *flow, e *ends, b []byte) int {
+func (d *decoder) dnsOverTCP(f *flow, e *endpoints, b []byte) int {
 	f.state = inDNS
 	if len(b) < 2 || len(b) < 2+int(be16(b)) {
 		return 0
@@ -31,7 +32,7 @@ func (d *decoder) dnsOverTCP(f *flow, e *ends, b []byte) int {
 }
 
 // dns reads a question, or what an answer says about one.
-func (d *decoder) dns(e *ends, b []byte) {
+func (d *decoder) dns(e *endpoints, b []byte) {
 	name, end, err := dns.UnpackDomainName(b, dnsHeader)
 	if err != nil || len(b) < end+4 || be16(b[4:]) == 0 {
 		d.counts[badDNS]++
@@ -40,7 +41,7 @@ func (d *decoder) dns(e *ends, b []byte) {
 	name = strings.TrimSuffix(name, ".")
 	isAnswer, opcode, code, recordType := b[2]&0x80 != 0, int(b[2]>>3&0xf), int(b[3]&0xf), be16(b[end:])
 	if isAnswer && recordType == dns.TypeHTTPS && be16(b[6:]) > 0 {
-		d.covers.learn(b)
+		d.echNames.learn(b)
 	}
 	if isAnswer && code != dns.RcodeNameError || !isAnswer && e.toPort != portDNS {
 		return
@@ -54,9 +55,9 @@ func (d *decoder) dns(e *ends, b []byte) {
 	if isAnswer {
 		e = e.reversed()
 	}
-	l := d.lookups.get(d, e.key(protoUDP, digest(name)^uint64(be16(b))<<16^uint64(recordType)))
+	l := d.lookups.get(d, e.key(layers.IPProtocolUDP, digest(name)^uint64(be16(b))<<16^uint64(recordType)))
 	if isAnswer {
-		l.denied = true
+		l.nxdomain = true
 	} else {
 		l.name, l.client = name, e.from
 	}
@@ -68,11 +69,11 @@ func isWebName(name []byte) bool {
 
 // lookup is a question. Its answer may come first, as from another interface.
 type lookup struct {
-	key    uint64
-	name   string
-	client address
-	at     int64
-	denied bool
+	key      uint64
+	name     string
+	client   address
+	at       int64
+	nxdomain bool
 }
 
 // lookups holds back the newest questions, in case the answer is that there is no such name.
@@ -98,21 +99,21 @@ func (t *lookups) get(d *decoder, key uint64) *lookup {
 	if t.places == nil {
 		t.places = map[uint64]int{}
 	}
-	d.sightLookup(&t.ring[i])
+	d.emitLookup(&t.ring[i])
 	t.ring[i], t.places[key] = lookup{key: key, at: d.time()}, i
 	return &t.ring[i]
 }
 
 func (t *lookups) drain(d *decoder) {
 	for i := range t.ring {
-		d.sightLookup(&t.ring[i])
+		d.emitLookup(&t.ring[i])
 	}
 }
 
-func (d *decoder) sightLookup(l *lookup) {
+func (d *decoder) emitLookup(l *lookup) {
 	switch {
 	case l.name == "":
-	case l.denied:
+	case l.nxdomain:
 		d.counts[noSuchName]++
 	default:
 		start := d.origin(schemeHTTPS, []byte(l.name), 0)

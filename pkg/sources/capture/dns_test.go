@@ -84,7 +84,8 @@ func TestCoverNames(t *testing.T) {
 		{Evidence: record.EvidenceSNI, Sources: []record.Source{record.SourcePcap, record.SourceManual}},
 	} {
 		rec.Host = known
-		if r.reader.Mark(&rec); rec.Skip != nil && rec.Skip != threat {
+		r.reader.Mark(&rec)
+		if rec.Skip != nil && rec.Skip != threat {
 			t.Errorf("marked %+v", rec)
 		}
 	}

@@ -9,8 +9,8 @@ import (
 	"pure.example/pure/pkg/record"
 )
 
-// knownCovers are the public names of ECH providers.
-var knownCovers = []string{"cloudflare-ech.com", "cloudflare-esni.com"}
+// knownPublicNames are the public names of ECH (Encrypted Client Hello) providers, which hide the real SNI.
+var knownPublicNames = []string{"cloudflare-ech.com", "cloudflare-esni.com"}
 
 const (
 	// sameConfig is how many hellos must name one config. A dummy's id is random, so four agree
@@ -21,15 +21,15 @@ const (
 	maxNames   = 1 << 17
 )
 
-// covers tells cover names from the true names that browsers send beside a dummy ECH extension.
+// echNames tells ECH public names from the real names that browsers send beside a dummy (GREASE) extension.
 // No single hello shows which it is.
-type covers struct {
-	names map[uint64]*usage
+type echNames struct {
+	names map[uint64]*nameUse
 }
 
-// usage is how a name was used in hellos.
-type usage struct {
-	visited  bool   // without ECH, or with more configs than a provider has
+// nameUse is how ClientHellos used one server name.
+type nameUse struct {
+	visited  bool   // it is a real name: sent without ECH, or with more configs than a provider has
 	lastKey  uint32 // of the last hello, so that its copies count once
 	configs  []config
 	anyHello bool
@@ -40,27 +40,28 @@ type config struct {
 	published  bool // in DNS, with this name as its public name
 }
 
-func isKnownCover(name []byte) bool {
-	return slices.ContainsFunc(knownCovers, func(known string) bool { return is(name, known) })
+func isKnownPublicName(name []byte) bool {
+	return slices.ContainsFunc(knownPublicNames, func(known string) bool { return equalFold(name, known) })
 }
 
 // of returns the name's usage. Past maxNames that of a new name is not kept, so it is never marked.
-func (c *covers) of(name []byte) *usage {
+func (c *echNames) of(name []byte) *nameUse {
 	key := digest(name)
 	u := c.names[key]
 	if u != nil {
 		return u
 	}
 	if c.names == nil {
-		c.names = map[uint64]*usage{}
+		c.names = map[uint64]*nameUse{}
 	}
-	if u = new(usage); len(c.names) < maxNames || isKnownCover(name) {
+	u = new(nameUse)
+	if len(c.names) < maxNames || isKnownPublicName(name) {
 		c.names[key] = u
 	}
 	return u
 }
 
-func (u *usage) config(id uint8) *config {
+func (u *nameUse) config(id uint8) *config {
 	i := slices.IndexFunc(u.configs, func(c config) bool { return c.id == id })
 	if i < 0 {
 		i, u.configs = len(u.configs), append(u.configs, config{id: id})
@@ -68,7 +69,7 @@ func (u *usage) config(id uint8) *config {
 	return &u.configs[i]
 }
 
-func (c *covers) note(name []byte, h *hello) {
+func (c *echNames) note(name []byte, h *hello) {
 	const idAt, keyAt = 5, 8 // after the type and the cipher suite; after the key's length
 	u := c.of(name)
 	u.anyHello = true
@@ -76,7 +77,7 @@ func (c *covers) note(name []byte, h *hello) {
 	case u.visited, h.ech == nil && h.cut:
 	case len(h.ech) < keyAt+4:
 		u.visited = true
-	case isKnownCover(name), be32(h.ech[keyAt:]) == u.lastKey:
+	case isKnownPublicName(name), be32(h.ech[keyAt:]) == u.lastKey:
 	default:
 		u.lastKey = be32(h.ech[keyAt:])
 		config := u.config(h.ech[idAt])
@@ -88,7 +89,7 @@ func (c *covers) note(name []byte, h *hello) {
 }
 
 // learn reads the ECH configs in a DNS answer.
-func (c *covers) learn(answer []byte) {
+func (c *echNames) learn(answer []byte) {
 	var m dns.Msg
 	if m.Unpack(answer) != nil {
 		return
@@ -104,7 +105,7 @@ func (c *covers) learn(answer []byte) {
 	}
 }
 
-func (c *covers) learnConfigs(list cryptobyte.String) {
+func (c *echNames) learnConfigs(list cryptobyte.String) {
 	var version uint16
 	var id uint8
 	var s, skipped, name cryptobyte.String
@@ -118,8 +119,8 @@ func (c *covers) learnConfigs(list cryptobyte.String) {
 	}
 }
 
-// only reports whether every hello with this name used it as a cover.
-func (c *covers) only(name []byte) bool {
+// isPublicNameOnly reports whether every hello with this name used it as a cover.
+func (c *echNames) isPublicNameOnly(name []byte) bool {
 	u := c.names[digest(name)]
 	if u == nil || u.visited || !u.anyHello {
 		return false
@@ -131,13 +132,13 @@ func (c *covers) only(name []byte) bool {
 		}
 		used = used || config.hellos > 0
 	}
-	return used || isKnownCover(name)
+	return used || isKnownPublicName(name)
 }
 
 // Mark skips a record whose host was only ever an ECH cover name. That is known only once every
 // source has been merged, so it is no part of a sighting.
 func (r *Reader) Mark(rec *record.Record) {
-	if rec.Evidence == record.EvidenceSNI && r.covers.only([]byte(rec.Host)) &&
+	if rec.Evidence == record.EvidenceSNI && r.echNames.isPublicNameOnly([]byte(rec.Host)) &&
 		!slices.ContainsFunc(rec.Sources, func(s record.Source) bool { return !s.Observed() }) {
 		rec.SetSkip(record.StageDiscover, record.ReasonCover, "a cover name; the site is hidden")
 	}

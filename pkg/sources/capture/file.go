@@ -5,10 +5,10 @@ import (
 	"context"
 	"encoding/binary"
 	"errors"
-	"fmt"
 	"io"
 
 	"pure.example/pure/pkg/fault"
+	"pure.example/pure/pkg/verbose"
 )
 
 // maxRecord is the largest packet record: twice libpcap's largest snap length.
@@ -124,6 +124,7 @@ func (f *file) pcapHeader(order binary.ByteOrder) error {
 		return err
 	}
 	f.link, f.recordHeader = uint16(order.Uint32(header[20:])), 16
+	verbose.Log("capture", "format", "pcap", "link_type", f.link)
 	if order.Uint32(header) == magicPatched {
 		f.recordHeader = 24
 	}
@@ -146,5 +147,6 @@ func (f *file) skip(n int) error {
 }
 
 func (f *file) damaged(why string) error {
-	return fmt.Errorf("the capture is damaged at byte %d: %s\nCopy it again in binary mode, or read what comes before: head -c %[1]d of the unpacked file", f.offset, why)
+	return fault.Errorf("the capture is damaged at byte %d: %s", f.offset, why).
+		WithHint("Copy it again in binary mode, or read what comes before: head -c %d of the unpacked file", f.offset)
 }

@@ -11,7 +11,7 @@ type limits struct {
 
 var defaultLimits = limits{flows: 1 << 17, budget: 4 << 20, lookups: 1 << 13}
 
-// ways is how many places of the table a flow can have.
+// ways is how many slots of the table a flow's key can map to.
 const ways = 4
 
 type state uint8
@@ -40,9 +40,9 @@ type flow struct {
 	mark        uint32 // a digest of a tunnel's host, or of a QUIC connection id
 	tunnelPort  uint16 // where a proxy was asked to connect
 	state       state
-	spoke       bool  // it has sent a request or a hello
+	sentRequest bool  // the client has sent a request or a ClientHello
 	preamble    bool  // it began in another protocol
-	strays      uint8 // segments met while seeking
+	outOfOrder  uint8 // segments met while seeking
 }
 
 func (f *flow) reading() bool { return f.state >= atMessage && f.state <= inDNS }
@@ -57,13 +57,13 @@ type flows struct {
 
 func newFlows(l limits) flows { return flows{table: make([]flow, l.flows), budget: l.budget} }
 
-func (t *flows) places(key uint64) []flow {
+func (t *flows) slots(key uint64) []flow {
 	i := int(key>>32) & (len(t.table) - ways)
 	return t.table[i : i+ways]
 }
 
 func (t *flows) find(key uint64) *flow {
-	places := t.places(key)
+	places := t.slots(key)
 	for i := range places {
 		if places[i].key == key {
 			return &places[i]
@@ -75,9 +75,9 @@ func (t *flows) find(key uint64) *flow {
 func (t *flows) oldest() *flow { return t.streams.Front().Value.(*flow) }
 
 // streamOf returns the flow's stream, made if need be. A call of account or release must follow.
-func (t *flows) streamOf(f *flow, e *ends) *stream {
+func (t *flows) streamOf(f *flow, e *endpoints) *stream {
 	if f.stream == nil {
-		f.stream = &stream{ends: *e, place: t.streams.PushBack(f)}
+		f.stream = &stream{endpoints: *e, place: t.streams.PushBack(f)}
 	}
 	return f.stream
 }
@@ -103,10 +103,10 @@ func (t *flows) release(f *flow) {
 func (d *decoder) open(old *flow, key uint64, s state) *flow {
 	f := old
 	if f == nil {
-		f = d.leastUseful(d.flows.places(key))
+		f = d.leastUseful(d.flows.slots(key))
 		d.evict(f)
 	} else {
-		d.conclude(f)
+		d.closeFlow(f)
 	}
 	*f = flow{key: key, state: s}
 	return f
@@ -135,19 +135,19 @@ func (d *decoder) touch(f *flow) { f.used, f.at = d.clock, uint32(d.now) }
 // idle returns the seconds between this packet and the flow's last. Time may run backwards in a file.
 func (d *decoder) idle(f *flow) uint32 { return min(uint32(d.now)-f.at, f.at-uint32(d.now)) }
 
-// stale is after how many idle seconds a flow is over: nothing of it is resent any more.
-const stale = 120
+// staleSeconds is after how many idle seconds a flow is over: nothing of it is resent any more.
+const staleSeconds = 120
 
 // evict concludes a flow to make room.
 func (d *decoder) evict(f *flow) {
-	if f.stream != nil && f.state != seeking && f.state != inFragments && d.idle(f) <= stale {
+	if f.stream != nil && f.state != seeking && f.state != inFragments && d.idle(f) <= staleSeconds {
 		d.counts[evicted]++
 	}
-	d.conclude(f)
+	d.closeFlow(f)
 }
 
-// conclude gives what can be had of a flow's unfinished message, and frees it.
-func (d *decoder) conclude(f *flow) {
+// closeFlow emits what a flow's unfinished message holds, and frees the message.
+func (d *decoder) closeFlow(f *flow) {
 	s := f.stream
 	if s == nil {
 		return
@@ -161,8 +161,8 @@ func (d *decoder) conclude(f *flow) {
 	case inQUIC:
 		d.quicHello(f, true)
 	default:
-		d.drain(f, &s.ends, true)
-		d.abandon(f, &s.ends)
+		d.drain(f, &s.endpoints, true)
+		d.abandon(f, &s.endpoints)
 	}
 	d.now = now
 	d.flows.release(f)

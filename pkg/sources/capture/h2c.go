@@ -46,7 +46,7 @@ func (c *h2c) field(h hpack.HeaderField) {
 }
 
 // h2Frame reads a frame of headers, and passes over any other.
-func (d *decoder) h2Frame(f *flow, e *ends, b []byte) int {
+func (d *decoder) h2Frame(f *flow, e *endpoints, b []byte) int {
 	const headers, continuation, endHeaders = 1, 9, 0x04
 	if len(b) < 9 {
 		return 0
@@ -62,12 +62,14 @@ func (d *decoder) h2Frame(f *flow, e *ends, b []byte) int {
 		part, ok = headerBlock(part, flags)
 	}
 	c.block = append(c.block, part...)
-	if ok = ok && len(c.block) <= maxMessage; ok && flags&endHeaders != 0 {
-		if ok = c.decode(); ok && c.request.method != nil { // trailers have none
+	ok = ok && len(c.block) <= maxMessage
+	if ok && flags&endHeaders != 0 {
+		ok = c.decode()
+		if ok && c.request.method != nil { // trailers have none
 			if string(c.request.method) == "CONNECT" && c.request.target == nil {
 				c.request.target = c.request.host
 			}
-			d.sightRequest(f, e, &c.request)
+			d.emitRequest(f, e, &c.request)
 			f.tunnelPort = 0 // a tunnel is one stream's, not the connection's
 		}
 		c.request = request{}

@@ -48,7 +48,8 @@ var smallLimits = limits{flows: 64, budget: 256 << 10, lookups: 4}
 func decode(feed func(*decoder) error) result {
 	r, run := result{reader: new(Reader), hits: map[string]int{}}, new(record.Run)
 	d := r.reader.newDecoder(record.SourcePcap, smallLimits, run, r.emit)
-	if r.err = feed(d); r.err == nil {
+	r.err = feed(d)
+	if r.err == nil {
 		r.err = d.finish()
 		if d.flows.held != 0 {
 			panic(fmt.Sprint(d.flows.held, " bytes are still charged"))

@@ -16,17 +16,19 @@ func methodLength(b []byte) int {
 	return n
 }
 
-func opensRequest(b []byte) bool {
+func startsRequest(b []byte) bool {
 	n := methodLength(b)
 	if n < 3 || len(b) < n+2 || b[n] != ' ' {
 		return false
 	}
 	target := b[n+1:]
-	return target[0] == '/' || target[0] == '*' || string(b[:n]) == "CONNECT" || is(target[:min(4, len(target))], "http")
+	return target[0] == '/' || target[0] == '*' || string(b[:n]) == "CONNECT" || equalFold(target[:min(4, len(target))], "http")
 }
 
-// is compares without regard to letter case.
-func is(b []byte, word string) bool { return len(b) == len(word) && bytes.EqualFold(b, []byte(word)) }
+// equalFold compares without regard to letter case.
+func equalFold(b []byte, word string) bool {
+	return len(b) == len(word) && bytes.EqualFold(b, []byte(word))
+}
 
 // cutLine returns the first line of b, if it is whole, and what follows it.
 func cutLine(b []byte) (line, rest []byte, whole bool) {
@@ -63,41 +65,42 @@ func parseHead(b []byte) (h head, ok bool) {
 	}
 	h.method, h.target = line[:n], bytes.Trim(line[n:end], " ")
 	for {
-		if line, rest, whole = cutLine(rest); !whole {
+		line, rest, whole = cutLine(rest)
+		if !whole {
 			return h, true
 		} else if len(line) == 0 {
 			h.size = len(b) - len(rest)
 			return h, true
 		}
 		switch name, value, _ := bytes.Cut(line, []byte(":")); {
-		case is(name, "host") && h.host == nil:
+		case equalFold(name, "host") && h.host == nil:
 			h.host = bytes.TrimSpace(value)
-		case is(name, "content-length"):
+		case equalFold(name, "content-length"):
 			h.body, _ = strconv.ParseUint(string(bytes.TrimSpace(value)), 10, 64)
-		case is(name, "transfer-encoding"):
-			h.chunked = is(bytes.TrimSpace(value[bytes.LastIndexByte(value, ',')+1:]), "chunked")
+		case equalFold(name, "transfer-encoding"):
+			h.chunked = equalFold(bytes.TrimSpace(value[bytes.LastIndexByte(value, ',')+1:]), "chunked")
 		}
 	}
 }
 
 // request reads an HTTP/1 request, or the preface of HTTP/2.
-func (d *decoder) request(f *flow, e *ends, b []byte) int {
+func (d *decoder) request(f *flow, e *endpoints, b []byte) int {
 	if n := min(len(b), len(h2Preface)); string(b[:n]) == h2Preface[:n] {
 		if n < len(h2Preface) {
 			return 0
 		}
-		f.state, f.spoke = inH2, true
+		f.state, f.sentRequest = inH2, true
 		d.flows.streamOf(f, e).h2 = newH2C()
 		return n
 	}
 	h, ok := parseHead(b)
 	if !ok {
-		d.other(f, b)
+		d.otherProtocol(f, b)
 	}
 	if h.size == 0 {
 		return 0
 	}
-	d.sightRequest(f, e, &h.request)
+	d.emitRequest(f, e, &h.request)
 	if h.chunked {
 		f.state = atChunk
 		return h.size
@@ -106,9 +109,9 @@ func (d *decoder) request(f *flow, e *ends, b []byte) int {
 }
 
 // cutRequest gives the URL of a request that never ended, if its target and host are whole.
-func (d *decoder) cutRequest(f *flow, e *ends, b []byte) {
+func (d *decoder) cutRequest(f *flow, e *endpoints, b []byte) {
 	if h, _ := parseHead(b); len(h.target) > 0 && (h.host != nil || h.target[0] != '/') {
-		d.sightRequest(f, e, &h.request)
+		d.emitRequest(f, e, &h.request)
 	} else {
 		d.counts[cutRequests]++
 	}

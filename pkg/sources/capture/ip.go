@@ -2,33 +2,12 @@ package capture
 
 import (
 	"encoding/binary"
+	"math"
 	"math/bits"
 	"net/netip"
-)
 
-// ipProtocol says what follows an IP header. The headers are read here and not by gopacket/layers,
-// whose tables cost every command of pure 5 ms at start-up.
-type ipProtocol uint8
-
-const (
-	protoIPv6HopByHop    ipProtocol = 0
-	protoICMPv4          ipProtocol = 1
-	protoIGMP            ipProtocol = 2
-	protoIPv4            ipProtocol = 4
-	protoTCP             ipProtocol = 6
-	protoUDP             ipProtocol = 17
-	protoIPv6            ipProtocol = 41
-	protoIPv6Routing     ipProtocol = 43
-	protoIPv6Fragment    ipProtocol = 44
-	protoGRE             ipProtocol = 47
-	protoAH              ipProtocol = 51
-	protoICMPv6          ipProtocol = 58
-	protoNoNextHeader    ipProtocol = 59
-	protoIPv6Destination ipProtocol = 60
-	protoOSPF            ipProtocol = 89
-	protoEtherIP         ipProtocol = 97
-	protoVRRP            ipProtocol = 112
-	protoMPLSInIP        ipProtocol = 137
+	"github.com/google/gopacket"
+	"github.com/google/gopacket/layers"
 )
 
 // address is an IPv6 address, or an IPv4 one mapped into it.
@@ -47,18 +26,18 @@ func (a address) appendTo(text []byte) []byte {
 	return netip.AddrFrom16(b).Unmap().AppendTo(text)
 }
 
-// ends is one direction of a connection. Tags and tunnels are no part of it, since a mirror
+// endpoints identifies one direction of a connection. It leaves out tags and tunnels, since a mirror
 // delivers one packet under several.
-type ends struct {
+type endpoints struct {
 	from, to         address
 	fromPort, toPort uint16
 }
 
-func (e *ends) reversed() *ends { return &ends{e.to, e.from, e.toPort, e.fromPort} }
+func (e *endpoints) reversed() *endpoints { return &endpoints{e.to, e.from, e.toPort, e.fromPort} }
 
-// key stands for the ends and for what else tells flows apart. It is never 0. It has no seed, so
+// key hashes the endpoints with whatever else tells flows apart. It is never 0. It has no seed, so
 // that a full table gives up the same flows in every run.
-func (e *ends) key(protocol ipProtocol, more uint64) uint64 {
+func (e *endpoints) key(protocol layers.IPProtocol, more uint64) uint64 {
 	h := mix(uint64(protocol)<<32 | uint64(e.fromPort)<<16 | uint64(e.toPort))
 	return mix(mix(mix(mix(mix(h^e.from.high)^e.from.low)^e.to.high)^e.to.low)^more) | 1
 }
@@ -89,77 +68,78 @@ func (d *decoder) ip(b []byte) {
 	case !d.has(b, 20) || !d.descend():
 	case b[0]>>4 == 4:
 		d.ipv4(b)
-	case d.sound(b[0]>>4 == 6) && d.has(b, 40):
+	case d.validOrCount(b[0]>>4 == 6) && d.has(b, 40):
 		d.ipv6(b)
 	}
 }
 
 func (d *decoder) ipv4(b []byte) {
-	header, size := 4*int(b[0]&15), int(be16(b[2:]))
-	if size == 0 { // offloaded, and perhaps over 64 KiB
-		size = len(b)
-	}
-	if !d.sound(header >= 20 && header <= min(size, len(b))) {
+	ip := &d.layers.ipv4
+	// gopacket reports a bad option as an error, but sets the payload first.
+	_ = ip.DecodeFromBytes(b[:min(len(b), math.MaxUint16)], gopacket.NilDecodeFeedback)
+	if !d.validOrCount(ip.Payload != nil) {
 		return
 	}
-	e, payload, missing := ends{from: address4(b[12:]), to: address4(b[16:])}, b[header:min(size, len(b))], max(0, size-len(b))
-	if more, offset := b[6]&0x20 != 0, be16(b[6:])&0x1fff; more || offset != 0 {
-		d.fragment(&e, ipProtocol(b[9]), uint32(be16(b[4:])), segment{uint32(offset) * 8, payload, missing}, more)
+	payload, missing := ip.Payload, max(0, int(ip.Length)-len(b))
+	if be16(b[2:]) == 0 { // an offloaded packet may be over 64 KiB, where gopacket's length wraps
+		payload = b[len(ip.Contents):]
+	}
+	e := endpoints{from: address4(ip.SrcIP), to: address4(ip.DstIP)}
+	if more := ip.Flags&layers.IPv4MoreFragments != 0; more || ip.FragOffset != 0 {
+		d.fragment(&e, ip.Protocol, uint32(ip.Id), segment{uint32(ip.FragOffset) * 8, payload, missing}, more)
 	} else {
-		d.transport(&e, ipProtocol(b[9]), payload, missing)
+		d.transport(&e, ip.Protocol, payload, missing)
 	}
 }
 
+// ipv6 is read here because gopacket refuses an offloaded packet, whose length is 0.
 func (d *decoder) ipv6(b []byte) {
-	e, payload, missing := ends{from: address6(b[8:]), to: address6(b[24:])}, b[40:], 0
+	e, payload, missing := endpoints{from: address6(b[8:]), to: address6(b[24:])}, b[40:], 0
 	if size := int(be16(b[4:])); size > 0 {
 		payload, missing = payload[:min(size, len(payload))], max(0, size-len(payload))
 	}
-	d.transport(&e, ipProtocol(b[6]), payload, missing)
+	d.transport(&e, layers.IPProtocol(b[6]), payload, missing)
 }
 
 // transport reads the payload of an IP packet, of which the capture lacks the last missing bytes.
-func (d *decoder) transport(e *ends, protocol ipProtocol, b []byte, missing int) {
+func (d *decoder) transport(e *endpoints, protocol layers.IPProtocol, b []byte, missing int) {
 	switch protocol {
-	case protoTCP:
-		if d.has(b, 20) && d.sound(b[12]>>4 >= 5) && d.has(b, 4*int(b[12]>>4)) {
-			e.fromPort, e.toPort = be16(b), be16(b[2:])
-			d.tcp(e, b[13], segment{be32(b[4:]), b[4*int(b[12]>>4):], missing})
+	case layers.IPProtocolTCP:
+		tcp := &d.layers.tcp
+		tcp.Payload = nil
+		_ = tcp.DecodeFromBytes(b, gopacket.NilDecodeFeedback) // a bad option is an error that leaves the payload
+		if d.validOrCount(tcp.Payload != nil) {
+			e.fromPort, e.toPort = uint16(tcp.SrcPort), uint16(tcp.DstPort)
+			d.tcp(e, tcp, segment{tcp.Seq, tcp.Payload, missing})
 		}
-	case protoUDP:
-		if !d.has(b, 8) {
-			return
+	case layers.IPProtocolUDP:
+		if udp := &d.layers.udp; d.decodes(udp, b) {
+			e.fromPort, e.toPort = uint16(udp.SrcPort), uint16(udp.DstPort)
+			d.udp(e, udp.Payload)
 		}
-		if size := int(be16(b[4:])); size > 0 { // a jumbogram has none
-			b = b[:min(size, len(b))]
-		}
-		if d.has(b, 8) {
-			e.fromPort, e.toPort = be16(b), be16(b[2:])
-			d.udp(e, b[8:])
-		}
-	case protoIPv4, protoIPv6:
+	case layers.IPProtocolIPv4, layers.IPProtocolIPv6:
 		d.ip(b)
-	case protoGRE:
+	case layers.IPProtocolGRE:
 		d.gre(b)
-	case protoMPLSInIP:
+	case layers.IPProtocolMPLSInIP:
 		d.etherType(etherMPLS, b)
-	case protoEtherIP:
+	case layers.IPProtocolEtherIP:
 		d.ethernet(after(b, 2))
-	case protoIPv6HopByHop, protoIPv6Routing, protoIPv6Destination:
+	case layers.IPProtocolIPv6HopByHop, layers.IPProtocolIPv6Routing, layers.IPProtocolIPv6Destination:
 		if d.has(b, 8) && d.descend() {
-			d.transport(e, ipProtocol(b[0]), after(b, 8+8*int(b[1])), missing)
+			d.transport(e, layers.IPProtocol(b[0]), after(b, 8+8*int(b[1])), missing)
 		}
-	case protoAH:
+	case layers.IPProtocolAH:
 		if d.has(b, 8) && d.descend() {
-			d.transport(e, ipProtocol(b[0]), after(b, 8+4*int(b[1])), missing)
+			d.transport(e, layers.IPProtocol(b[0]), after(b, 8+4*int(b[1])), missing)
 		}
-	case protoIPv6Fragment:
+	case layers.IPProtocolIPv6Fragment:
 		if d.has(b, 8) && d.descend() {
-			d.fragment(e, ipProtocol(b[0]), be32(b[4:]), segment{uint32(be16(b[2:]) &^ 7), b[8:], missing}, b[3]&1 != 0)
+			d.fragment(e, layers.IPProtocol(b[0]), be32(b[4:]), segment{uint32(be16(b[2:]) &^ 7), b[8:], missing}, b[3]&1 != 0)
 		}
-	case protoICMPv4, protoICMPv6: // what an error quotes is no visit
-	case protoIGMP, protoOSPF, protoVRRP, protoNoNextHeader:
+	case layers.IPProtocolICMPv4, layers.IPProtocolICMPv6: // a packet that an ICMP error quotes is not a visit
+	case layers.IPProtocolIGMP, layers.IPProtocolOSPF, layers.IPProtocolVRRP, layers.IPProtocolNoNextHeader:
 	default:
-		d.strange("IP protocol %d", uint16(protocol))
+		d.countUnknown("IP protocol %d", uint16(protocol))
 	}
 }

@@ -2,6 +2,8 @@ package capture
 
 import (
 	"encoding/binary"
+
+	"github.com/google/gopacket"
 )
 
 // The link types, as pcap numbers them.
@@ -26,7 +28,7 @@ const (
 	linkSLL2      = 276
 )
 
-// The EtherTypes that more than one layer names.
+// The EtherTypes that are named in several places.
 const (
 	etherIPv4    = 0x0800
 	etherIPv6    = 0x86dd
@@ -45,9 +47,9 @@ func be32(b []byte) uint32 { return binary.BigEndian.Uint32(b) }
 func after(b []byte, n int) []byte { return b[min(n, len(b)):] }
 
 // has reports whether b holds a header of n bytes, and counts the packet if not.
-func (d *decoder) has(b []byte, n int) bool { return d.sound(len(b) >= n) }
+func (d *decoder) has(b []byte, n int) bool { return d.validOrCount(len(b) >= n) }
 
-func (d *decoder) sound(ok bool) bool {
+func (d *decoder) validOrCount(ok bool) bool {
 	if !ok {
 		d.counts[badPackets]++
 	}
@@ -56,7 +58,8 @@ func (d *decoder) sound(ok bool) bool {
 
 // descend reports whether the packet may have one more header.
 func (d *decoder) descend() bool {
-	if d.depth++; d.depth > maxDepth {
+	d.depth++
+	if d.depth > maxDepth {
 		d.counts[deepPackets]++
 	}
 	return d.depth <= maxDepth
@@ -75,11 +78,11 @@ func (d *decoder) link(link uint16, b []byte) {
 	case linkPPPoE:
 		d.etherType(etherPPPoE, b)
 	case linkCiscoHDLC:
-		d.typed(b, 2, 4)
+		d.withEtherType(b, 2, 4)
 	case linkSLL:
-		d.typed(b, 14, 16)
+		d.withEtherType(b, 14, 16)
 	case linkSLL2:
-		d.typed(b, 0, 20)
+		d.withEtherType(b, 0, 20)
 	case linkNFLOG:
 		d.nflog(after(b, 4))
 	case linkWiFi:
@@ -93,19 +96,28 @@ func (d *decoder) link(link uint16, b []byte) {
 			d.link(binary.LittleEndian.Uint16(b[4:]), after(b, int(binary.LittleEndian.Uint16(b[2:]))))
 		}
 	default:
-		d.counts[strangeLinks]++
+		d.counts[unknownLinks]++
 		d.lastLink = link
 	}
 }
 
-// typed reads a header of size bytes that has an EtherType at the given place.
-func (d *decoder) typed(b []byte, at, size int) {
+// withEtherType reads a header of size bytes that has an EtherType at the given place.
+func (d *decoder) withEtherType(b []byte, at, size int) {
 	if d.has(b, size) {
 		d.etherType(be16(b[at:]), b[size:])
 	}
 }
 
-func (d *decoder) ethernet(b []byte) { d.typed(b, 12, 14) }
+// decodes fills a layer from b, and counts the packet if it cannot.
+func (d *decoder) decodes(layer gopacket.DecodingLayer, b []byte) bool {
+	return d.validOrCount(layer.DecodeFromBytes(b, gopacket.NilDecodeFeedback) == nil)
+}
+
+func (d *decoder) ethernet(b []byte) {
+	if eth := &d.layers.ethernet; d.decodes(eth, b) {
+		d.etherType(uint16(eth.EthernetType), eth.Payload)
+	}
+}
 
 func (d *decoder) etherType(etherType uint16, b []byte) {
 	if !d.descend() {
@@ -114,8 +126,10 @@ func (d *decoder) etherType(etherType uint16, b []byte) {
 	switch etherType {
 	case etherIPv4, etherIPv6:
 		d.ip(b)
-	case 0x8100, 0x88a8, 0x9100:
-		d.typed(b, 2, 4)
+	case 0x8100, 0x88a8, 0x9100: // VLAN tags
+		if tag := &d.layers.vlan; d.decodes(tag, b) {
+			d.etherType(uint16(tag.Type), tag.Payload)
+		}
 	case etherBridged:
 		d.ethernet(b)
 	case etherMPLS, 0x8848:
@@ -125,23 +139,23 @@ func (d *decoder) etherType(etherType uint16, b []byte) {
 	case 0x880b: // PPTP's
 		d.ppp(b)
 	case 0x8909: // Cisco's security group tag
-		d.typed(b, 6, 8)
+		d.withEtherType(b, 6, 8)
 	case 0x8926: // VN-Tag
-		d.typed(b, 4, 6)
-	case 0x0806, 0x8035, 0x8808, 0x8809, 0x8863, 0x888e, 0x88cc, 0x88f7, 0x9000: // ARP and other housekeeping
+		d.withEtherType(b, 4, 6)
+	case 0x0806, 0x8035, 0x8808, 0x8809, 0x8863, 0x888e, 0x88cc, 0x88f7, 0x9000: // ARP and other control protocols
 	default:
 		if etherType < 0x600 { // a length
 			d.llc(b)
 		} else {
-			d.strange("EtherType %#04x", etherType)
+			d.countUnknown("EtherType %#04x", etherType)
 		}
 	}
 }
 
-// llc follows a SNAP header. All else on LLC is the talk of switches.
+// llc follows a SNAP header. Other LLC frames are switches' control traffic.
 func (d *decoder) llc(b []byte) {
 	if len(b) >= 8 && string(b[:6]) == "\xaa\xaa\x03\x00\x00\x00" {
-		d.typed(b, 6, 8)
+		d.withEtherType(b, 6, 8)
 	}
 }
 
@@ -179,7 +193,7 @@ func (d *decoder) ppp(b []byte) {
 	case protocol == 0x281:
 		d.etherType(etherMPLS, b[size:])
 	case protocol < 0x8000: // the rest is link control
-		d.strange("PPP protocol %#04x", protocol)
+		d.countUnknown("PPP protocol %#04x", protocol)
 	}
 }
 
@@ -206,7 +220,7 @@ func (d *decoder) wifi(b []byte) {
 		return
 	}
 	if b[1]&0x40 != 0 {
-		d.strange("encrypted 802.%d", 11)
+		d.countUnknown("encrypted 802.%d", 11)
 		return
 	}
 	size := 24

@@ -10,6 +10,7 @@ import (
 
 	"github.com/google/gopacket"
 	"github.com/google/gopacket/layers"
+	"github.com/google/gopacket/pcapgo"
 	"pgregory.net/rapid"
 
 	"pure.example/pure/internal/lab"
@@ -99,8 +100,8 @@ func TestUnknownIsCounted(t *testing.T) {
 		frames = append(frames, join(12, []byte{0x70, byte(i)}, 50))
 	}
 	read(frames...).want(t).counts(t, map[string]int64{
-		counterNames[badPackets]: 1, "packets of IP protocol 50": 1, counterNames[deepPackets]: 1, counterNames[strangeQUIC]: 1,
-		counterNames[sealedQUIC]: 1, "packets of EtherType 0x7000": 1, "packets of further protocols": 13, CountPackets: 27,
+		counterNames[badPackets]: 1, "packets of IP protocol 50": 1, counterNames[deepPackets]: 1, counterNames[unknownQUIC]: 1,
+		counterNames[undecryptedQUIC]: 1, "packets of EtherType 0x7000": 1, "packets of further protocols": 13, CountPackets: 27,
 	})
 	if err := readBytes(pcapOf(220, frame)).err; err == nil || !strings.Contains(err.Error(), "link type 220") {
 		t.Errorf("a USB capture gives %v", err)
@@ -148,4 +149,39 @@ func TestFragments(t *testing.T) {
 		read(twice...).want(t, "sni https://a.test/").counts(t, map[string]int64{counterNames[lostFragments]: 0})
 		read(parts[1:]...).want(t).counts(t, map[string]int64{counterNames[lostFragments]: 1})
 	})
+}
+
+// These faults of gopacket are why pure reads some headers itself. If one is mended, that code can go.
+func TestWhatGopacketGetsWrong(t *testing.T) {
+	panics := func(decoder gopacket.Decoder) (panicked bool) {
+		defer func() { panicked = recover() != nil }()
+		for i := range 32 {
+			size := i / 2
+			short := bytes.Repeat([]byte{byte(i % 2 * 0xff)}, size)
+			gopacket.NewPacket(short[:size:size], decoder, gopacket.DecodeOptions{SkipDecodeRecovery: true, NoCopy: true})
+		}
+		return false
+	}
+	for _, layer := range []gopacket.LayerType{
+		layers.LayerTypeGRE, layers.LayerTypeERSPANII, layers.LayerTypeGeneve, layers.LayerTypeGTPv1U,
+		layers.LayerTypeRadioTap, layers.LayerTypeEtherIP, layers.LayerTypeMPLS, layers.LayerTypePPP,
+	} {
+		if !panics(layer) {
+			t.Errorf("%v survives short packets", layer)
+		}
+	}
+	offloaded := lab.NewFlow("[fd00::1]:40000", "[fd00::2]:80").Segment(1, get("a.test", "/"))[14:]
+	offloaded[4], offloaded[5] = 0, 0
+	if new(layers.IPv6).DecodeFromBytes(offloaded, gopacket.NilDecodeFeedback) == nil {
+		t.Error("it takes an offloaded IPv6 packet")
+	}
+	if r, err := pcapgo.NewReader(bytes.NewReader(pcapOf(linkSLL2))); err != nil || r.LinkType() != linkSLL2&0xff {
+		t.Errorf("it reads the link type of SLL2 whole: %v", err)
+	}
+}
+
+func TestABadOptionLosesNoPayload(t *testing.T) {
+	frame := client(80).Segment(1, join("\x02\x00\x00\x00", get("a.test", "/")))
+	frame[14+20+12] += 1 << 4 // the payload's first bytes become a TCP option of length 0
+	read(frame).want(t, "url http://a.test/")
 }

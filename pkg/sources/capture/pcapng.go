@@ -3,6 +3,8 @@ package capture
 import (
 	"encoding/binary"
 	"math"
+
+	"pure.example/pure/pkg/verbose"
 )
 
 // The block types of pcapng.
@@ -118,6 +120,7 @@ func (f *file) addInterface(body []byte) (ok bool) {
 		}
 		options = after(options, 4+padded(size))
 	}
+	verbose.Log("capture", "format", "pcapng", "link_type", in.link)
 	f.interfaces = append(f.interfaces, in)
 	return true
 }

@@ -3,6 +3,7 @@ package capture
 import (
 	"bytes"
 
+	"github.com/google/gopacket/layers"
 	"golang.org/x/crypto/cryptobyte"
 )
 
@@ -18,7 +19,7 @@ type longPacket struct {
 }
 
 // quic reads the Initial packets of a datagram.
-func (d *decoder) quic(e *ends, b []byte) {
+func (d *decoder) quic(e *endpoints, b []byte) {
 	if len(b) < 20 || d.googleQUIC(e, b) {
 		return
 	}
@@ -26,14 +27,14 @@ func (d *decoder) quic(e *ends, b []byte) {
 		p := longPacket{version: versionOf(be32(b[1:]))}
 		if p.version == nil {
 			if first && e.toPort == portHTTPS && len(b) >= minInitial {
-				d.counts[strangeQUIC]++
+				d.counts[unknownQUIC]++
 			}
 			return
 		}
 		initial := b[0]>>4&3 == p.version.initialType
 		if !p.parse(b, initial) {
 			if initial {
-				d.counts[sealedQUIC]++
+				d.counts[undecryptedQUIC]++
 			}
 			return
 		}
@@ -83,14 +84,14 @@ func readSized(s *cryptobyte.String, out *[]byte) bool {
 
 // initial adds a packet to its connection's hello. The client's own id tells apart the connections
 // of one socket. The keys are those of the first id that it gave the server, until a Retry.
-func (d *decoder) initial(e *ends, p *longPacket) {
-	key, id := e.key(protoUDP, digest([]byte(p.from))), uint32(digest([]byte(p.to)))
+func (d *decoder) initial(e *endpoints, p *longPacket) {
+	key, id := e.key(layers.IPProtocolUDP, digest([]byte(p.from))), uint32(digest([]byte(p.to)))
 	f := d.flows.find(key)
-	current := f != nil && d.idle(f) <= stale
+	current := f != nil && d.idle(f) <= staleSeconds
 	switch {
 	case current && f.state == done && f.mark == id:
 		return
-	case f == nil && d.flows.find(e.reversed().key(protoUDP, digest([]byte(p.to)))) != nil: // the server's
+	case f == nil && d.flows.find(e.reversed().key(layers.IPProtocolUDP, digest([]byte(p.to)))) != nil: // the server's
 		return
 	}
 	var frames []byte
@@ -99,15 +100,16 @@ func (d *decoder) initial(e *ends, p *longPacket) {
 	}
 	if frames == nil {
 		keys := p.version.keys(p.to)
-		if frames = keys.open(p, &d.scratch); frames == nil {
+		frames = keys.open(p, &d.scratch)
+		if frames == nil {
 			if !current {
-				d.counts[sealedQUIC]++
+				d.counts[undecryptedQUIC]++
 			}
 			return
 		}
 		var random uint32
 		if current {
-			d.conclude(f)
+			d.closeFlow(f)
 			random = f.first
 		}
 		f = d.open(f, key, inQUIC)
@@ -115,11 +117,12 @@ func (d *decoder) initial(e *ends, p *longPacket) {
 		d.flows.streamOf(f, e).keys = keys
 	}
 	d.touch(f)
-	within := f.stream.joinFrames(frames) && !f.stream.overworked()
+	within := f.stream.joinFrames(frames) && !f.stream.exceedsParseLimit()
 	if !within {
 		d.counts[tooLong]++
 	}
-	if d.quicHello(f, !within); f.state == done {
+	d.quicHello(f, !within)
+	if f.state == done {
 		d.flows.release(f)
 	} else {
 		d.flows.account(f)
@@ -161,19 +164,21 @@ func (d *decoder) quicHello(f *flow, last bool) {
 	var random uint32
 	switch {
 	case hasPrefix(s.buf, googleHello):
-		if h = parseGoogleHello(s.buf); h.cut && !last {
+		h = parseGoogleHello(s.buf)
+		if h.cut && !last {
 			return
 		}
 	case !last && !isWhole(s.buf):
 		return
 	default:
-		if h = parseHello(s.buf); len(s.buf) >= 10 {
+		h = parseHello(s.buf)
+		if len(s.buf) >= 10 {
 			random = be32(s.buf[6:])
 		}
 	}
 	f.state = done
 	if random == 0 || random != f.first {
-		d.sightHello(f, &s.ends, h)
+		d.emitHello(f, &s.endpoints, h)
 	}
 	if h.name != nil {
 		f.first = random

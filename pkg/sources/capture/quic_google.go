@@ -3,12 +3,14 @@ package capture
 import (
 	"bytes"
 	"encoding/binary"
+
+	"github.com/google/gopacket/layers"
 )
 
 const googleHello = "CHLO"
 
 // googleQUIC reads Google's QUIC up to Q046, whose hello is in the clear, and reports whether b is that.
-func (d *decoder) googleQUIC(e *ends, b []byte) bool {
+func (d *decoder) googleQUIC(e *endpoints, b []byte) bool {
 	var id []byte
 	switch {
 	case b[0]&0x80 != 0 && string(b[1:5]) == "Q046":
@@ -23,11 +25,11 @@ func (d *decoder) googleQUIC(e *ends, b []byte) bool {
 	if i < 0 {
 		return true
 	}
-	key := e.key(protoUDP, digest(id))
-	if f := d.flows.find(key); f == nil || d.idle(f) > stale {
+	key := e.key(layers.IPProtocolUDP, digest(id))
+	if f := d.flows.find(key); f == nil || d.idle(f) > staleSeconds {
 		f = d.open(f, key, done)
 		d.touch(f)
-		d.sightHello(f, e, parseGoogleHello(b[i:]))
+		d.emitHello(f, e, parseGoogleHello(b[i:]))
 	}
 	return true
 }

@@ -55,7 +55,7 @@ func TestRealQUICClients(t *testing.T) {
 	a, b := lab.Initials("a.test", quic.Version1), lab.Initials("b.test", quic.Version2)
 	rapid.Check(t, func(t *rapid.T) {
 		mixed := rapid.Permutation(slices.Concat(a, a, b, b)).Draw(t, "order")
-		read(datagrams(client(443), mixed...)...).want(t, "sni https://a.test/", "sni https://b.test/").count(t, sealedQUIC, 0)
+		read(datagrams(client(443), mixed...)...).want(t, "sni https://a.test/", "sni https://b.test/").count(t, undecryptedQUIC, 0)
 	})
 	read(client(443).UDP(join(a[0], 9, a[1]))).want(t, "sni https://a.test/")
 }

@@ -38,8 +38,9 @@ func openRing(name string) (*ring, error) {
 	// With protocol 0 nothing arrives until it is bound, so no other interface's packet does.
 	fd, err := unix.Socket(unix.AF_PACKET, unix.SOCK_RAW|unix.SOCK_CLOEXEC, 0)
 	if errors.Is(err, unix.EPERM) || errors.Is(err, unix.EACCES) {
-		return nil, fmt.Errorf("capturing on %s needs the capability CAP_NET_RAW\n"+
-			"Run as root, grant it with `setcap cap_net_raw+ep` on pure, or use: sudo tcpdump -i %[1]s -w - | pure discover", name)
+		return nil, fault.Errorf("capturing on %s needs the capability CAP_NET_RAW", name).WithHint(
+			"Run as root, grant it with `setcap cap_net_raw+ep` on pure, or use: "+
+				"sudo tcpdump -i %s -w - | pure discover", name)
 	}
 	r := &ring{name: name, fd: fd}
 	if err == nil {
@@ -65,7 +66,7 @@ func interfaceIndex(name string) (int, error) {
 		case in.Name != name:
 			names = append(names, in.Name)
 		case in.Flags&net.FlagUp == 0:
-			return 0, fmt.Errorf("%s is down\nBring it up with: ip link set %[1]s up", name)
+			return 0, fault.Errorf("%s is down", name).WithHint("Bring it up with: ip link set %s up", name)
 		default:
 			return in.Index, nil
 		}
@@ -83,7 +84,8 @@ func (r *ring) start(index int) (err error) {
 	}); err != nil {
 		return err
 	}
-	if r.memory, err = unix.Mmap(r.fd, 0, blockSize*blockCount, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED); err != nil {
+	r.memory, err = unix.Mmap(r.fd, 0, blockSize*blockCount, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED)
+	if err != nil {
 		return err
 	}
 	// The kernel undoes this when the socket closes, however the process ends.
@@ -130,8 +132,8 @@ func readFrame(d *decoder, b []byte) []byte {
 	return b[h.Next_offset:]
 }
 
-// shut lets no more packets into the ring.
-func (r *ring) shut() error {
+// stopReceiving stops more packets from entering the ring.
+func (r *ring) stopReceiving() error {
 	nothing := unix.SockFprog{Len: 1, Filter: &unix.SockFilter{Code: unix.BPF_RET | unix.BPF_K}}
 	return unix.SetsockoptSockFprog(r.fd, unix.SOL_SOCKET, unix.SO_ATTACH_FILTER, &nothing)
 }

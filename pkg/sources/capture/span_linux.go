@@ -40,7 +40,8 @@ func (r *Reader) Span(ctx context.Context, interfaces []string, run *record.Run,
 		return fault.Errorf("no packet came in %v", time.Since(s.began).Round(time.Second)).
 			WithHint("Check the mirror session and the cable")
 	}
-	if run.Count("packets lost in the kernel", s.drops); s.drops > 0 {
+	run.Count("packets lost in the kernel", s.drops)
+	if s.drops > 0 {
 		run.Flag(FlagLost)
 		run.Notef("the kernel dropped packets, so names may be missing and counts are too low: mirror only what clients send")
 	} else {
@@ -88,12 +89,12 @@ func (s *span) read() error {
 // stop takes no more packets, and reads those that the kernel still holds.
 func (s *span) stop() error {
 	for _, ring := range s.rings {
-		if err := ring.shut(); err != nil {
+		if err := ring.stopReceiving(); err != nil {
 			return err
 		}
 	}
-	const patience = 50 // rounds; a part-filled block comes within two
-	for range patience {
+	const maxRounds = 50 // a part-filled block comes within two
+	for range maxRounds {
 		if err := s.read(); err != nil || s.left <= 0 {
 			return err
 		}

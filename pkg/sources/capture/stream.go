@@ -22,11 +22,11 @@ type segment struct {
 
 // stream holds a flow's unfinished message.
 type stream struct {
-	ends    ends
-	buf     []byte    // from the message's start, without a gap
-	pending []segment // in order
-	waiting int       // the bytes in pending
-	work    int
+	endpoints endpoints
+	buf       []byte    // from the message's start, without a gap
+	pending   []segment // in order
+	waiting   int       // the bytes in pending
+	work      int
 
 	h2   *h2c
 	keys *initialKeys
@@ -86,8 +86,8 @@ func (s *stream) join(seg segment) bool {
 	}
 }
 
-// overworked notes that buf was parsed in vain, and reports whether it is past the limits.
-func (s *stream) overworked() bool {
+// exceedsParseLimit counts one more parse of the unfinished message, and reports whether it is past the limits.
+func (s *stream) exceedsParseLimit() bool {
 	s.work += len(s.buf)
 	return len(s.buf) > maxMessage || s.work > maxWork
 }

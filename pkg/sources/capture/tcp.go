@@ -2,44 +2,46 @@ package capture
 
 import (
 	"slices"
+
+	"github.com/google/gopacket/layers"
 )
 
 const (
 	// window is how far ahead a segment can be and still belong to the same connection.
 	window = 1 << 20
-	// maxStrays is how many segments are kept in case the one that begins their message comes late.
-	maxStrays = 6
+	// maxOutOfOrder is how many segments are kept in case the one that begins their message comes late.
+	maxOutOfOrder = 6
 	// maxSkip is the longest body that is passed over. Past it, the next request is sought.
 	maxSkip = 1 << 30
 )
 
-// opens reports whether b could begin a client's message.
-func opens(e *ends, b []byte) bool {
-	return opensHello(b) || opensRequest(b) || e.toPort == portDNS && opensQuestion(b)
+// startsMessage reports whether b could be the start of a client's message.
+func startsMessage(e *endpoints, b []byte) bool {
+	return startsHello(b) || startsRequest(b) || e.toPort == portDNS && startsQuestion(b)
 }
 
-func (f *flow) seen(seq uint32) bool    { return seq-f.first < f.next-f.first }
-func (f *flow) foreign(seq uint32) bool { return seq-f.first > f.next-f.first+window }
+func (f *flow) seen(seq uint32) bool          { return seq-f.first < f.next-f.first }
+func (f *flow) outsideWindow(seq uint32) bool { return seq-f.first > f.next-f.first+window }
 
-func (d *decoder) tcp(e *ends, flags byte, seg segment) {
-	syn, reset, ack := flags&0x02 != 0, flags&0x04 != 0, flags&0x10 != 0
-	if reset || syn && ack || !syn && len(seg.data)+seg.missing == 0 {
+func (d *decoder) tcp(e *endpoints, header *layers.TCP, seg segment) {
+	if header.RST || header.SYN && header.ACK || !header.SYN && len(seg.data)+seg.missing == 0 {
 		return
 	}
 	if e.fromPort == portDNS && e.toPort != portDNS {
-		if opensAnswer(seg.data) {
+		if startsAnswer(seg.data) {
 			d.dns(e, seg.data[2:])
 		}
 		return
 	}
-	key := e.key(protoTCP, 0)
+	key := e.key(layers.IPProtocolTCP, 0)
 	f := d.flows.find(key)
 	switch {
-	case syn:
+	case header.SYN:
 		seg.seq++
 		f = d.syn(f, key, seg.seq)
-	case f == nil, f.state != seeking && (f.foreign(seg.seq) || f.state == done && d.idle(f) > stale) && opens(e, seg.data):
-		if f = d.withoutSYN(f, key, e, seg); f == nil {
+	case f == nil, f.state != seeking && (f.outsideWindow(seg.seq) || f.state == done && d.idle(f) > staleSeconds) && startsMessage(e, seg.data):
+		f = d.withoutSYN(f, key, e, seg)
+		if f == nil {
 			return
 		}
 	}
@@ -67,9 +69,9 @@ func (d *decoder) tcp(e *ends, flags byte, seg segment) {
 // syn returns the flow of a connection whose data begins at seq.
 func (d *decoder) syn(f *flow, key uint64, seq uint32) *flow {
 	switch {
-	case f != nil && f.unplaced() && f.first-seq < window: // the data overtook it
+	case f != nil && f.nothingRead() && f.first-seq < window: // the data arrived before the SYN
 		d.resume(f, seq)
-	case f == nil, f.first != seq, d.idle(f) > stale:
+	case f == nil, f.first != seq, d.idle(f) > staleSeconds:
 		f = d.open(f, key, atMessage)
 		f.first, f.next = seq, seq
 	}
@@ -77,8 +79,8 @@ func (d *decoder) syn(f *flow, key uint64, seq uint32) *flow {
 }
 
 // withoutSYN returns a flow for a segment of no known connection, unless it is likely a server's.
-func (d *decoder) withoutSYN(old *flow, key uint64, e *ends, seg segment) *flow {
-	if !opens(e, seg.data) && e.toPort >= e.fromPort || d.answers(e) {
+func (d *decoder) withoutSYN(old *flow, key uint64, e *endpoints, seg segment) *flow {
+	if !startsMessage(e, seg.data) && e.toPort >= e.fromPort || d.fromServer(e) {
 		return nil
 	}
 	f := d.open(old, key, seeking)
@@ -87,51 +89,51 @@ func (d *decoder) withoutSYN(old *flow, key uint64, e *ends, seg segment) *flow 
 	return f
 }
 
-// answers reports whether the other side is the client. What a server sends can look like a request.
-func (d *decoder) answers(e *ends) bool {
-	other := d.flows.find(e.reversed().key(protoTCP, 0))
-	return other != nil && other.spoke
+// fromServer reports whether e is the server's direction. What a server sends can look like a request.
+func (d *decoder) fromServer(e *endpoints) bool {
+	other := d.flows.find(e.reversed().key(layers.IPProtocolTCP, 0))
+	return other != nil && other.sentRequest
 }
 
-// unplaced reports whether nothing of the flow has been read yet, not even its SYN.
-func (f *flow) unplaced() bool { return f.state == seeking && f.first == f.next }
+// nothingRead reports whether nothing of the flow has been read yet, not even its SYN.
+func (f *flow) nothingRead() bool { return f.state == seeking && f.first == f.next }
 
-func (d *decoder) seek(f *flow, e *ends, seg segment) {
+func (d *decoder) seek(f *flow, e *endpoints, seg segment) {
 	switch {
 	case f.seen(seg.seq):
-	case opens(e, seg.data) && !d.answers(e):
+	case startsMessage(e, seg.data) && !d.fromServer(e):
 		d.resume(f, seg.seq)
 		d.advance(f, e, seg)
-	case f.strays < maxStrays && !isTLSRecord(seg.data):
-		f.strays++
+	case f.outOfOrder < maxOutOfOrder && !isTLSRecord(seg.data):
+		f.outOfOrder++
 		if port := socksPort(seg.data); port != 0 && f.preamble {
 			f.tunnelPort = port
 		}
 		d.flows.streamOf(f, e).hold(seg)
 	default:
-		f.strays = maxStrays
+		f.outOfOrder = maxOutOfOrder
 		d.flows.release(f)
 	}
 }
 
 // resume reads on from a message that begins at seq.
 func (d *decoder) resume(f *flow, seq uint32) {
-	if f.unplaced() {
+	if f.nothingRead() {
 		d.counts[midstream]--
 	}
-	if f.unplaced() || f.foreign(seq) {
+	if f.nothingRead() || f.outsideWindow(seq) {
 		f.first = seq
 	}
-	f.state, f.next, f.strays = atMessage, seq, 0
+	f.state, f.next, f.outOfOrder = atMessage, seq, 0
 }
 
 // drain reads the segments that have waited. It jumps a gap once too much waits, or if last is set.
-func (d *decoder) drain(f *flow, e *ends, last bool) {
+func (d *decoder) drain(f *flow, e *endpoints, last bool) {
 	for s := f.stream; len(s.pending) > 0 && f.state != done; {
 		switch {
 		case f.state == seeking:
-			i := slices.IndexFunc(s.pending, func(p segment) bool { return !f.seen(p.seq) && opens(e, p.data) })
-			if i < 0 || d.answers(e) {
+			i := slices.IndexFunc(s.pending, func(p segment) bool { return !f.seen(p.seq) && startsMessage(e, p.data) })
+			if i < 0 || d.fromServer(e) {
 				return
 			}
 			for range i {
@@ -149,13 +151,14 @@ func (d *decoder) drain(f *flow, e *ends, last bool) {
 }
 
 // advance reads a segment that begins at or before the next byte.
-func (d *decoder) advance(f *flow, e *ends, seg segment) {
+func (d *decoder) advance(f *flow, e *endpoints, seg segment) {
 	end := seg.seq + uint32(len(seg.data))
 	if known := f.next - seg.seq; known < uint32(len(seg.data)) {
 		f.next = end
 		d.feed(f, e, seg.data[known:])
 	}
-	if end += uint32(seg.missing); f.reading() && int32(end-f.next) > 0 {
+	end += uint32(seg.missing)
+	if f.reading() && int32(end-f.next) > 0 {
 		d.gap(f, e)
 		f.next = end
 	}
@@ -166,7 +169,7 @@ func (d *decoder) advance(f *flow, e *ends, seg segment) {
 
 // feed parses the stream's next bytes, and keeps those of an unfinished message. A body is never
 // read: next moves past it, so its segments count as duplicates, and may as well be lost.
-func (d *decoder) feed(f *flow, e *ends, b []byte) {
+func (d *decoder) feed(f *flow, e *endpoints, b []byte) {
 	s := f.stream
 	buffered := s != nil && len(s.buf) > 0
 	if buffered {
@@ -175,12 +178,13 @@ func (d *decoder) feed(f *flow, e *ends, b []byte) {
 	for len(b) > 0 && f.reading() {
 		n := d.message(f, e, b)
 		if n == 0 && f.reading() {
-			if s = d.flows.streamOf(f, e); buffered {
+			s = d.flows.streamOf(f, e)
+			if buffered {
 				s.buf = b
 			} else {
 				s.buf, s.work = slices.Clone(b), 0
 			}
-			if s.overworked() {
+			if s.exceedsParseLimit() {
 				d.counts[tooLong]++
 				d.abandon(f, e)
 			}
@@ -192,7 +196,7 @@ func (d *decoder) feed(f *flow, e *ends, b []byte) {
 }
 
 // message reads what b begins with and returns its length, which may go beyond b, or 0 to wait for more.
-func (d *decoder) message(f *flow, e *ends, b []byte) int {
+func (d *decoder) message(f *flow, e *endpoints, b []byte) int {
 	switch {
 	case f.state == atChunk, f.state == inTrailer:
 		return d.chunk(f, b)
@@ -209,16 +213,16 @@ func (d *decoder) message(f *flow, e *ends, b []byte) int {
 	return d.request(f, e, b)
 }
 
-// other notes that the stream has gone on in a protocol that is not read, as after an upgrade.
-func (d *decoder) other(f *flow, b []byte) {
-	if !f.spoke && !f.preamble {
+// otherProtocol notes that the stream continues in a protocol that is not read, as after an upgrade.
+func (d *decoder) otherProtocol(f *flow, b []byte) {
+	if !f.sentRequest && !f.preamble {
 		d.counts[otherTCP]++
 		f.preamble, f.tunnelPort = true, socksPort(b)
 	}
 	f.state = seeking
 }
 
-func (d *decoder) gap(f *flow, e *ends) {
+func (d *decoder) gap(f *flow, e *endpoints) {
 	d.counts[gaps]++
 	if f.state == inH2 {
 		d.counts[lostH2]++
@@ -226,14 +230,14 @@ func (d *decoder) gap(f *flow, e *ends) {
 	d.abandon(f, e)
 }
 
-// abandon gives what is whole in the unfinished message, and seeks the next one.
-func (d *decoder) abandon(f *flow, e *ends) {
+// abandon emits what is complete in the unfinished message, and looks for the next one.
+func (d *decoder) abandon(f *flow, e *endpoints) {
 	if s := f.stream; s != nil {
 		switch b := s.buf; {
 		case f.state != atMessage:
-		case opensHello(b):
+		case startsHello(b):
 			d.tlsHello(f, e, b, true)
-		case opensRequest(b):
+		case startsRequest(b):
 			d.cutRequest(f, e, b)
 		}
 		s.buf, s.h2 = nil, nil

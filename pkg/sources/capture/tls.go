@@ -24,7 +24,7 @@ func isTLSRecord(b []byte) bool {
 	return len(b) >= 3 && b[0] >= recordChangeCipher && b[0] <= recordData && b[1] == 3 && b[2] <= 4
 }
 
-func opensHello(b []byte) bool {
+func startsHello(b []byte) bool {
 	if !isTLSRecord(b) {
 		return false
 	}
@@ -34,9 +34,9 @@ func opensHello(b []byte) bool {
 }
 
 // tlsHello reads the records at the start of a stream. It waits for a whole hello, unless last is set.
-func (d *decoder) tlsHello(f *flow, e *ends, b []byte, last bool) {
-	if len(b) >= 7 && !opensHello(b) {
-		d.other(f, nil)
+func (d *decoder) tlsHello(f *flow, e *endpoints, b []byte, last bool) {
+	if len(b) >= 7 && !startsHello(b) {
+		d.otherProtocol(f, nil)
 		return
 	}
 	message := d.scratch[:0]
@@ -48,9 +48,10 @@ func (d *decoder) tlsHello(f *flow, e *ends, b []byte, last bool) {
 		end := min(5+int(be16(b[3:])), len(b))
 		message, b = append(message, b[5:end]...), b[end:]
 	}
-	if d.scratch = message; last || isWhole(message) {
-		f.state, f.spoke = done, true
-		d.sightHello(f, e, parseHello(message))
+	d.scratch = message
+	if last || isWhole(message) {
+		f.state, f.sentRequest = done, true
+		d.emitHello(f, e, parseHello(message))
 	}
 }
 
@@ -69,7 +70,8 @@ type hello struct {
 // parseHello reads as much of a handshake message as there is.
 func parseHello(message []byte) (h hello) {
 	const extensionName, extensionProtocols, extensionECH = 0, 16, 0xfe0d
-	if h.cut = !isWhole(message); !h.cut {
+	h.cut = !isWhole(message)
+	if !h.cut {
 		message = message[:4+be32(message)&0xffffff]
 	}
 	var skipped, body cryptobyte.String
@@ -124,7 +126,7 @@ func hasPrefix(b []byte, prefix string) bool {
 	return len(b) >= len(prefix) && string(b[:len(prefix)]) == prefix
 }
 
-func (d *decoder) sightHello(f *flow, e *ends, h hello) {
+func (d *decoder) emitHello(f *flow, e *endpoints, h hello) {
 	port := sitePort(f, e)
 	startTLS := f.preamble && f.tunnelPort == 0 && port != portHTTPS
 	name := bytes.TrimSuffix(h.name, []byte("."))
@@ -139,12 +141,12 @@ func (d *decoder) sightHello(f *flow, e *ends, h hello) {
 		d.counts[noName]++
 	case !isHostName(name):
 		d.counts[badName]++
-	case f.tunnelPort != 0 && f.mark == uint32(digest(name)): // its CONNECT was the visit
+	case f.tunnelPort != 0 && f.mark == uint32(digest(name)): // the CONNECT was already counted as the visit
 	default:
-		d.covers.note(name, &h)
+		d.echNames.note(name, &h)
 		if f.preamble && f.tunnelPort == 0 { // behind a proxy of some kind, whose port is not the site's
 			port = 0
 		}
-		d.sightOrigin(e.from, schemeHTTPS, name, port, false)
+		d.emitOrigin(e.from, schemeHTTPS, name, port, false)
 	}
 }

@@ -1,16 +1,18 @@
 package capture
 
 // udp tells DNS and tunnels by their ports, and QUIC by its content.
-func (d *decoder) udp(e *ends, b []byte) {
+func (d *decoder) udp(e *endpoints, b []byte) {
 	switch {
 	case e.toPort == portDNS, e.fromPort == portDNS:
 		d.dns(e, b)
-	case e.fromPort == portHTTPS: // a server's, whichever port its client has drawn
-	case e.toPort == 4789, e.toPort == 8472: // VXLAN
-		d.ethernet(after(b, 8))
+	case e.fromPort == portHTTPS: // a server's reply, even if the client's port is a tunnel's
+	case e.toPort == 4789, e.toPort == 8472:
+		if vxlan := &d.layers.vxlan; d.decodes(vxlan, b) {
+			d.ethernet(vxlan.Payload)
+		}
 	case e.toPort == 6081: // Geneve
 		if d.has(b, 8) {
-			d.typed(b, 2, 8+4*int(b[0]&0x3f))
+			d.withEtherType(b, 2, 8+4*int(b[0]&0x3f))
 		}
 	case e.toPort == 4754:
 		d.gre(b)
@@ -76,7 +78,7 @@ func (d *decoder) gtp(b []byte) {
 	}
 	// The last byte of the header, and of each extension, says whether another follows.
 	for b[0]&4 != 0 && size < len(b) && b[size-1] != 0 {
-		if !d.sound(b[size] != 0) {
+		if !d.validOrCount(b[size] != 0) {
 			return
 		}
 		size += 4 * int(b[size])

@@ -1,9 +1,9 @@
 package capture
 
 import (
-	"errors"
 	"fmt"
 
+	"pure.example/pure/pkg/fault"
 	"pure.example/pure/pkg/record"
 )
 
@@ -19,7 +19,7 @@ const (
 	packets counter = iota
 	cutPackets
 	badPackets
-	strangeLinks
+	unknownLinks
 	deepPackets
 	lostFragments
 	midstream
@@ -32,8 +32,8 @@ const (
 	noName
 	badName
 	notWeb
-	strangeQUIC
-	sealedQUIC
+	unknownQUIC
+	undecryptedQUIC
 	cutRequests
 	badRequests
 	noHost
@@ -45,31 +45,31 @@ const (
 )
 
 var counterNames = [counters]string{
-	packets:       CountPackets,
-	cutPackets:    "packets cut by the snap length",
-	badPackets:    "packets with a bad or cut header",
-	strangeLinks:  "packets of an unknown link type",
-	deepPackets:   "packets nested too deep",
-	lostFragments: "packets with fragments missing",
-	midstream:     "connections seen without their start",
-	otherTCP:      "connections of other protocols",
-	gaps:          "gaps in connections",
-	evicted:       "connections given up for lack of room",
-	tooLong:       "messages past the size limit",
-	cutHellos:     "hellos cut before the name",
-	badHellos:     "hellos not understood",
-	noName:        "hellos without a name",
-	badName:       "names that are no host name",
-	notWeb:        "TLS connections that are not web",
-	strangeQUIC:   "QUIC packets of an unknown version",
-	sealedQUIC:    "QUIC Initials not decrypted",
-	cutRequests:   "requests cut before the host",
-	badRequests:   "requests not understood",
-	noHost:        "requests without a host",
-	lostH2:        "HTTP/2 connections not followed to their end",
-	badDNS:        "DNS messages not understood",
-	otherDNS:      "DNS questions not for a website",
-	noSuchName:    "DNS questions for no such name",
+	packets:         CountPackets,
+	cutPackets:      "packets cut by the snap length",
+	badPackets:      "packets with a bad or cut header",
+	unknownLinks:    "packets of an unknown link type",
+	deepPackets:     "packets nested too deep",
+	lostFragments:   "packets with fragments missing",
+	midstream:       "connections seen without their start",
+	otherTCP:        "connections of other protocols",
+	gaps:            "gaps in connections",
+	evicted:         "connections given up for lack of room",
+	tooLong:         "messages past the size limit",
+	cutHellos:       "hellos cut before the name",
+	badHellos:       "hellos not understood",
+	noName:          "hellos without a name",
+	badName:         "names that are no host name",
+	notWeb:          "TLS connections that are not web",
+	unknownQUIC:     "QUIC packets of an unknown version",
+	undecryptedQUIC: "QUIC Initials not decrypted",
+	cutRequests:     "requests cut before the host",
+	badRequests:     "requests not understood",
+	noHost:          "requests without a host",
+	lostH2:          "HTTP/2 connections not followed to their end",
+	badDNS:          "DNS messages not understood",
+	otherDNS:        "DNS questions not for a website",
+	noSuchName:      "DNS questions for no such name",
 }
 
 // maxKinds bounds how many unknown protocols the summary names.
@@ -81,7 +81,7 @@ type kind struct {
 	number uint16
 }
 
-type tally struct {
+type packetCounts struct {
 	counts   [counters]int64
 	unknown  map[kind]int64
 	unnamed  int64 // packets of the kinds past maxKinds
@@ -89,7 +89,7 @@ type tally struct {
 	lastLink uint16
 }
 
-func (t *tally) strange(format string, number uint16) {
+func (t *packetCounts) countUnknown(format string, number uint16) {
 	if t.unknown == nil {
 		t.unknown = map[kind]int64{}
 	}
@@ -101,12 +101,12 @@ func (t *tally) strange(format string, number uint16) {
 }
 
 // progress brings the run's count of packets up to date.
-func (t *tally) progress(run *record.Run) {
+func (t *packetCounts) progress(run *record.Run) {
 	run.Count(CountPackets, t.counts[packets]-t.reported)
 	t.reported = t.counts[packets]
 }
 
-func (t *tally) report(run *record.Run) error {
+func (t *packetCounts) report(run *record.Run) error {
 	t.progress(run)
 	for c := packets + 1; c < counters; c++ {
 		if t.counts[c] > 0 {
@@ -126,12 +126,12 @@ func (t *tally) report(run *record.Run) error {
 		run.Flag(FlagLost)
 		run.Notef("too many messages were unfinished at once, so names may be missing")
 	}
-	if t.counts[strangeLinks] == 0 {
+	if t.counts[unknownLinks] == 0 {
 		return nil
 	}
 	problem := fmt.Sprintf("link type %d is not read", t.lastLink)
-	if t.counts[strangeLinks] == t.counts[packets] {
-		return errors.New(problem + "\nCapture on an Ethernet or IP interface, or with tcpdump -i any")
+	if t.counts[unknownLinks] == t.counts[packets] {
+		return fault.Errorf("%s", problem).WithHint("Capture on an Ethernet or IP interface, or with tcpdump -i any")
 	}
 	run.Notef("%s", problem)
 	return nil

@@ -31,7 +31,8 @@ func (s *sightings) add(start int, client address, seen sources.Sighting) {
 	end := len(s.arena)
 	s.arena = client.appendTo(s.arena)
 	seen.URL, seen.Client, seen.Source = s.arena[start:end], s.arena[end:], s.source
-	if s.batch = append(s.batch, seen); len(s.arena) > 16<<10 {
+	s.batch = append(s.batch, seen)
+	if len(s.arena) > 16<<10 {
 		s.flush()
 	}
 }
@@ -64,7 +65,7 @@ func (d *decoder) time() int64 {
 	return d.now
 }
 
-func (d *decoder) sightOrigin(client address, scheme string, host []byte, port uint16, guessed bool) {
+func (d *decoder) emitOrigin(client address, scheme string, host []byte, port uint16, guessed bool) {
 	start := d.origin(scheme, host, port)
 	d.arena = append(d.arena, '/')
 	d.add(start, client, sources.Sighting{At: d.time(), Evidence: record.EvidenceSNI, SchemeGuessed: guessed})
@@ -73,10 +74,10 @@ func (d *decoder) sightOrigin(client address, scheme string, host []byte, port u
 // request is an HTTP request of either version.
 type request struct{ method, scheme, host, target []byte }
 
-func (d *decoder) sightRequest(f *flow, e *ends, r *request) {
-	f.spoke = true
+func (d *decoder) emitRequest(f *flow, e *endpoints, r *request) {
+	f.sentRequest = true
 	if string(r.method) == "CONNECT" && !hasPrefix(r.target, "/") {
-		d.sightTunnel(f, e, r.target)
+		d.emitTunnel(f, e, r.target)
 		return
 	}
 	scheme, authority, path, fallback := r.scheme, r.host, r.target, sitePort(f, e)
@@ -91,12 +92,12 @@ func (d *decoder) sightRequest(f *flow, e *ends, r *request) {
 		authority, path, fallback = authority[bytes.LastIndexByte(authority[:end], '@')+1:end], authority[end:], 0
 	}
 	prefix := schemeHTTP
-	if is(scheme, "https") { // the connection is in the clear, so its port is not the site's
+	if equalFold(scheme, "https") { // the connection is in the clear, so its port is not the site's
 		prefix, fallback = schemeHTTPS, 0
 	}
 	host, port, ok := splitAuthority(authority, fallback)
 	switch {
-	case len(r.target) == 0, scheme != nil && prefix == schemeHTTP && !is(scheme, "http"), hasControl(path):
+	case len(r.target) == 0, scheme != nil && prefix == schemeHTTP && !equalFold(scheme, "http"), hasControl(path):
 		d.counts[badRequests]++
 	case len(authority) == 0:
 		d.counts[noHost]++
@@ -113,8 +114,8 @@ func (d *decoder) sightRequest(f *flow, e *ends, r *request) {
 	}
 }
 
-// sightTunnel takes a CONNECT. The same one again, as after a proxy's challenge, is the same visit.
-func (d *decoder) sightTunnel(f *flow, e *ends, authority []byte) {
+// emitTunnel takes a CONNECT. The same one again, as after a proxy's challenge, is the same visit.
+func (d *decoder) emitTunnel(f *flow, e *endpoints, authority []byte) {
 	host, port, ok := splitAuthority(authority, portHTTPS)
 	mark := uint32(digest(bytes.TrimSuffix(host, []byte("."))))
 	switch {
@@ -125,16 +126,16 @@ func (d *decoder) sightTunnel(f *flow, e *ends, authority []byte) {
 	case sources.OtherPort(int(port)):
 		d.counts[notWeb]++
 	case port == portHTTP:
-		d.sightOrigin(e.from, schemeHTTP, host, port, true)
+		d.emitOrigin(e.from, schemeHTTP, host, port, true)
 	default:
-		d.covers.note(host, &hello{})
-		d.sightOrigin(e.from, schemeHTTPS, host, port, port != portHTTPS)
+		d.echNames.note(host, &hello{})
+		d.emitOrigin(e.from, schemeHTTPS, host, port, port != portHTTPS)
 	}
 	f.tunnelPort, f.mark = port, mark
 }
 
 // sitePort returns the port that the client wants to reach, or 0 if only a proxy's is known.
-func sitePort(f *flow, e *ends) uint16 {
+func sitePort(f *flow, e *endpoints) uint16 {
 	switch {
 	case f.tunnelPort != 0:
 		return f.tunnelPort
@@ -158,7 +159,8 @@ func splitAuthority(b []byte, fallback uint16) (host []byte, port uint16, ok boo
 	host, port = b, fallback
 	if i := bytes.LastIndexByte(b, ':'); i > bytes.LastIndexByte(b, ']') {
 		n, err := strconv.ParseUint(string(b[i+1:]), 10, 16)
-		if host = b[:i]; err == nil && n > 0 {
+		host = b[:i]
+		if err == nil && n > 0 {
 			port = uint16(n)
 		} else if i+1 < len(b) {
 			return nil, 0, false
@@ -187,7 +189,8 @@ func isHostName(name []byte) bool {
 		case c-'0' >= 10:
 			return false
 		}
-		if label++; label > 63 {
+		label++
+		if label > 63 {
 			return false
 		}
 	}
