@@ -44,7 +44,8 @@ func cmdCapture(ts *testscript.TestScript, _ bool, args []string) {
 				pcap.Add(to(53).UDP(lab.Question(1, name, 1)))
 			default:
 				host, path, _ := strings.Cut(name, "/")
-				pcap.Add(to(80).Send(fmt.Appendf(nil, "%s /%s HTTP/1.1\r\nHost: %s\r\nCookie: id=hunter2\r\n\r\n", kind, path, host))...)
+				pcap.Add(
+					to(80).Send(fmt.Appendf(nil, "%s /%s HTTP/1.1\r\nHost: %s\r\nCookie: id=hunter2\r\n\r\n", kind, path, host))...)
 			}
 		}
 	}

@@ -13,7 +13,8 @@ func TestLinksNoTypedClientAndNoFixture(t *testing.T) {
 		t.Fatalf("go list: %v\n%s", err, out)
 	}
 	for pkg := range strings.Lines(string(out)) {
-		if strings.HasPrefix(pkg, "k8s.io/api/") || strings.Contains(pkg, "pure/internal/lab") || strings.Contains(pkg, "gobgp/v3/pkg/") {
+		if strings.HasPrefix(pkg, "k8s.io/api/") || strings.Contains(pkg, "pure/internal/lab") ||
+			strings.Contains(pkg, "gobgp/v3/pkg/") {
 			t.Errorf("pure links %s", pkg)
 		}
 	}

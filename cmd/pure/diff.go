@@ -5,6 +5,7 @@ import (
 
 	"pure.example/pure/internal/env"
 	"pure.example/pure/internal/results"
+	"pure.example/pure/internal/stage"
 )
 
 func newDiff(e *env.Env) *cobra.Command {
@@ -18,7 +19,7 @@ unless an expect rule allows it. It exits 5 for a regression, or if too little c
 		Args:    cobra.ExactArgs(2),
 		RunE:    func(cmd *cobra.Command, args []string) error { return results.Diff(cmd.Context(), e, args[0], args[1]) },
 	}
-	coverageFlag(cmd)
+	addFlag(cmd, stage.CoverageFlag)
 	listFlags(cmd, e)
 	return cmd
 }

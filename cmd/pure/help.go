@@ -20,8 +20,16 @@ var exitCodes = []struct {
 	{fault.ExitFailed, "failed", nil},
 	{fault.ExitUsage, "wrong usage or config", nil},
 	{fault.ExitRefused, "a gate refused, and nothing on the bench was changed", nil},
-	{fault.ExitUnrestored, "the bench is not fully restored: run pure piepa restore", []string{"pure", "piepa", "apply", "restore", "status", "run"}},
-	{fault.ExitUnexpected, "the firewall or the bench did not behave as expected", []string{"pure", "piepa", "status", "run", "pvp", "probe-decrypt", "diff", "report"}},
+	{
+		fault.ExitUnrestored,
+		"the bench is not fully restored: run pure piepa restore",
+		[]string{"pure", "piepa", "apply", "restore", "status", "run"},
+	},
+	{
+		fault.ExitUnexpected,
+		"the firewall or the bench did not behave as expected",
+		[]string{"pure", "piepa", "status", "run", "pvp", "probe-decrypt", "diff", "report"},
+	},
 }
 
 func exitHelp(cmd *cobra.Command) string {

@@ -29,12 +29,13 @@ func execute(now func() time.Time) int {
 	if err == nil {
 		return fault.ExitDone
 	}
-	if e.Config == nil && fault.ExitCode(err) == fault.ExitFailed { // cobra's own: the command never began
+	_, hint := fault.Split(err)
+	switch plain := fault.ExitCode(err) == fault.ExitFailed; {
+	case e.Config == nil && plain: // cobra refused the command line
 		err = fault.Usagef("%s", strings.Join(strings.Fields(err.Error()), " ")).
 			WithHint("See `%s --help`", cmd.CommandPath())
-	} else if ctx.Err() == nil && !strings.ContainsAny(err.Error(), ";\n") { // a server's or a library's, with no remedy after it
-		err = fault.Errorf("%w", err).
-			WithHint("See `%s --help`, and check the setup with `pure doctor`", cmd.CommandPath())
+	case ctx.Err() == nil && hint == "":
+		err = fault.Errorf("%w", err).WithHint("See `%s --help`, and check the setup with `pure doctor`", cmd.CommandPath())
 	}
 	term.Say(os.Stderr, "%s: %v", cmd.CommandPath(), err)
 	return fault.ExitCode(err)

@@ -5,6 +5,7 @@ import (
 
 	"pure.example/pure/internal/env"
 	"pure.example/pure/internal/results"
+	"pure.example/pure/internal/stage"
 )
 
 func newReport(e *env.Env) *cobra.Command {
@@ -24,10 +25,6 @@ through your firewall, and nothing was wrong; else it is fail or unproven.`,
 	flags.StringVar(&o.Out, "out", "", "write to `FILE` (default report.html for html, else standard output)")
 	flags.StringVar(&o.Before, "before", "", "compare with the earlier run of pvp in `FILE`")
 	flags.BoolVar(&o.ExitCode, "exit-code", false, "exit 5 unless the verdict is pass")
-	coverageFlag(cmd)
+	addFlag(cmd, stage.CoverageFlag)
 	return cmd
-}
-
-func coverageFlag(cmd *cobra.Command) {
-	setting(cmd.Flags(), "min-coverage", "min_coverage", "call the result unproven if it covers less than this `SHARE`")
 }

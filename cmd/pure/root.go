@@ -4,14 +4,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"pure.example/pure/internal/env"
+	"pure.example/pure/internal/stage"
 )
 
-// commands holds every command's constructor, in the order of the help.
+// commands holds the constructors of the commands that follow the stages in the help.
 var commands = []func(*env.Env) *cobra.Command{
-	newDiscover,
-	newSanitizeHAR,
-	newPVI,
-	newPVP,
+
 	newProbeDecrypt,
 	newPlan,
 	newPiepa,
@@ -33,6 +31,10 @@ func newRoot(e *env.Env) *cobra.Command {
 	root := &cobra.Command{
 		Use:   "pure",
 		Short: "How does my firewall behave on the sites my users really visit?",
+		Long: `How does my firewall behave on the sites my users really visit?
+
+PVI is the check on the open internet, PVP the check through the firewall, and PIE-PA the isolation
+of the test bench. The config calls the firewall dut, the device under test.`,
 		Example: `  pure discover fw.log.gz | pure pvi --save candidates.ndjson
   pure pvp candidates.ndjson | pure plan --out run`,
 		Version:       buildVersion(),
@@ -46,7 +48,12 @@ func newRoot(e *env.Env) *cobra.Command {
 		},
 	}
 	flags := root.PersistentFlags()
-	flags.StringVar(&file, "config", "", "read settings from `FILE` (default ./pure.yaml, else pure/pure.yaml in $XDG_CONFIG_HOME)")
+	flags.StringVar(
+		&file,
+		"config",
+		"",
+		"read settings from `FILE` (default ./pure.yaml, else pure/pure.yaml in $XDG_CONFIG_HOME)",
+	)
 	setting(flags, "state", "state", "keep the store in `DIR` (default $XDG_STATE_HOME/pure)")
 	setting(flags, "scope", "scope", "the `NAME` of the customer or site that the data belongs to")
 	setting(flags, "operator", "operator", "the `NAME` for the audit trail (default the login name)")
@@ -57,6 +64,10 @@ func newRoot(e *env.Env) *cobra.Command {
 	setting(flags, "verbose", "verbose", "show each lookup, connection, hop and decision on standard error")
 
 	cobra.EnableCommandSorting = false
+	root.AddCommand(newDiscover(e), newSanitizeHAR(e))
+	for _, s := range stage.All {
+		root.AddCommand(newStage(e, s))
+	}
 	for _, newCommand := range commands {
 		root.AddCommand(newCommand(e))
 	}
@@ -68,7 +79,12 @@ func newRoot(e *env.Env) *cobra.Command {
 // group returns a command that only holds others.
 func group(use, short string, children ...*cobra.Command) *cobra.Command {
 	// Without RunE, cobra would answer a misspelt child with help and exit 0.
-	cmd := &cobra.Command{Use: use, Short: short, Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() }}
+	cmd := &cobra.Command{
+		Use:   use,
+		Short: short,
+		Args:  cobra.NoArgs,
+		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+	}
 	cmd.AddCommand(children...)
 	return cmd
 }

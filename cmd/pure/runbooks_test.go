@@ -138,18 +138,31 @@ func newRunbook(t *testing.T, blocks map[string][]string) *runbook {
 	r := &runbook{t: t, net: n, blocks: blocks, ran: map[int]bool{}}
 	// Variables beat the page's pure.yaml, so its made-up firewall is never dialled.
 	r.env = []string{
-		"PATH=" + r.path("bin") + ":" + os.Getenv("PATH"), "HOME=" + n.Dir, "XDG_STATE_HOME=" + r.path("state"), "NOW=" + today,
+		"PATH=" + r.path(
+			"bin",
+		) + ":" + os.Getenv(
+			"PATH",
+		), "HOME=" + n.Dir, "XDG_STATE_HOME=" + r.path("state"), "NOW=" + today,
 		"PURE_ALLOW_NETS=127.0.0.0/8", "PURE_CA_FILE=" + n.OriginCA,
 		"PURE_EGRESS_PROXY=" + n.Egress.URL, "PURE_EGRESS_RESOLVER=" + n.Resolver.Addr,
 		"PURE_DUT_PROXY=" + n.DUT.URL, "PURE_DUT_RESOLVER=" + n.Resolver.Addr, "PURE_DUT_CA=" + n.DUTCA,
 	}
 	// The shell writes the stand-in k6: a fork of this process could hold it open, and so "busy".
-	r.sh(`mkdir bin logs; printf '#!/bin/sh\ntest -e run/armed.json && echo "$@" >k6.args && sleep 1\n' >bin/k6; chmod +x bin/k6`, 0)
+	r.sh(
+		`mkdir bin logs; printf '#!/bin/sh\ntest -e run/armed.json && echo "$@" >k6.args && sleep 1\n' >bin/k6; `+
+			`chmod +x bin/k6`,
+		0,
+	)
 	var urls, log strings.Builder
 	for _, name := range "abcdef" {
 		fmt.Fprintf(&urls, "%c.test\n", name)
 		for client := range 10 {
-			fmt.Fprintf(&log, "1792411200.000 5 10.0.0.%d TCP_TUNNEL/200 900 CONNECT %c.test:443 - HIER_DIRECT/192.0.2.1 -\n", client+1, name)
+			fmt.Fprintf(
+				&log,
+				"1792411200.000 5 10.0.0.%d TCP_TUNNEL/200 900 CONNECT %c.test:443 - HIER_DIRECT/192.0.2.1 -\n",
+				client+1,
+				name,
+			)
 		}
 	}
 	r.write("urls.txt", urls.String())

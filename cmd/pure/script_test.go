@@ -60,11 +60,13 @@ func cmdLab(ts *testscript.TestScript, _ bool, args []string) {
 		ts.Defer(n.Close)
 		lab.WriteFile(n.Dir, "pure.yaml", n.Config(n.Egress.URL, n.DUT.URL))
 		_, port, _ := net.SplitHostPort(n.Origin.Addr)
-		for name, value := range map[string]string{"PORT": port, "RESOLVER": n.Resolver.Addr, "EGRESS": n.Egress.URL, "DUT": n.DUT.URL} {
+		for name, value := range map[string]string{"PORT": port, "RESOLVER": n.Resolver.Addr, "EGRESS": n.Egress.URL,
+			"DUT": n.DUT.URL} {
 			ts.Setenv(name, value)
 		}
 	case "dut":
-		action, ok := map[string]lab.Action{"decrypt": lab.Decrypt, "bypass": lab.Bypass, "block": lab.Block, "refuse": lab.Refuse, "reset": lab.Reset}[args[2]]
+		action, ok := map[string]lab.Action{"decrypt": lab.Decrypt, "bypass": lab.Bypass, "block": lab.Block,
+			"refuse": lab.Refuse, "reset": lab.Reset}[args[2]]
 		latency, err := time.ParseDuration(append(args, "0")[3])
 		if !ok || err != nil {
 			ts.Fatalf("usage: lab dut HOST ACTION [LATENCY]")
@@ -73,7 +75,11 @@ func cmdLab(ts *testscript.TestScript, _ bool, args []string) {
 	case "dns":
 		internetOf(ts).Resolver.Set(args[1], args[2:]...)
 	case "resolver":
-		rcodes := map[string]int{"works": dns.RcodeSuccess, "nxdomain": dns.RcodeNameError, "servfail": dns.RcodeServerFailure}
+		rcodes := map[string]int{
+			"works":    dns.RcodeSuccess,
+			"nxdomain": dns.RcodeNameError,
+			"servfail": dns.RcodeServerFailure,
+		}
 		rcode, ok := rcodes[args[2]]
 		if !ok {
 			ts.Fatalf("usage: lab resolver HOST ANSWER")

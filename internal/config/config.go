@@ -18,8 +18,6 @@ import (
 	"pure.example/pure/pkg/piepa"
 	"pure.example/pure/pkg/plan"
 	"pure.example/pure/pkg/probe"
-	"pure.example/pure/pkg/pvi"
-	"pure.example/pure/pkg/pvp"
 	"pure.example/pure/pkg/redact"
 	"pure.example/pure/pkg/sources/api"
 	"pure.example/pure/pkg/sources/lists"
@@ -53,8 +51,6 @@ type Config struct {
 	Egress   netpath.Options `mapstructure:"egress"`
 	DUT      netpath.Options `mapstructure:"dut"`
 	Discover catalog.Options `mapstructure:"discover"`
-	PVI      pvi.Options     `mapstructure:"pvi"`
-	PVP      pvp.Options     `mapstructure:"pvp"`
 	Plan     plan.Options    `mapstructure:"plan"`
 	Probe    probe.Options   `mapstructure:"probe"`
 	Logs     logs.Options    `mapstructure:"logs"`
@@ -64,6 +60,8 @@ type Config struct {
 	WAF      waf.Options     `mapstructure:"waf"`
 	Expect   expect.Rules    `mapstructure:"expect"`
 	Piepa    piepa.Options   `mapstructure:"piepa"`
+
+	Sections map[string]any `mapstructure:",remain"` // the options that AddSection has added, by name
 }
 
 // Default returns the settings of an empty config.
@@ -74,8 +72,6 @@ func Default() Config {
 		Policy:   netpath.DefaultPolicy(),
 		Discover: catalog.Defaults(),
 		API:      api.Defaults(),
-		PVI:      pvi.Defaults(),
-		PVP:      pvp.Defaults(),
 		Plan:     plan.Defaults(),
 		Probe:    probe.Defaults(),
 		Browser:  browser.Defaults(),
@@ -97,7 +93,8 @@ func (c *Config) LabelMap() map[string]string {
 
 // complete checks the top-level keys, and fills in those that depend on the machine.
 func (c *Config) complete() error {
-	if c.Mode = strings.ToLower(c.Mode); c.Mode != ModeProduction && c.Mode != ModeLab {
+	c.Mode = strings.ToLower(c.Mode)
+	if c.Mode != ModeProduction && c.Mode != ModeLab {
 		return fault.Usagef("mode is %q", c.Mode).WithHint("Use production or lab")
 	}
 	if c.Scope == "" || strings.ContainsFunc(c.Scope, unicode.IsControl) {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"pure.example/pure/pkg/fault"
+	"pure.example/pure/pkg/pvp"
 )
 
 func load(t *testing.T, text string, flags map[string]any) (*Config, error) {
@@ -28,7 +29,16 @@ func TestFlagBeatsEnvironmentBeatsFile(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	got := fmt.Sprintln(c.Scope, c.TestID, c.PVP.Timeout, c.PVP.Concurrency, c.PVP.IssueRatio, c.Policy.AllowNets, c.Policy.PersonaPrefixes, c.Mode)
+	got := fmt.Sprintln(
+		c.Scope,
+		c.TestID,
+		pvpOptions(c).Timeout,
+		pvpOptions(c).Concurrency,
+		pvpOptions(c).IssueRatio,
+		c.Policy.AllowNets,
+		c.Policy.PersonaPrefixes,
+		c.Mode,
+	)
 	if want := "flag 42 3s 3 0.2 [10.0.0.0/8 192.0.2.1/32] [200.130.0.0/16] production\n"; got != want {
 		t.Errorf("got %q", got)
 	}
@@ -58,16 +68,20 @@ func TestMistakesAreNamed(t *testing.T) {
 		"dut: {proxy: 'http://fw:8080'\n": "line",
 	} {
 		_, err := load(t, text, nil)
-		if fault.ExitCode(err) != fault.ExitUsage || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
+		if fault.ExitCode(err) != fault.ExitUsage || !strings.Contains(err.Error(), want) ||
+			strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%q: %v", text, err)
 		}
 	}
 }
 
 func TestDurationsInDays(t *testing.T) {
-	for text, want := range map[string]time.Duration{"7d": 168 * time.Hour, "1d12h": 36 * time.Hour, "90s": 90 * time.Second, "0": 0} {
+	for text, want := range map[string]time.Duration{"7d": 168 * time.Hour, "1d12h": 36 * time.Hour,
+		"90s": 90 * time.Second, "0": 0} {
 		if got, err := ParseDuration(text); got != want || err != nil {
 			t.Errorf("%s: %v, %v", text, got, err)
 		}
 	}
 }
+
+var pvpOptions = AddSection("pvp", pvp.Defaults())

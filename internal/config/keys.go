@@ -14,13 +14,19 @@ var Defaults = sync.OnceValue(func() map[string]reflect.Value { return new(Defau
 func (c *Config) keys() map[string]reflect.Value {
 	keys := map[string]reflect.Value{}
 	addKeys(keys, "", reflect.ValueOf(*c))
+	for name, options := range sections {
+		if loaded, ok := c.Sections[name]; ok {
+			options = loaded
+		}
+		addKeys(keys, name+".", reflect.ValueOf(options))
+	}
 	return keys
 }
 
 func addKeys(keys map[string]reflect.Value, prefix string, section reflect.Value) {
 	for field, value := range section.Fields() {
 		switch name, _, _ := strings.Cut(field.Tag.Get("mapstructure"), ","); {
-		case name == "-" || !field.IsExported():
+		case name == "-" || value.Kind() == reflect.Map && name == "" || !field.IsExported():
 		case name == "":
 			addKeys(keys, prefix, value)
 		case value.Kind() == reflect.Struct && isSection(value.Type()):

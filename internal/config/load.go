@@ -20,7 +20,8 @@ const FileName = "pure.yaml"
 // An empty file means the one that Find gives.
 func Load(file string, flags map[string]any) (*Config, error) {
 	v := viper.New()
-	if file = cmp.Or(file, Find()); file != "" {
+	file = cmp.Or(file, Find())
+	if file != "" {
 		if err := readFile(v, file); err != nil {
 			return nil, err
 		}
@@ -37,8 +38,12 @@ func Load(file string, flags map[string]any) (*Config, error) {
 	err := v.UnmarshalExact(&c, func(d *mapstructure.DecoderConfig) {
 		d.WeaklyTypedInput, d.DecodeHook = false, decodeHook()
 	})
+	if err == nil {
+		err = c.decodeSections()
+	}
 	if err != nil {
-		return nil, fault.Usagef("bad setting: %s", strings.TrimPrefix(err.Error(), "decoding failed due to the following error(s):\n\n")).
+		flaw := strings.Replace(err.Error(), "decoding failed due to the following error(s):\n\n", "", 1)
+		return nil, fault.Usagef("bad setting: %s", flaw).
 			WithHint("Correct the flag, the PURE_ variable or the key in %s", cmp.Or(file, FileName))
 	}
 	c.Probe.IntervalGiven = v.IsSet("probe.poll_interval_seconds")

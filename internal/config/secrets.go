@@ -23,6 +23,8 @@ func secretVariables(value reflect.Value) (names []string) {
 		for _, item := range value.Seq2() {
 			names = append(names, secretVariables(item)...)
 		}
+	case reflect.Interface:
+		return secretVariables(value.Elem())
 	default:
 	}
 	return names

@@ -68,7 +68,8 @@ func convert(from, to reflect.Type, value any) (any, error) {
 func SplitList(text string) []string {
 	list := []string{}
 	for item := range strings.SplitSeq(text, ",") {
-		if item = strings.TrimSpace(item); item != "" {
+		item = strings.TrimSpace(item)
+		if item != "" {
 			list = append(list, item)
 		}
 	}

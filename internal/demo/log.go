@@ -31,7 +31,8 @@ func sampleLog(now time.Time) string {
 	for _, v := range visits {
 		for i := range v.clients * v.each {
 			fmt.Fprintf(&log, `<189>date=%s time=10:%02d:00 devname="edge" logid="0317013312" type="utm" subtype="webfilter" `+
-				`eventtype="ftgd_allow" srcip=10.1.0.%d dstport=443 service="HTTPS" hostname="%s" action="passthrough" url="%s" catdesc="%s"`+"\n",
+				`eventtype="ftgd_allow" srcip=10.1.0.%d dstport=443 service="HTTPS" hostname="%s" action="passthrough" `+
+				`url="%s" catdesc="%s"`+"\n",
 				now.AddDate(0, 0, -1).Format(time.DateOnly), i%60, 10+i%v.clients, v.host, v.path, v.category)
 		}
 	}

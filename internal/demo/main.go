@@ -51,7 +51,8 @@ func run(binary, dir string) error {
 
 	const upstreamRoutes = "gobgp --target $UPSTREAM global rib"
 	for _, line := range []string{
-		"pure discover firewall.log | pure pvi | pure pvp | tee checked.ndjson | pure plan --duration 2s --out run >/dev/null",
+		"pure discover firewall.log | pure pvi | pure pvp | tee checked.ndjson | pure plan --duration 2s --out run " +
+			">/dev/null",
 		`pure snapshot cat "$(pure snapshot list -o csv | grep ,pvp, | cut -d, -f1)" -o table`,
 		upstreamRoutes,
 		"pure piepa apply run >/dev/null",

@@ -31,23 +31,26 @@ const (
 	resultFailed  = "failed"
 )
 
-// finding is one line of doctor's answer.
-type finding struct {
+// row is one line of doctor's answer.
+type row struct {
 	Check  string `json:"check"`
 	Result string `json:"result"`
 	Detail string `json:"detail,omitzero"`
+
+	hint string // the end of Detail, which a table leaves out
 }
 
-// judged returns a failure for an error, and else says what was found.
-func judged(check string, err error, format string, args ...any) finding {
+// rowFor returns a failure for an error, and else says what was found.
+func rowFor(check string, err error, format string, args ...any) row {
 	if err != nil {
-		return finding{check, resultFailed, err.Error()}
+		_, hint := fault.Split(err)
+		return row{Check: check, Result: resultFailed, Detail: err.Error(), hint: hint}
 	}
-	return finding{check, resultOK, fmt.Sprintf(format, args...)}
+	return row{Check: check, Result: resultOK, Detail: fmt.Sprintf(format, args...)}
 }
 
 // checks is doctor's table. They run at once, change nothing, and ask for no host of any record.
-var checks = []func(context.Context, *env.Env) []finding{
+var checks = []func(context.Context, *env.Env) []row{
 	checkStore,
 	checkInputs,
 	checkCertificates,
@@ -60,7 +63,7 @@ var checks = []func(context.Context, *env.Env) []finding{
 
 // Run checks the config, and every endpoint and permission in it.
 func Run(ctx context.Context, e *env.Env) error {
-	found := make([][]finding, len(checks))
+	found := make([][]row, len(checks))
 	var group sync.WaitGroup
 	for i, check := range checks {
 		group.Go(func() { found[i] = check(ctx, e) })
@@ -70,9 +73,8 @@ func Run(ctx context.Context, e *env.Env) error {
 		return pipe.ErrInterrupted
 	}
 	all := slices.Concat(found...)
-	err := pipe.List(e, pipe.Each(all), []string{"check", "result", "detail"}, func(f finding) []string {
-		first, _, _ := strings.Cut(f.Detail, "\n")
-		return []string{f.Check, f.Result, first}
+	err := pipe.List(e, pipe.Each(all), []string{"check", "result", "detail"}, func(f row) []string {
+		return []string{f.Check, f.Result, strings.Replace(f.Detail, "\n"+f.hint, "", 1)}
 	})
 	// In full, since a table clips its cells.
 	var failures []string
@@ -82,16 +84,20 @@ func Run(ctx context.Context, e *env.Env) error {
 		}
 	}
 	if len(failures) > 0 {
-		err = errors.Join(err, fmt.Errorf("%d of %d checks failed\n%s", len(failures), len(all), strings.Join(failures, "\n")))
+		err = errors.Join(err, fault.Errorf("%d of %d checks failed", len(failures), len(all)).
+			WithHint("%s", strings.Join(failures, "\n")))
 	}
 	return err
 }
 
-func checkStore(_ context.Context, e *env.Env) []finding {
+func checkStore(_ context.Context, e *env.Env) []row {
 	head, err := e.Store.Head()
 	// The nearest that exists decides whether the store can be written or made.
 	path := e.Store.Path()
-	for _, statErr := os.Stat(path); errors.Is(statErr, fs.ErrNotExist) && path != filepath.Dir(path); _, statErr = os.Stat(path) {
+	for path != filepath.Dir(path) {
+		if _, err := os.Stat(path); !errors.Is(err, fs.ErrNotExist) {
+			break
+		}
 		path = filepath.Dir(path)
 	}
 	const writable = 2
@@ -99,17 +105,20 @@ func checkStore(_ context.Context, e *env.Env) []finding {
 		err = fault.Errorf("%s: %w", path, accessErr).
 			WithHint("Give a folder that you can write to with --state")
 	}
-	return []finding{judged("store", err, "%s, with %d audit entries", e.Store.Path(), head.Seq)}
+	return []row{rowFor("store", err, "%s, with %d audit entries", e.Store.Path(), head.Seq)}
 }
 
-func checkCertificates(_ context.Context, e *env.Env) (found []finding) {
+func checkCertificates(_ context.Context, e *env.Env) (found []row) {
 	c := e.Config
-	for _, ca := range [][2]string{{"ca_file", c.Policy.CAFile}, {"persona_ca", c.Policy.PersonaCA}, {"dut.ca", c.DUT.CA}, {"dut.untrusted_ca", c.DUT.UntrustedCA}} {
+	for _, ca := range [][2]string{
+		{"ca_file", c.Policy.CAFile}, {"persona_ca", c.Policy.PersonaCA},
+		{"dut.ca", c.DUT.CA}, {"dut.untrusted_ca", c.DUT.UntrustedCA},
+	} {
 		certs, err := netpath.ReadCerts(ca[1])
 		if ca[1] == "" || errors.Is(err, fs.ErrNotExist) { // checkInputs names one that is missing
 			continue
 		}
-		f := judged(ca[0], err, "%s", result.Counted(len(certs), "certificate"))
+		f := rowFor(ca[0], err, "%s", result.Counted(len(certs), "certificate"))
 		for _, cert := range certs {
 			if e.Now().After(cert.NotAfter) {
 				f.Result, f.Detail = resultWarning, fmt.Sprintf("%s expired on %s", cert.Subject, record.Date(cert.NotAfter))
@@ -121,7 +130,7 @@ func checkCertificates(_ context.Context, e *env.Env) (found []finding) {
 }
 
 // checkPaths signs in to the proxies and asks the resolvers, for no host behind them.
-func checkPaths(ctx context.Context, e *env.Env) (found []finding) {
+func checkPaths(ctx context.Context, e *env.Env) (found []row) {
 	timeout := e.Config.Piepa.Timeout
 	for i, o := range []netpath.Options{e.Config.Egress, e.Config.DUT} {
 		name := []string{"egress", "dut"}[i]
@@ -130,7 +139,7 @@ func checkPaths(ctx context.Context, e *env.Env) (found []finding) {
 		if err == nil && path.Proxied() {
 			doubt, err = path.CheckProxy(ctx)
 		}
-		f := judged(name, err, "%v", path)
+		f := rowFor(name, err, "%v", path)
 		if doubt != "" {
 			f.Result, f.Detail = resultWarning, f.Detail+": "+doubt
 		}
@@ -139,7 +148,7 @@ func checkPaths(ctx context.Context, e *env.Env) (found []finding) {
 			ctx, cancel := context.WithTimeout(ctx, timeout)
 			_, err = ask(ctx, "localhost.", dns.TypeA)
 			cancel()
-			found = append(found, judged(name+".resolver", err, "%s answers", o.Resolver))
+			found = append(found, rowFor(name+".resolver", err, "%s answers", o.Resolver))
 		}
 	}
 	return found

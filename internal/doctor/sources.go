@@ -10,28 +10,34 @@ import (
 )
 
 // checkBrowser starts Chromium. Only some sites need it, so one that nobody has named may be missing.
-func checkBrowser(ctx context.Context, e *env.Env) []finding {
+func checkBrowser(ctx context.Context, e *env.Env) []row {
 	o := e.Config.Browser
 	if _, err := browser.Find(o); err != nil && o.Path == "" {
-		return []finding{{"browser", resultWarning, fmt.Sprintf("%v, so sites that need one are skipped; %s", err, browser.Remedy)}}
+		return []row{
+			{
+				Check:  "browser",
+				Result: resultWarning,
+				Detail: fmt.Sprintf("%v, so sites that need one are skipped; %s", err, browser.Remedy),
+			},
+		}
 	}
 	b, err := browser.New(o, nil)
 	if err != nil {
-		return []finding{judged("browser", err, "")}
+		return []row{rowFor("browser", err, "")}
 	}
 	defer b.Close()
 	version, err := b.Version(ctx)
-	f := judged("browser", err, "Chromium %s starts", version)
+	f := rowFor("browser", err, "Chromium %s starts", version)
 	if err != nil && o.Path == "" {
 		f.Result = resultWarning
 	}
-	return []finding{f}
+	return []row{f}
 }
 
 // checkSources tries each API and list server that the config sets up.
-func checkSources(ctx context.Context, e *env.Env) (found []finding) {
+func checkSources(ctx context.Context, e *env.Env) (found []row) {
 	for key, err := range discover.TryServers(ctx, e) {
-		found = append(found, judged(key, err, "it answers"))
+		found = append(found, rowFor(key, err, "it answers"))
 	}
 	return found
 }

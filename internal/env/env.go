@@ -19,7 +19,7 @@ import (
 	"pure.example/pure/pkg/redact"
 )
 
-// Env is one command's surroundings.
+// Env holds what one command works with.
 type Env struct {
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
@@ -37,7 +37,8 @@ type Env struct {
 
 // Configure loads the settings. It touches neither the store nor the network.
 func (e *Env) Configure(file string, flags map[string]any) (err error) {
-	if e.Config, err = config.Load(file, flags); err != nil {
+	e.Config, err = config.Load(file, flags)
+	if err != nil {
 		return err
 	}
 	e.Store, e.Harm = store.New(e.Config.State), new(harm.Set)
@@ -53,7 +54,14 @@ func (e *Env) NewRun() *record.Run { return &record.Run{Scope: e.Config.Scope, N
 // NewEntry begins an audit entry.
 func (e *Env) NewEntry(event string) *store.Entry {
 	c := e.Config
-	return &store.Entry{At: e.Now(), Event: event, Operator: c.Operator, TestID: c.TestID, Scope: c.Scope, Labels: c.LabelMap()}
+	return &store.Entry{
+		At:       e.Now(),
+		Event:    event,
+		Operator: c.Operator,
+		TestID:   c.TestID,
+		Scope:    c.Scope,
+		Labels:   c.LabelMap(),
+	}
 }
 
 // Sayf tells the user something that --quiet may hide.

@@ -30,7 +30,11 @@ func (e *Env) NewClient(o netpath.Options, timeout time.Duration, baseline bool)
 	return client, nil
 }
 
-func (e *Env) NewPath(o netpath.Options, timeout time.Duration, baseline bool) (*netpath.Path, *probe.Classifier, error) {
+func (e *Env) NewPath(
+	o netpath.Options,
+	timeout time.Duration,
+	baseline bool,
+) (*netpath.Path, *probe.Classifier, error) {
 	// net/http logs what a broken server sends, which the secrets rule has not seen.
 	log.SetOutput(io.Discard)
 	c := e.Config

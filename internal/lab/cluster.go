@@ -54,7 +54,8 @@ func SharedCluster(t testing.TB) *Cluster {
 func Kubeconfig(server, token string) string {
 	return fmt.Sprintf(`{"apiVersion":"v1","kind":"Config","current-context":"lab",
 "clusters":[{"name":"lab","cluster":{"server":%q,"insecure-skip-tls-verify":true}}],
-"users":[{"name":"lab","user":{"token":%q}}],"contexts":[{"name":"lab","context":{"cluster":"lab","user":"lab"}}]}`, server, token)
+"users":[{"name":"lab","user":{"token":%q}}],"contexts":[{"name":"lab","context":{"cluster":"lab",`+
+		`"user":"lab"}}]}`, server, token)
 }
 
 func startCluster(t testing.TB) *Cluster {
@@ -70,16 +71,35 @@ func startCluster(t testing.TB) *Cluster {
 	StartDaemon(t, "etcd", "--data-dir", dir+"/etcd", "--unsafe-no-fsync", "--listen-peer-urls", "http://127.0.0.1:2380",
 		"--listen-client-urls", etcd, "--advertise-client-urls", etcd)
 	// This etcd cannot serve streaming lists.
-	StartDaemon(t, "kube-apiserver", "--etcd-servers="+etcd, "--cert-dir="+dir, "--bind-address=127.0.0.1", "--secure-port=6443",
-		"--advertise-address=127.0.0.1", "--endpoint-reconciler-type=none", "--service-cluster-ip-range=10.96.0.0/24",
-		"--service-account-issuer=https://lab.test", "--service-account-key-file="+key, "--service-account-signing-key-file="+key,
+	StartDaemon(
+		t,
+		"kube-apiserver",
+		"--etcd-servers="+etcd,
+		"--cert-dir="+dir,
+		"--bind-address=127.0.0.1",
+		"--secure-port=6443",
+		"--advertise-address=127.0.0.1",
+		"--endpoint-reconciler-type=none",
+		"--service-cluster-ip-range=10.96.0.0/24",
+		"--service-account-issuer=https://lab.test",
+		"--service-account-key-file="+key,
+		"--service-account-signing-key-file="+key,
 		"--token-auth-file="+WriteFile(dir, "tokens.csv", AdminToken+",admin,1,system:masters\n"+PureToken+",pure,2\n"),
-		"--authorization-mode=RBAC", "--disable-admission-plugins=ServiceAccount", "--feature-gates=WatchList=false")
+		"--authorization-mode=RBAC",
+		"--disable-admission-plugins=ServiceAccount",
+		"--feature-gates=WatchList=false",
+	)
 	WaitFor(t, "the API server", func() error { return second(c.Call(http.MethodGet, "/readyz", "")) })
 	StartDaemon(t, "kube-controller-manager", "--kubeconfig="+c.Admin, "--leader-elect=false", "--secure-port=0",
 		"--controllers=deployment,replicaset,statefulset,daemonset,job,cronjob,horizontalpodautoscaling,garbagecollector",
 		"--horizontal-pod-autoscaler-sync-period=1s", "--kube-api-qps=1000", "--kube-api-burst=2000")
-	must(c.Call(http.MethodPost, "/api/v1/nodes", `{"metadata":{"name":"n1"},"status":{"conditions":[{"type":"Ready","status":"True"}]}}`))
+	must(
+		c.Call(
+			http.MethodPost,
+			"/api/v1/nodes",
+			`{"metadata":{"name":"n1"},"status":{"conditions":[{"type":"Ready","status":"True"}]}}`,
+		),
+	)
 	must(c.Call(http.MethodPatch, "/api/v1/nodes/n1", `{"spec":{"taints":null}}`))
 	go c.kubelet()
 	return c
@@ -114,7 +134,9 @@ func (c *Cluster) Call(method, path, body string) (string, error) {
 // Kubectl runs kubectl as the administrator, with input on its standard input.
 func (c *Cluster) Kubectl(t testing.TB, input string, args ...string) string {
 	t.Helper()
-	cmd := exec.Command(Tool(t, "kubectl"), append([]string{"--kubeconfig", c.Admin, "--cache-dir", filepath.Dir(c.Admin)}, args...)...)
+	cmd := exec.Command(
+		Tool(t, "kubectl"),
+		append([]string{"--kubeconfig", c.Admin, "--cache-dir", filepath.Dir(c.Admin)}, args...)...)
 	var stderr bytes.Buffer
 	cmd.Stdin, cmd.Stderr = strings.NewReader(input), &stderr
 	out, err := cmd.Output()
@@ -137,13 +159,26 @@ func (c *Cluster) Namespace(t testing.TB, name string, roleFiles ...string) {
 func (c *Cluster) Grant(namespace, roleFile string) {
 	base := "/apis/rbac.authorization.k8s.io/v1/namespaces/" + namespace
 	role := gjson.Get(must(c.Call(http.MethodPost, base+"/roles", string(must(os.ReadFile(roleFile))))), "metadata.name")
-	must(c.Call(http.MethodPost, base+"/rolebindings",
-		fmt.Sprintf("{metadata: {name: %[1]s}, roleRef: {kind: Role, name: %[1]s}, subjects: [{kind: User, name: pure}]}", role)))
+	must(c.Call(
+		http.MethodPost,
+		base+"/rolebindings",
+		fmt.Sprintf(
+			"{metadata: {name: %[1]s}, roleRef: {kind: Role, name: %[1]s}, subjects: [{kind: User, name: pure}]}",
+			role,
+		),
+	))
 }
 
 // Workload returns the manifest of a workload whose pods have the given labels, as YAML members.
 // Spec and meta hold more members, each with a comma after it.
 func Workload(kind, name, labels, spec, meta string) string {
-	return fmt.Sprintf(`{apiVersion: apps/v1, kind: %[1]s, metadata: {%[5]s name: %[2]s}, spec: {%[4]s selector: {matchLabels: {app: %[2]s}},
-  template: {metadata: {labels: {app: %[2]s, %[3]s}}, spec: {containers: [{name: c, image: none}]}}}}`, kind, name, labels, spec, meta)
+	return fmt.Sprintf(
+		`{apiVersion: apps/v1, kind: %[1]s, metadata: {%[5]s name: %[2]s}, spec: {%[4]s selector: {matchLabels: {app: %[2]s}},
+  template: {metadata: {labels: {app: %[2]s, %[3]s}}, spec: {containers: [{name: c, image: none}]}}}}`,
+		kind,
+		name,
+		labels,
+		spec,
+		meta,
+	)
 }

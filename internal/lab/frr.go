@@ -28,11 +28,31 @@ func StartFRR(t testing.TB, node Node, as int, neighbors ...Neighbor) *FRR {
 	Run(t, "chown", "-R", "frr:frr", dir)
 	f := &FRR{Node: node, AS: as, Vtysh: []string{"vtysh", "--vty_socket", dir, "--config_dir", dir}, t: t}
 	for _, name := range []string{"zebra", "bgpd"} {
-		words := node.In("/usr/lib/frr/"+name, "-f", "/dev/null", "-i", dir+"/"+name+".pid", "-z", dir+"/zserv.api", "--vty_socket", dir, "-P", "0", "--log", "stdout")
+		words := node.In(
+			"/usr/lib/frr/"+name,
+			"-f",
+			"/dev/null",
+			"-i",
+			dir+"/"+name+".pid",
+			"-z",
+			dir+"/zserv.api",
+			"--vty_socket",
+			dir,
+			"-P",
+			"0",
+			"--log",
+			"stdout",
+		)
 		f.BGPD = StartDaemon(t, words[0], words[1:]...)
 		WaitFor(t, name, func() error { return second(os.Stat(dir + "/" + name + ".vty")) })
 	}
-	lines := []string{"bgp router-id " + node.Addr, "no bgp ebgp-requires-policy", "no bgp network import-check", "bgp graceful-restart", "coalesce-time 0"}
+	lines := []string{
+		"bgp router-id " + node.Addr,
+		"no bgp ebgp-requires-policy",
+		"no bgp network import-check",
+		"bgp graceful-restart",
+		"coalesce-time 0",
+	}
 	for _, n := range neighbors {
 		lines = append(lines, fmt.Sprintf("neighbor %s remote-as %d", n.Addr, n.AS), "neighbor "+n.Addr+" timers connect 1",
 			"address-family ipv6 unicast", "neighbor "+n.Addr+" activate", "exit-address-family")
@@ -59,7 +79,8 @@ func (f *FRR) BGP(lines ...string) {
 // Routes returns a line for each path in the table: its prefix, its peer and its attributes.
 func (f *FRR) Routes() (lines []string) {
 	f.t.Helper()
-	const attributes = "[peer.peerId,aspath.string,origin,metric,locPrf,community.string,largeCommunity.string,extendedCommunity.string,aggregatorAs,nexthops.#.ip,stale]"
+	const attributes = "[peer.peerId,aspath.string,origin,metric,locPrf,community.string,largeCommunity.string," +
+		"extendedCommunity.string,aggregatorAs,nexthops.#.ip,stale]"
 	for _, family := range []string{"ipv4", "ipv6"} {
 		gjson.Get(f.Do("show bgp "+family+" unicast json detail"), "routes").ForEach(func(prefix, paths gjson.Result) bool {
 			for _, p := range paths.Array() {

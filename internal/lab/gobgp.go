@@ -57,7 +57,13 @@ func FreePort() int {
 
 // Start starts the daemon, or starts it afresh after Close, and waits for its API.
 func (g *GoBGP) Start() *GoBGP {
-	config := fmt.Sprintf("[global.config]\nas = %d\nrouter-id = %q\nport = %d\nlocal-address-list = [%q]\n", g.AS, cmp.Or(g.ID, g.Addr), cmp.Or(g.Port, 179), g.Addr)
+	config := fmt.Sprintf(
+		"[global.config]\nas = %d\nrouter-id = %q\nport = %d\nlocal-address-list = [%q]\n",
+		g.AS,
+		cmp.Or(g.ID, g.Addr),
+		cmp.Or(g.Port, 179),
+		g.Addr,
+	)
 	for _, n := range g.Neighbors {
 		config += fmt.Sprintf(`[[neighbors]]
 config = { neighbor-address = %q, peer-as = %d }
@@ -70,7 +76,11 @@ afi-safis = [
 `, n.Addr, n.AS, cmp.Or(max(n.Port, 0), 179), n.Port < 0)
 	}
 	file := WriteFile(g.Dir, fmt.Sprintf("gobgpd-%d.toml", g.AS), config)
-	words := slices.Concat(g.Prefix, []string{GoTool("gobgpd"), "-f", file, "--api-hosts", g.API, "--pprof-disable", "-p"}, g.Flags)
+	words := slices.Concat(
+		g.Prefix,
+		[]string{GoTool("gobgpd"), "-f", file, "--api-hosts", g.API, "--pprof-disable", "-p"},
+		g.Flags,
+	)
 	g.cmd = exec.Command(words[0], words[1:]...)
 	check(g.cmd.Start())
 	Await(func() error { return listening(g.API) })
@@ -85,7 +95,9 @@ func (g *GoBGP) Close() {
 
 // Try runs the gobgp command on the daemon.
 func (g *GoBGP) Try(line string) (string, error) {
-	out, err := exec.Command(GoTool("gobgp"), append([]string{"--target", g.API}, strings.Fields(line)...)...).CombinedOutput()
+	out, err := exec.Command(
+		GoTool("gobgp"),
+		append([]string{"--target", g.API}, strings.Fields(line)...)...).CombinedOutput()
 	if err != nil {
 		err = fmt.Errorf("gobgp %s: %w: %s", line, err, out)
 	}
@@ -112,7 +124,17 @@ func (g *GoBGP) Routes() (lines []string) {
 	for _, family := range []string{"ipv4", "ipv6"} {
 		gjson.Parse(g.Do("-j global rib -a " + family)).ForEach(func(prefix, paths gjson.Result) bool {
 			for _, p := range paths.Array() {
-				lines = append(lines, fmt.Sprint(prefix, " ", p.Get("neighbor-ip"), " ", p.Get("attrs.#(type!=14)#"), p.Get("attrs.#(type==14).nexthop")))
+				lines = append(
+					lines,
+					fmt.Sprint(
+						prefix,
+						" ",
+						p.Get("neighbor-ip"),
+						" ",
+						p.Get("attrs.#(type!=14)#"),
+						p.Get("attrs.#(type==14).nexthop"),
+					),
+				)
 			}
 			return true
 		})

@@ -50,7 +50,17 @@ func (c *tape) Write(b []byte) (int, error) {
 func ECHConfigs(id byte, publicName string) []byte {
 	key := must(ecdh.X25519().GenerateKey(rand.Reader)).PublicKey().Bytes()
 	return Sized(append([]byte{0xfe, 0x0d}, Sized(slices.Concat(
-		[]byte{id, 0, 0x20}, Sized(key), Sized([]byte{0, 1, 0, 1}), []byte{0, byte(len(publicName))}, []byte(publicName), Sized(nil)))...))
+		[]byte{
+			id,
+			0,
+			0x20,
+		},
+		Sized(key),
+		Sized([]byte{0, 1, 0, 1}),
+		[]byte{0, byte(len(publicName))},
+		[]byte(publicName),
+		Sized(nil),
+	))...))
 }
 
 // Initials returns the two datagrams that hold a real QUIC client's hello. None leaves the process.
@@ -61,7 +71,12 @@ func Initials(host string, version quic.Version) [][]byte {
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
 	go func() {
-		_, _ = transport.Dial(ctx, c.LocalAddr(), &tls.Config{ServerName: host, NextProtos: []string{"h3"}}, &quic.Config{Versions: []quic.Version{version}})
+		_, _ = transport.Dial(
+			ctx,
+			c.LocalAddr(),
+			&tls.Config{ServerName: host, NextProtos: []string{"h3"}},
+			&quic.Config{Versions: []quic.Version{version}},
+		)
 	}()
 	return [][]byte{<-c.sent, <-c.sent}
 }

@@ -47,7 +47,11 @@ func StartVyOS(t testing.TB, frr *FRR, version string) *VyOS {
 
 // Set commits one path below address-family, such as "ipv4-unicast network 192.0.2.0/24 route-map TAG".
 func (v *VyOS) Set(path string) {
-	data := must(json.Marshal(map[string]any{"op": "set", "path": slices.Concat(v.base, []string{"address-family"}, strings.Fields(path))}))
+	data := must(
+		json.Marshal(
+			map[string]any{"op": "set", "path": slices.Concat(v.base, []string{"address-family"}, strings.Fields(path))},
+		),
+	)
 	check(v.configure(gjson.ParseBytes(data)))
 }
 
@@ -111,7 +115,8 @@ func (v *VyOS) tree() map[string]any {
 		}
 		for _, option := range options {
 			key, value, valued := strings.Cut(option, " ")
-			if at[key] = value; !valued {
+			at[key] = value
+			if !valued {
 				at[key] = map[string]any{}
 			}
 		}

@@ -59,19 +59,38 @@ func (f *Flow) TCP(h layers.TCP, data []byte) []byte {
 
 // UDP returns a datagram.
 func (f *Flow) UDP(data []byte) []byte {
-	return f.IP(layers.IPProtocolUDP, &layers.UDP{SrcPort: layers.UDPPort(f.From.Port()), DstPort: layers.UDPPort(f.To.Port())}, gopacket.Payload(data))
+	return f.IP(
+		layers.IPProtocolUDP,
+		&layers.UDP{SrcPort: layers.UDPPort(f.From.Port()), DstPort: layers.UDPPort(f.To.Port())},
+		gopacket.Payload(data),
+	)
 }
 
 // IP returns a packet of any protocol. Checksums are unset, as under offload.
 func (f *Flow) IP(protocol layers.IPProtocol, inner ...gopacket.SerializableLayer) []byte {
 	from, to := f.From.Addr().AsSlice(), f.To.Addr().AsSlice()
-	link := &layers.Ethernet{SrcMAC: net.HardwareAddr{2, 0, 0, 0, 1, 1}, DstMAC: net.HardwareAddr{2, 0, 0, 0, 1, 2}, EthernetType: layers.EthernetTypeIPv4}
+	link := &layers.Ethernet{
+		SrcMAC:       net.HardwareAddr{2, 0, 0, 0, 1, 1},
+		DstMAC:       net.HardwareAddr{2, 0, 0, 0, 1, 2},
+		EthernetType: layers.EthernetTypeIPv4,
+	}
 	var ip gopacket.SerializableLayer = &layers.IPv4{Version: 4, TTL: 64, Protocol: protocol, SrcIP: from, DstIP: to}
 	if f.From.Addr().Is6() {
-		link.EthernetType, ip = layers.EthernetTypeIPv6, &layers.IPv6{Version: 6, HopLimit: 64, NextHeader: protocol, SrcIP: from, DstIP: to}
+		link.EthernetType, ip = layers.EthernetTypeIPv6, &layers.IPv6{
+			Version:    6,
+			HopLimit:   64,
+			NextHeader: protocol,
+			SrcIP:      from,
+			DstIP:      to,
+		}
 	}
 	out := gopacket.NewSerializeBufferExpectedSize(1600, 0)
-	check(gopacket.SerializeLayers(out, gopacket.SerializeOptions{FixLengths: true}, append([]gopacket.SerializableLayer{link, ip}, inner...)...))
+	check(
+		gopacket.SerializeLayers(
+			out,
+			gopacket.SerializeOptions{FixLengths: true},
+			append([]gopacket.SerializableLayer{link, ip}, inner...)...),
+	)
 	return slices.Clip(out.Bytes())
 }
 

@@ -20,6 +20,7 @@ import (
 	"pure.example/pure/pkg/plan"
 	"pure.example/pure/pkg/record"
 	"pure.example/pure/pkg/report"
+	"pure.example/pure/pkg/verbose"
 )
 
 var errNoInput = fault.Errorf("no records in the input").
@@ -73,7 +74,7 @@ func (s *Source) each(ctx context.Context, files []string, yield func(*record.Re
 			s.run.Count(harm.CountWithheld, 1)
 			return nil
 		}
-		if s.mine(r) && !yield(r, nil) {
+		if s.inOwnShard(r) && !yield(r, nil) {
 			return ErrEnough
 		}
 		return nil
@@ -99,7 +100,12 @@ func (s *Source) each(ctx context.Context, files []string, yield func(*record.Re
 }
 
 // readFiles reads what path holds, and returns the digest of its last file.
-func (s *Source) readFiles(ctx context.Context, path string, reader *record.Reader, take func(*record.Record) error) (digest string, err error) {
+func (s *Source) readFiles(
+	ctx context.Context,
+	path string,
+	reader *record.Reader,
+	take func(*record.Record) error,
+) (digest string, err error) {
 	err = input.Each([]string{path}, Stdin(ctx, s.env), func(f *input.File) error {
 		hash := sha256.New()
 		for r, err := range s.decode(ctx, reader, input.Text(io.TeeReader(f, hash))) {
@@ -111,6 +117,7 @@ func (s *Source) readFiles(ctx context.Context, path string, reader *record.Read
 			}
 		}
 		digest = record.Digest(hash)
+		verbose.Log("input", "file", f.Name, "digest", digest)
 		s.run.AddInput(record.Input{Name: f.Name, Size: max(f.Size, 0), Digest: digest})
 		return nil
 	})
@@ -148,7 +155,8 @@ func (s *Source) readPlan(ctx context.Context, dir string, take func(*record.Rec
 			r.Plan.Dir = folder.Dir
 		}
 		if trails[r.Trail] == "" {
-			if trails[r.Trail], err = r.Trail.With(folder.Step()); err != nil {
+			trails[r.Trail], err = r.Trail.With(folder.Step())
+			if err != nil {
 				return err
 			}
 		}

@@ -27,8 +27,8 @@ const (
 // Forms lists the output forms.
 var Forms = []string{FormNDJSON, FormTable, FormCSV, FormURLs}
 
-// glance is how many records a terminal gets when no form was asked for.
-const glance = 100
+// terminalRows is how many records a terminal gets when no form was asked for.
+const terminalRows = 100
 
 // Writer is an Output that has been checked.
 type Writer struct {
@@ -43,9 +43,10 @@ func OpenOutput(e *env.Env) (*Writer, error) { return NewWriter(e, e.Output) }
 // NewWriter is OpenOutput for another place than the one that the flags name.
 func NewWriter(e *env.Env, to env.Output) (*Writer, error) {
 	o := &Writer{Output: to, env: e}
-	switch o.Form = strings.ToLower(o.Form); {
+	o.Form = strings.ToLower(o.Form)
+	switch {
 	case o.Form == "" && o.Save == "" && term.IsTerminal(e.Stdout):
-		o.Form, o.limit = FormTable, glance
+		o.Form, o.limit = FormTable, terminalRows
 	case o.Form == "":
 		o.Form = FormNDJSON
 	case !slices.Contains(Forms, o.Form):
@@ -113,7 +114,10 @@ func skipped(line []byte) bool {
 }
 
 func (o *Writer) writeRows(w io.Writer, records record.Stream) error {
-	columns := slices.DeleteFunc(slices.Clone(term.Columns), func(c term.Column) bool { return o.Form == FormTable && !c.Table })
+	columns := slices.DeleteFunc(
+		slices.Clone(term.Columns),
+		func(c term.Column) bool { return o.Form == FormTable && !c.Table },
+	)
 	var header []string
 	for _, c := range columns {
 		header = append(header, c.Name)
@@ -138,7 +142,8 @@ func (o *Writer) writeRows(w io.Writer, records record.Stream) error {
 		if err != nil {
 			return err
 		}
-		if n++; n == o.limit {
+		n++
+		if n == o.limit {
 			break
 		}
 	}

@@ -103,7 +103,8 @@ func Hold(ctx context.Context, e *env.Env, j Job) (*Held, error) {
 	h := &Held{env: e, job: j, run: run, in: NewSource(e, run), out: out, spool: spool}
 	h.summary = term.Summary{Stage: j.Name, Skipped: map[string]int64{}}
 
-	switch err = h.gather(ctx); {
+	err = h.gather(ctx)
+	switch {
 	case ctx.Err() != nil && (err != nil || !j.Drains):
 		err = h.storeUnfinished()
 	case err != nil:

@@ -7,12 +7,13 @@ import (
 	"pure.example/pure/pkg/record"
 )
 
-// mine counts a record and reports whether it falls to this shard. Shards are cut by site, so
+// inOwnShard counts a record and reports whether it falls to this shard. Shards are cut by site, so
 // that connection reuse and the limits for a host hold across them.
-func (s *Source) mine(r *record.Record) bool {
+func (s *Source) inOwnShard(r *record.Record) bool {
 	if shard := s.env.Shard; shard.Count > 0 {
 		i := int(crc32.ChecksumIEEE([]byte(r.Site)) % uint32(shard.Count))
-		if s.sizes[i]++; i != shard.Index {
+		s.sizes[i]++
+		if i != shard.Index {
 			return false
 		}
 	}

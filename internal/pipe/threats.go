@@ -55,9 +55,9 @@ func RefusingThreats(ctx context.Context, e *env.Env, in record.Stream, run *rec
 	})
 }
 
-// Learning wraps a stage that visits URLs. The client also learns the harmful ones that it is not
+// WithHarmSet wraps a stage that visits URLs. The client also learns the harmful ones that it is not
 // given: the store's threats, those of other shards, and those that were filtered out after discover.
-func Learning(e *env.Env, client *fetch.Client, stage record.Stage) record.Stage {
+func WithHarmSet(e *env.Env, client *fetch.Client, stage record.Stage) record.Stage {
 	return func(ctx context.Context, in record.Stream, run *record.Run) record.Stream {
 		client.Harm = e.Screen(run)
 		var trails provenance.Index

@@ -27,7 +27,7 @@ func Diff(ctx context.Context, e *env.Env, oldFile, newFile string) error {
 		run.Notef("%s", report.ChangesText(section))
 		var failures []error
 		for _, f := range c.Findings(e.Config.MinCoverage) {
-			failures = append(failures, fault.Unexpectedf("%s\n%s; %s", f.Title, f.Evidence, f.Remedy))
+			failures = append(failures, fault.Unexpectedf("%s", f.Title).WithHint("%s; %s", f.Evidence, f.Remedy))
 		}
 		run.Conclude(errors.Join(failures...))
 		return record.Of(c.Changes...)

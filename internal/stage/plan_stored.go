@@ -24,8 +24,15 @@ func PlanVerify(e *env.Env, dir string) error {
 	if err != nil {
 		return err
 	}
-	return e.Answer("intact: plan %s\n%s mode, scope %s, %s, %d files\nflags: %s",
-		folder.ID, folder.Mode, folder.Scope, result.Counted(folder.URLs, "URL"), len(folder.Sums), strings.Join(folder.Flags, ", "))
+	return e.Answer(
+		"intact: plan %s\n%s mode, scope %s, %s, %d files\nflags: %s",
+		folder.ID,
+		folder.Mode,
+		folder.Scope,
+		result.Counted(folder.URLs, "URL"),
+		len(folder.Sums),
+		strings.Join(folder.Flags, ", "),
+	)
 }
 
 // PlanExport writes a stored plan into dir as it was first written, and gives its records.
@@ -72,5 +79,10 @@ func receiptOf(e *env.Env, snap store.Snapshot) (plan.Receipt, error) {
 }
 
 func receipt(id string, entry *store.Entry) plan.Receipt {
-	return plan.Receipt{Plan: id, At: entry.At, Operator: entry.Operator, AuditHead: plan.AuditHead{Seq: entry.Seq, Hash: entry.Hash}}
+	return plan.Receipt{
+		Plan:      id,
+		At:        entry.At,
+		Operator:  entry.Operator,
+		AuditHead: plan.AuditHead{Seq: entry.Seq, Hash: entry.Hash},
+	}
 }

@@ -38,7 +38,7 @@ func ProbeDecrypt(ctx context.Context, e *env.Env, args []string, o ProbeOptions
 	// A request for a page may be redirected, so its client must know the harmful URLs.
 	guarded := func(stage record.Stage) record.Stage {
 		if p.AsksForPages() {
-			return pipe.Learning(e, p.Guarded, stage)
+			return pipe.WithHarmSet(e, p.Guarded, stage)
 		}
 		return stage
 	}
@@ -52,9 +52,14 @@ func ProbeDecrypt(ctx context.Context, e *env.Env, args []string, o ProbeOptions
 		unchanged := func(_ context.Context, in record.Stream, _ *record.Run) record.Stream { return in }
 		return watchForever(ctx, e, p, guarded(unchanged)(ctx, pipe.Screened(ctx, e, in, run), run), o.Metrics)
 	case p.Own:
-		return pipe.Produce(ctx, e, record.StageProbe, func(ctx context.Context, _ record.Stream, run *record.Run) record.Stream {
-			return guarded(p.Stage)(ctx, pipe.Screened(ctx, e, record.Of(targets...), run), run)
-		})
+		return pipe.Produce(
+			ctx,
+			e,
+			record.StageProbe,
+			func(ctx context.Context, _ record.Stream, run *record.Run) record.Stream {
+				return guarded(p.Stage)(ctx, pipe.Screened(ctx, e, record.Of(targets...), run), run)
+			},
+		)
 	}
 	return pipe.Run(ctx, e, pipe.Job{Name: record.StageProbe, Files: args, Screen: pipe.Screened, Stage: guarded(p.Stage)})
 }
@@ -75,7 +80,8 @@ func probeTargets(e *env.Env, args []string) (targets []*record.Record, err erro
 			WithHint("Name a file of records, or - for standard input")
 	}
 	for i, text := range args {
-		if text = strings.TrimSpace(text); !strings.Contains(text, "://") {
+		text = strings.TrimSpace(text)
+		if !strings.Contains(text, "://") {
 			text = "https://" + text // whatever the port
 		}
 		u, err := normalize.Parse(text)
@@ -97,5 +103,6 @@ func namesInput(arg string) bool {
 		return true
 	}
 	extensions := []string{".ndjson", ".jsonl", ".json", ".txt", ".csv", ".gz", ".zst"}
-	return !strings.Contains(arg, ":") && (strings.Contains(arg, "/") || slices.Contains(extensions, strings.ToLower(path.Ext(arg))))
+	return !strings.Contains(arg, ":") &&
+		(strings.Contains(arg, "/") || slices.Contains(extensions, strings.ToLower(path.Ext(arg))))
 }

@@ -51,7 +51,12 @@ func watchForever(ctx context.Context, e *env.Env, p *watch.Prober, in record.St
 				WithHint("Give --metrics a free address, such as 127.0.0.1:9464")
 		}
 		poller.Metrics = watch.NewMetrics()
-		server := &http.Server{Handler: poller.Metrics.Handler(poller.MaxRoundTime()), ReadTimeout: 10 * time.Second, WriteTimeout: 10 * time.Second, IdleTimeout: 5 * time.Minute}
+		server := &http.Server{
+			Handler:      poller.Metrics.Handler(poller.MaxRoundTime()),
+			ReadTimeout:  10 * time.Second,
+			WriteTimeout: 10 * time.Second,
+			IdleTimeout:  5 * time.Minute,
+		}
 		defer server.Close()
 		go func() { stop(fmt.Errorf("%w: %w", errServe, server.Serve(listener))) }()
 		e.Sayf("probe-decrypt: metrics at http://%s/metrics", listener.Addr())

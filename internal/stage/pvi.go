@@ -1,4 +1,3 @@
-// Package stage sets up the work of each command from the config.
 package stage
 
 import (
@@ -6,6 +5,7 @@ import (
 	"context"
 	"fmt"
 
+	"pure.example/pure/internal/config"
 	"pure.example/pure/internal/env"
 	"pure.example/pure/internal/pipe"
 	"pure.example/pure/internal/store"
@@ -16,25 +16,49 @@ import (
 	"pure.example/pure/pkg/record"
 )
 
-// PVI takes the baseline of the records in files. forceFile, if set, lists URLs to keep in
-// spite of a bot defence or a login wall.
-func PVI(ctx context.Context, e *env.Env, files []string, forceFile string) error {
-	client, err := e.NewClient(e.Config.Egress, e.Config.PVI.Timeout, true)
+var pviOptions = config.AddSection("pvi", pvi.Defaults())
+
+var baseline = Stage{
+	Name:  record.StagePVI,
+	Short: "Check URLs on the open internet, away from the firewall: the baseline",
+	Help: `PVI is the validation on the internet: it checks URLs away from the firewall, as the baseline for pvp.
+
+Every record comes out, in order, with pvi.verdict: both (any engine can replay it), browser or
+stealth (Chromium can), origin (an observed host with good TLS and no public page), skip or unknown
+(no answer). The last two are skipped by later stages. What a site turns away is tried in Chromium,
+which solves no captcha. pvi stops with exit 3 if it meets the firewall's CA.`,
+	Example: `  pure discover fw.log.gz | pure pvi --save candidates.ndjson
+  pure pvi candidates.ndjson --max-age 7d --save candidates.ndjson
+  echo example.com | pure pvi --interface eth0`,
+	Path: "egress",
+	Flags: []Flag{
+		{"depth", "pvi.depth", "how far to go: `tls|head|fetch|browser`"},
+		{"max-age", "pvi.max_age", "reuse a baseline of this scope that is no older than `DURATION`"},
+		browserFlag,
+		{"force-visible", "", "keep the URLs in `FILE` in spite of a bot defence or a login wall"},
+	},
+	Run: runPVI,
+}
+
+func runPVI(ctx context.Context, e *env.Env, args Args) error {
+	client, err := e.NewClient(e.Config.Egress, pviOptions(e.Config).Timeout, true)
 	if err != nil {
 		return err
 	}
 	defer client.Close()
-	visible, err := readKeys(ctx, e, forceFile)
+	visible, err := readKeys(ctx, e, args.Flags["force-visible"])
 	if err != nil {
 		return fault.Usagef("--force-visible: %w", err)
 	}
 	tools := pvi.Tools{Client: client, Visible: visible}
-	if tools.Browser, err = browser.New(e.Config.Browser, client.Path); err != nil {
+	tools.Browser, err = browser.New(e.Config.Browser, client.Path)
+	if err != nil {
 		return err
 	}
 	defer tools.Browser.Close()
-	if e.Config.PVI.MaxAge > 0 {
-		if tools.Earlier, err = pvi.NewEarlier(); err != nil {
+	if pviOptions(e.Config).MaxAge > 0 {
+		tools.Earlier, err = pvi.NewEarlier()
+		if err != nil {
 			return err
 		}
 		defer tools.Earlier.Close()
@@ -42,11 +66,11 @@ func PVI(ctx context.Context, e *env.Env, files []string, forceFile string) erro
 			return err
 		}
 	}
-	stage, err := pvi.New(e.Config.PVI, tools)
+	stage, err := pvi.New(pviOptions(e.Config), tools)
 	if err != nil {
 		return err
 	}
-	return pipe.Run(ctx, e, pipe.Job{Name: record.StagePVI, Files: files, Stage: pipe.Learning(e, client, stage)})
+	return pipe.Run(ctx, e, pipe.Job{Name: record.StagePVI, Files: args.Files, Stage: pipe.WithHarmSet(e, client, stage)})
 }
 
 // loadBaselines reads the scope's recent snapshots of pvi, interrupted ones too.
@@ -56,10 +80,13 @@ func loadBaselines(ctx context.Context, e *env.Env, earlier *pvi.Earlier) error 
 		return err
 	}
 	for _, snap := range snaps {
-		if snap.Stage != record.StagePVI || e.Now().Sub(snap.At) > e.Config.PVI.MaxAge {
+		if snap.Stage != record.StagePVI || e.Now().Sub(snap.At) > pviOptions(e.Config).MaxAge {
 			continue
 		}
-		if err := e.ReadSnapshot(snap, func(r *record.Record) error { return cmp.Or(ctx.Err(), earlier.Add(r)) }); err != nil {
+		if err := e.ReadSnapshot(snap, func(r *record.Record) error {
+			return cmp.Or(ctx.Err(),
+				earlier.Add(r))
+		}); err != nil {
 			return err
 		}
 	}

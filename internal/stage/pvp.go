@@ -3,21 +3,46 @@ package stage
 import (
 	"context"
 
+	"pure.example/pure/internal/config"
 	"pure.example/pure/internal/env"
 	"pure.example/pure/internal/pipe"
 	"pure.example/pure/internal/results"
 	"pure.example/pure/pkg/browser"
-	"pure.example/pure/pkg/exclusion"
-	"pure.example/pure/pkg/fault"
 	"pure.example/pure/pkg/fetch"
 	"pure.example/pure/pkg/pvp"
 	"pure.example/pure/pkg/record"
 	"pure.example/pure/pkg/result"
 )
 
-// PVP fetches the records in files through the firewall, and compares them with their baseline.
-func PVP(ctx context.Context, e *env.Env, files []string) error {
-	client, err := e.NewClient(e.Config.DUT, e.Config.PVP.Timeout, false)
+var pvpOptions = config.AddSection("pvp", pvp.Defaults())
+
+var firewallCheck = Stage{
+	Name:  record.StagePVP,
+	Short: "Check URLs through the firewall, and compare them with the baseline",
+	Help: `PVP is the validation through the firewall, the device under test (DUT): it compares each URL with
+the baseline that pvi took.
+
+Every record comes out, in order, with pvp.outcome (ok, blocked, tls-error, unreachable or changed),
+pvp.decrypt and the added latency. All but ok are skipped and, once a second try confirms them, are
+issues with a pvp.cause and a pvp.remedy. With too many issues pvp exits 3, and where one of the
+config's expect rules fails it exits 5. plan then refuses its records.
+
+URLs that a plan must not replay, such as sign-in pages and sites with bad certificates, are tested too.
+The closing summary gives the verdict; pure report --exit-code turns it into an exit code.`,
+	Example: `  pure pvp candidates.ndjson --proxy http://fw:8080 --dut-ca dut-ca.pem | pure plan --out run
+  pure pvp urls.txt --no-baseline --dut-ca dut-ca.pem`,
+	Path: "dut",
+	Flags: []Flag{
+		{"issue-ratio", "pvp.issue_ratio", "refuse if more than this `SHARE` of the tested URLs have issues"},
+		{"no-baseline", "pvp.no_baseline", "accept records that pvi has not seen, if the firewall is the only way out"},
+		browserFlag,
+		CoverageFlag,
+	},
+	Run: runPVP,
+}
+
+func runPVP(ctx context.Context, e *env.Env, args Args) error {
+	client, err := e.NewClient(e.Config.DUT, pvpOptions(e.Config).Timeout, false)
 	if err != nil {
 		return err
 	}
@@ -29,15 +54,16 @@ func PVP(ctx context.Context, e *env.Env, files []string) error {
 	defer chromium.Close()
 	sum := results.NewSummary(e)
 	var untested []record.UntestedRule
-	stage, err := pvp.New(e.Config.PVP, pvp.Tools{
-		Client: client, Browser: chromium, Control: controlClient(e, client), Expect: e.Config.Expect, Shard: e.Shard.Count > 1,
+	stage, err := pvp.New(pvpOptions(e.Config), pvp.Tools{
+		Client: client, Browser: chromium, Control: controlClient(e, client), Expect: e.Config.Expect,
+		Shard:   e.Shard.Count > 1,
 		Summary: sum, UntestedRules: func(rules []record.UntestedRule) { untested = rules },
 	})
 	if err != nil {
 		return err
 	}
 	return pipe.Run(ctx, e, pipe.Job{
-		Name: record.StagePVP, Files: files, Stage: pipe.Learning(e, client, stage),
+		Name: record.StagePVP, Files: args.Files, Stage: pipe.WithHarmSet(e, client, stage),
 		Result: func(step *record.Step) *result.Result {
 			step.Ended, step.UntestedRules = e.Now(), untested
 			sum.SetCheck(*step)
@@ -51,33 +77,9 @@ func controlClient(e *env.Env, client *fetch.Client) *fetch.Client {
 	if egress := e.Config.Egress; egress.Proxy == "" && egress.Interface == "" {
 		return nil
 	}
-	path, classifier, err := e.NewPath(e.Config.Egress, e.Config.PVP.Timeout, true)
+	path, classifier, err := e.NewPath(e.Config.Egress, pvpOptions(e.Config).Timeout, true)
 	if err != nil || path.String() == client.Path.String() {
 		return nil
 	}
 	return client.WithPath(path, classifier)
-}
-
-// Exclusions writes the hosts that need a decryption exclusion, one a line.
-func Exclusions(ctx context.Context, e *env.Env, files []string) error {
-	out, err := pipe.OpenOutput(e)
-	if err != nil {
-		return err
-	}
-	hosts, checked := exclusion.List{}, 0
-	for r, err := range pipe.NewSource(e, e.NewRun()).Records(ctx, files) {
-		if err != nil {
-			return pipe.OrInterrupted(ctx, err)
-		}
-		if r.PVP != nil {
-			checked++
-		}
-		hosts.Add(r)
-	}
-	if checked == 0 && len(hosts) == 0 {
-		return fault.Errorf("no record has been through the firewall").
-			WithHint("Give this command the output of pure pvp")
-	}
-	e.Sayf("exclusions: hosts %d, from %s checked through the firewall", len(hosts), result.Counted(checked, "URL"))
-	return out.To(hosts.Write)
 }

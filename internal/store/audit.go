@@ -32,7 +32,7 @@ type Entry struct {
 	Hash     string            `json:"hash,omitzero"` // of the entry without this field
 }
 
-// Head names the newest entry. Quoted elsewhere, it reveals a tail that was cut off later.
+// Head names the newest entry. A copy kept elsewhere shows if the trail was later cut short.
 type Head struct {
 	Seq  uint64 `json:"seq"`
 	Hash string `json:"hash"`
@@ -49,12 +49,12 @@ func appendEntry(tx *bolt.Tx, e *Entry) error {
 		return err
 	}
 	e.Seq, e.Prev, e.Hash = last.Seq+1, last.Hash, ""
-	value, hash, err := seal(e)
+	value, hash, err := encodeChecked(e)
 	if err != nil {
 		return err
 	}
 	e.Hash = hash
-	if err := tx.Bucket(bucketAudit).Put(number(e.Seq), value); err != nil {
+	if err := tx.Bucket(bucketAudit).Put(uint64Key(e.Seq), value); err != nil {
 		return err
 	}
 	return tx.Bucket(bucketMeta).Put(keyHead, []byte(hash))
@@ -73,7 +73,8 @@ func head(tx *bolt.Tx) (Head, error) {
 	var e Entry
 	if key, value := tx.Bucket(bucketAudit).Cursor().Last(); key != nil {
 		var ok bool
-		if e.Hash, ok = unseal(value, &e); !ok {
+		e.Hash, ok = decodeChecked(value, &e)
+		if !ok {
 			return Head{}, damage("the newest audit entry was changed")
 		}
 	}
@@ -110,13 +111,13 @@ func (s *Store) entriesAfter(last Head) (page []Entry, err error) {
 	const pageSize = 2000
 	err = s.view(func(tx *bolt.Tx) error {
 		c := tx.Bucket(bucketAudit).Cursor()
-		for key, value := c.Seek(number(last.Seq + 1)); key != nil && len(page) < pageSize; key, value = c.Next() {
+		for key, value := c.Seek(uint64Key(last.Seq + 1)); key != nil && len(page) < pageSize; key, value = c.Next() {
 			var e Entry
-			hash, ok := unseal(value, &e)
+			hash, ok := decodeChecked(value, &e)
 			switch want := last.Seq + 1; {
 			case !ok:
 				return damage("audit entry %d was changed", want)
-			case e.Seq != want || !bytes.Equal(key, number(want)):
+			case e.Seq != want || !bytes.Equal(key, uint64Key(want)):
 				return damage("audit entry %d is missing or out of order", want)
 			case e.Prev != last.Hash:
 				return damage("audit entry %d does not follow from the one before it", want)

@@ -28,18 +28,18 @@ type Blob struct {
 	Digest string `json:"digest"` // of the bytes before compression
 }
 
-func chunkKey(id, index uint64) []byte { return binary.BigEndian.AppendUint64(number(id), index) }
+func chunkKey(id, index uint64) []byte { return binary.BigEndian.AppendUint64(uint64Key(id), index) }
 
-// upload is a blob on its way in. Until it is finished it is listed as pending, so that pruning
+// upload is a blob that is being written. Until it is finished it is listed as pending, so that pruning
 // can clear what a killed process left.
 type upload struct {
 	blob   Blob
 	packed *io.SectionReader
 }
 
-// stage writes all of an item but its last chunks, which go in with its description. It writes
+// startUpload writes all but the last chunks of an item, which Put writes with its description. It writes
 // nothing of one that is stored already.
-func (s *Store) stage(item Item) (*upload, error) {
+func (s *Store) startUpload(item Item) (*upload, error) {
 	packed, err := item.Content.Packed()
 	if err != nil {
 		return nil, err
@@ -47,7 +47,8 @@ func (s *Store) stage(item Item) (*upload, error) {
 	u := &upload{Blob{Packed: packed.Size(), Digest: item.Content.Digest()}, packed}
 	for stored := false; !stored && err == nil && u.left() > chunksPerTx*chunkSize; {
 		err = s.update(func(tx *bolt.Tx) error {
-			if _, stored = sameBlob(tx, item.Snapshot, u.blob.Digest); stored {
+			_, stored = sameBlob(tx, item.Snapshot, u.blob.Digest)
+			if stored {
 				return nil
 			}
 			return u.write(tx)
@@ -61,10 +62,11 @@ func (u *upload) left() int64 { return u.blob.Packed - int64(u.blob.Chunks)*chun
 func (u *upload) write(tx *bolt.Tx) (err error) {
 	chunks, pending := tx.Bucket(bucketChunks), tx.Bucket(bucketPending)
 	if u.blob.ID == 0 {
-		if u.blob.ID, err = chunks.NextSequence(); err != nil {
+		u.blob.ID, err = chunks.NextSequence()
+		if err != nil {
 			return err
 		}
-	} else if pending.Get(number(u.blob.ID)) == nil {
+	} else if pending.Get(uint64Key(u.blob.ID)) == nil {
 		return fault.Errorf("a snapshot was pruned while it was being written").WithHint("Run the command again")
 	}
 	for i := 0; i < chunksPerTx && u.left() > 0; i++ {
@@ -77,7 +79,7 @@ func (u *upload) write(tx *bolt.Tx) (err error) {
 		}
 		u.blob.Chunks++
 	}
-	return pending.Put(number(u.blob.ID), number(uint64(time.Now().Unix())))
+	return pending.Put(uint64Key(u.blob.ID), uint64Key(uint64(time.Now().Unix())))
 }
 
 func (u *upload) finish(tx *bolt.Tx) (Blob, error) {
@@ -87,17 +89,17 @@ func (u *upload) finish(tx *bolt.Tx) (Blob, error) {
 			return Blob{}, err
 		}
 	}
-	return u.blob, tx.Bucket(bucketPending).Delete(number(u.blob.ID))
+	return u.blob, tx.Bucket(bucketPending).Delete(uint64Key(u.blob.ID))
 }
 
 func deleteBlob(tx *bolt.Tx, id uint64) error {
 	c := tx.Bucket(bucketChunks).Cursor()
-	for key, _ := c.Seek(number(id)); bytes.HasPrefix(key, number(id)); key, _ = c.Seek(number(id)) {
+	for key, _ := c.Seek(uint64Key(id)); bytes.HasPrefix(key, uint64Key(id)); key, _ = c.Seek(uint64Key(id)) {
 		if err := c.Delete(); err != nil {
 			return err
 		}
 	}
-	return tx.Bucket(bucketPending).Delete(number(id))
+	return tx.Bucket(bucketPending).Delete(uint64Key(id))
 }
 
 // Verify reads an item to its end and checks it against its hash.
@@ -113,7 +115,7 @@ func (s *Store) Verify(snap Snapshot) error {
 		return chunks.err
 	}
 	if err != nil || record.Digest(hash) != snap.Blob.Digest {
-		return s.explain(damage("%s does not match its hash", snap.Snapshot))
+		return s.withHint(damage("%s does not match its hash", snap.Snapshot))
 	}
 	return nil
 }
@@ -137,7 +139,8 @@ type chunkReader struct {
 
 func (r *chunkReader) Read(p []byte) (int, error) {
 	if r.buf.Len() == 0 && r.next < r.snap.Blob.Chunks {
-		if r.err = r.store.view(r.fill); r.err != nil {
+		r.err = r.store.view(r.fill)
+		if r.err != nil {
 			return 0, r.err
 		}
 	}

@@ -63,7 +63,8 @@ func (s *Store) Prune(e *Entry, r Retention) (old []Snapshot, err error) {
 			}
 		}
 		e.Counts = map[string]int64{"removed": int64(len(old))}
-		if e.Detail, err = json.Marshal(map[string][]string{"removed": ids}); err != nil {
+		e.Detail, err = json.Marshal(map[string][]string{"removed": ids})
+		if err != nil {
 			return err
 		}
 		return appendEntry(tx, e)

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -57,7 +56,8 @@ func (s *Store) Put(e *Entry, items ...Item) error {
 	uploads := make([]*upload, len(items))
 	for i, item := range items {
 		var err error
-		if uploads[i], err = s.stage(item); err != nil {
+		uploads[i], err = s.startUpload(item)
+		if err != nil {
 			return err
 		}
 	}
@@ -85,7 +85,7 @@ func putSnapshot(tx *bolt.Tx, snap Snapshot, u *upload) (err error) {
 	if err != nil {
 		return err
 	}
-	value, _, err := seal(snap)
+	value, _, err := encodeChecked(snap)
 	if err != nil {
 		return err
 	}
@@ -95,7 +95,7 @@ func putSnapshot(tx *bolt.Tx, snap Snapshot, u *upload) (err error) {
 // sameBlob returns the blob of snap, if that is stored already with these bytes.
 func sameBlob(tx *bolt.Tx, snap Snapshot, digest string) (Blob, bool) {
 	var old Snapshot
-	_, ok := unseal(tx.Bucket(snap.Kind.bucket()).Get(snap.key()), &old)
+	_, ok := decodeChecked(tx.Bucket(snap.Kind.bucket()).Get(snap.key()), &old)
 	return old.Blob, ok && old.Blob.Digest == digest
 }
 
@@ -115,7 +115,7 @@ func listScope(tx *bolt.Tx, scope string) ([]Snapshot, error) {
 		c := tx.Bucket(name).Cursor()
 		for key, value := c.Seek(prefix); bytes.HasPrefix(key, prefix); key, value = c.Next() {
 			var snap Snapshot
-			if _, ok := unseal(value, &snap); !ok {
+			if _, ok := decodeChecked(value, &snap); !ok {
 				return nil, damage("its list of %s was changed", name)
 			}
 			list = append(list, snap)
@@ -140,7 +140,8 @@ func (s *Store) Find(scope, id string, kinds ...Kind) (Snapshot, error) {
 	})
 	switch len(list) {
 	case 0:
-		return Snapshot{}, fmt.Errorf("scope %s holds %w %q\n`pure snapshot list` shows what it holds", scope, ErrNotFound, id)
+		return Snapshot{}, fault.Errorf("scope %s holds %w %q", scope, ErrNotFound, id).
+			WithHint("`pure snapshot list` shows what it holds")
 	case 1:
 		return list[0], nil
 	}

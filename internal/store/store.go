@@ -126,7 +126,7 @@ func (s *Store) open(readOnly bool, fn func(*bolt.DB) error) (err error) {
 			_ = syscall.Flock(int(file.Fd()), syscall.LOCK_UN)
 			_ = file.Close()
 		}
-		err = s.explain(err)
+		err = s.withHint(err)
 	}()
 	db, err := bolt.Open(s.Path(), 0o600, &bolt.Options{
 		ReadOnly: readOnly, Timeout: s.Wait,
@@ -141,7 +141,8 @@ func (s *Store) open(readOnly bool, fn func(*bolt.DB) error) (err error) {
 			return file, err
 		},
 	})
-	if _, system := errors.AsType[syscall.Errno](err); err != nil && file != nil && !system && !errors.Is(err, bolterr.ErrTimeout) {
+	if _, system := errors.AsType[syscall.Errno](err); err != nil && file != nil && !system &&
+		!errors.Is(err, bolterr.ErrTimeout) {
 		return damage("%v", err)
 	} else if err != nil {
 		return err
@@ -153,21 +154,21 @@ func damage(format string, args ...any) error {
 	return fmt.Errorf("%w: %s", ErrDamaged, fmt.Sprintf(format, args...))
 }
 
-func (s *Store) explain(err error) error {
-	var remedy string
+func (s *Store) withHint(err error) error {
+	var hint string
 	switch {
 	case err == nil:
 		return nil
 	case errors.Is(err, ErrDamaged):
-		remedy = "\nIt was left as it is. Restore it from a backup, or move it aside to start a new one"
+		hint = "It was left as it is. Restore it from a backup, or move it aside to start a new one"
 	case errors.Is(err, bolterr.ErrTimeout):
-		err, remedy = fmt.Errorf("locked for %v", s.Wait), "\nLook for a pure that was stopped while it held the file"
+		err, hint = fmt.Errorf("locked for %v", s.Wait), "Look for a pure that was stopped while it held the file"
 	case errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT):
-		remedy = "\nFree some space, or give another --state"
+		hint = "Free some space, or give another --state"
 	case errors.Is(err, fs.ErrPermission), errors.Is(err, syscall.EROFS):
-		remedy = "\nGive a folder that you can write to with --state"
+		hint = "Give a folder that you can write to with --state"
 	}
-	return fmt.Errorf("store %s: %w%s", s.Path(), err, remedy)
+	return fault.Errorf("store %s: %w", s.Path(), err).WithHint("%s", hint)
 }
 
 // create builds the file under another name and links it into place, because a full disk or a
@@ -180,7 +181,7 @@ func (s *Store) create() (err error) {
 	if _, err := os.Lstat(s.Path()); err == nil {
 		return nil
 	}
-	defer func() { err = s.explain(err) }()
+	defer func() { err = s.withHint(err) }()
 	if err := os.MkdirAll(s.Dir, 0o700); err != nil {
 		return err
 	}

@@ -157,23 +157,23 @@ func TestAChangedByteInAnItemIsFound(t *testing.T) {
 func TestVerifyFindsEveryChangeToTheTrail(t *testing.T) {
 	reseal := func(b *bolt.Bucket, seq uint64) error {
 		var e Entry
-		unseal(b.Get(number(seq)), &e)
+		decodeChecked(b.Get(uint64Key(seq)), &e)
 		e.Operator = "somebody else"
-		value, _, _ := seal(e)
-		return b.Put(number(seq), value)
+		value, _, _ := encodeChecked(e)
+		return b.Put(uint64Key(seq), value)
 	}
 	for name, change := range map[string]func(*bolt.Bucket) error{
 		"changed": func(b *bolt.Bucket) error {
-			return b.Put(number(2), bytes.Replace(b.Get(number(2)), []byte("test"), []byte("best"), 1))
+			return b.Put(uint64Key(2), bytes.Replace(b.Get(uint64Key(2)), []byte("test"), []byte("best"), 1))
 		},
 		"changed and sealed again": func(b *bolt.Bucket) error { return reseal(b, 2) },
 		"the newest changed":       func(b *bolt.Bucket) error { return reseal(b, 4) },
-		"removed":                  func(b *bolt.Bucket) error { return b.Delete(number(2)) },
-		"the first removed":        func(b *bolt.Bucket) error { return b.Delete(number(1)) },
-		"the newest removed":       func(b *bolt.Bucket) error { return b.Delete(number(4)) },
+		"removed":                  func(b *bolt.Bucket) error { return b.Delete(uint64Key(2)) },
+		"the first removed":        func(b *bolt.Bucket) error { return b.Delete(uint64Key(1)) },
+		"the newest removed":       func(b *bolt.Bucket) error { return b.Delete(uint64Key(4)) },
 		"reordered": func(b *bolt.Bucket) error {
-			two, three := bytes.Clone(b.Get(number(2))), bytes.Clone(b.Get(number(3)))
-			return errors.Join(b.Put(number(2), three), b.Put(number(3), two))
+			two, three := bytes.Clone(b.Get(uint64Key(2))), bytes.Clone(b.Get(uint64Key(3)))
+			return errors.Join(b.Put(uint64Key(2), three), b.Put(uint64Key(3), two))
 		},
 	} {
 		s := filled(t, 4)

@@ -25,7 +25,7 @@ type threatIndex struct {
 func readThreats(tx *bolt.Tx, scope string) (threats Threats, through uint64, err error) {
 	var index threatIndex
 	if bucket := tx.Bucket(bucketThreats); bucket != nil && bucket.Get([]byte(scope)) != nil {
-		_, ok := unseal(bucket.Get([]byte(scope)), &index)
+		_, ok := decodeChecked(bucket.Get([]byte(scope)), &index)
 		if !ok || len(index.Threats)%threatSize != 0 {
 			return nil, 0, damage("its list of threats was changed")
 		}
@@ -76,7 +76,7 @@ func (s *Store) AddThreats(scope string, more Threats, through uint64) error {
 		for _, hash := range slices.Sorted(maps.Keys(threats)) {
 			index.Threats = append(binary.BigEndian.AppendUint64(index.Threats, hash), threats[hash])
 		}
-		value, _, err := seal(index)
+		value, _, err := encodeChecked(index)
 		if err != nil {
 			return err
 		}

@@ -41,7 +41,8 @@ func (t *table) Add(cells ...string) error {
 			cells[i] = string(runes[:cellWidth-1]) + "…"
 		}
 	}
-	if t.rows = append(t.rows, cells); len(t.rows) == pageRows {
+	t.rows = append(t.rows, cells)
+	if len(t.rows) == pageRows {
 		return t.Flush()
 	}
 	return nil

@@ -29,7 +29,8 @@ func (s Summary) Print(w io.Writer) {
 	for _, n := range s.Skipped {
 		skipped += n
 	}
-	if line += fmt.Sprintf(", skipped %d", skipped); skipped > 0 {
+	line += fmt.Sprintf(", skipped %d", skipped)
+	if skipped > 0 {
 		line += " (" + result.Figures(s.Skipped) + ")"
 	}
 	lines := append([]string{line + "; snapshot " + ShortID(s.Snapshot)}, s.Notes...)

@@ -79,10 +79,12 @@ func newEarlier(r *record.Record, place int) *earlier {
 // NewDiffer reads the earlier run. rules have been parsed. Close it after use.
 func NewDiffer(before record.Stream, rules expect.Rules) (d *Differ, err error) {
 	d = &Differ{rules: rules, earlier: map[string]*earlier{}}
-	if d.before, err = record.NewSpool(); err != nil {
+	d.before, err = record.NewSpool()
+	if err != nil {
 		return nil, err
 	}
-	if d.slowed, err = record.NewSpool(); err != nil {
+	d.slowed, err = record.NewSpool()
+	if err != nil {
 		d.before.Close()
 		return nil, err
 	}
@@ -158,7 +160,8 @@ func (d *Differ) findSlower() error {
 		if err != nil {
 			return err
 		}
-		if was, is := *d.earlier[r.Key].deltaMS, *r.PVP.DeltaMS; is-was > d.Noise && (is >= record.SlowMS || d.Noise < record.SlowMS) {
+		if was, is := *d.earlier[r.Key].deltaMS, *r.PVP.DeltaMS; is-was > d.Noise &&
+			(is >= record.SlowMS || d.Noise < record.SlowMS) {
 			d.add(r, record.ChangeSlower, true, fmt.Sprintf("%+.0f ms", was), fmt.Sprintf("%+.0f ms", is))
 		}
 	}
@@ -196,7 +199,8 @@ func (c *Comparison) measureNoise(shifts []float64) {
 		deviations[i] = math.Abs(shift - c.MedianShift)
 	}
 	spread := noiseSpreads * stats.Median(deviations)
-	if c.Noise = max(record.SlowMS, spread); c.MedianShift > max(shiftMS, spread) {
+	c.Noise = max(record.SlowMS, spread)
+	if c.MedianShift > max(shiftMS, spread) {
 		c.Noise = c.MedianShift / 2
 	}
 }
@@ -211,7 +215,8 @@ func (d *Differ) compare(old *earlier, r *record.Record) error {
 	p, res := r.PVP, expect.Of(r.PVP)
 	if p.Outcome != old.outcome {
 		change := map[record.Outcome]record.Change{
-			record.OutcomeOK: record.ChangeAllowed, record.OutcomeBlocked: record.ChangeBlocked, record.OutcomeUnreachable: record.ChangeUnreachable,
+			record.OutcomeOK: record.ChangeAllowed, record.OutcomeBlocked: record.ChangeBlocked,
+			record.OutcomeUnreachable: record.ChangeUnreachable,
 		}[p.Outcome]
 		// A block that the policy wants, and that has gone, is no improvement.
 		finding := d.rules.Check(r, res)
@@ -227,7 +232,8 @@ func (d *Differ) compare(old *earlier, r *record.Record) error {
 		return nil
 	}
 	shift := *p.DeltaMS - *old.deltaMS
-	if d.shifts = append(d.shifts, shift); shift > leastNoise {
+	d.shifts = append(d.shifts, shift)
+	if shift > leastNoise {
 		return d.slowed.Add(r)
 	}
 	return nil

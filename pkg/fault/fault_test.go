@@ -25,7 +25,8 @@ func TestTheGravestCodeDecides(t *testing.T) {
 func TestAHintIsFoundByTypeAlone(t *testing.T) {
 	err := fmt.Errorf("a.log: %w", Errorf("it ends; %w", io.EOF).WithHint("Give %d files", 2))
 	message, hint := Split(err)
-	if message != "a.log: it ends; EOF" || hint != "Give 2 files" || err.Error() != message+"\n"+hint || !errors.Is(err, io.EOF) {
+	if message != "a.log: it ends; EOF" || hint != "Give 2 files" || err.Error() != message+"\n"+hint ||
+		!errors.Is(err, io.EOF) {
 		t.Errorf("%q, %q", message, hint)
 	}
 	if _, hint := Split(errors.New("a server said; this\nAnd that")); hint != "" {

@@ -18,10 +18,10 @@ const (
 	clockSkew = 10 * time.Minute
 )
 
-// lack is what a record's evidence is missing, as the end of a sentence.
-type lack string
+// evidenceGap is what a record's evidence is missing, as the end of a sentence.
+type evidenceGap string
 
-func lackOf(r *record.Record, scope string, now time.Time) lack {
+func evidenceGapOf(r *record.Record, scope string, now time.Time) evidenceGap {
 	switch {
 	case r.PVI == nil:
 		return "have no PVI baseline"

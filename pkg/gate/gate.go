@@ -33,13 +33,13 @@ type Gate struct {
 	ratio, personas int
 	firstPersona    string
 	used            int
-	evidence        map[lack]int
-	ages
+	evidence        map[evidenceGap]int
+	evidenceAges
 }
 
 // New returns a gate that takes its scope and time from run, and leaves its flags and warnings there.
 func New(o Options, run *record.Run) *Gate {
-	return &Gate{Options: o, run: run, evidence: map[lack]int{}}
+	return &Gate{Options: o, run: run, evidence: map[evidenceGap]int{}}
 }
 
 // See takes in a record of the input, skipped or not.
@@ -72,10 +72,10 @@ func Unusable(r *record.Record) (reason string) {
 // Use takes in a record that the test will request.
 func (g *Gate) Use(r *record.Record) {
 	g.used++
-	if l := lackOf(r, g.run.Scope, g.run.Now); l != "" {
+	if l := evidenceGapOf(r, g.run.Scope, g.run.Now); l != "" {
 		g.evidence[l]++
 	}
-	g.ages.add(r.AsOf, g.run.Now)
+	g.evidenceAges.add(r.AsOf, g.run.Now)
 }
 
 // Oldest returns the oldest known as_of of the records in use.
@@ -86,7 +86,8 @@ func (g *Gate) Check() error {
 	if !g.Production {
 		g.run.Flag(FlagLab)
 	}
-	for _, check := range []func() *fault.Refusal{g.collision, g.issueRatio, g.finished, g.allShards, g.hasEvidence, g.fresh} {
+	for _, check := range []func() *fault.Refusal{g.collision, g.issueRatio, g.finished, g.allShards, g.hasEvidence,
+		g.fresh} {
 		if refusal := check(); refusal != nil {
 			return refusal
 		}
@@ -99,9 +100,13 @@ func (g *Gate) collision() *fault.Refusal {
 		return nil
 	}
 	return &fault.Refusal{
-		Gate:    "collision",
-		Figures: fmt.Sprintf("%d of the URLs led to a persona's address or certificate, the first on %s", g.personas, g.firstPersona),
-		Hint:    `Move the personas, or remove the URLs whose skip reason is "persona"`,
+		Gate: "collision",
+		Figures: fmt.Sprintf(
+			"%d of the URLs led to a persona's address or certificate, the first on %s",
+			g.personas,
+			g.firstPersona,
+		),
+		Hint: `Move the personas, or remove the URLs whose skip reason is "persona"`,
 	}
 }
 

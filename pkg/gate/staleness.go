@@ -15,13 +15,13 @@ const (
 	refuseFrom = 90 * day
 )
 
-// ages follows the as_of of the records in use.
-type ages struct {
+// evidenceAges follows the as_of of the records in use.
+type evidenceAges struct {
 	oldest         time.Time
 	unknown, ahead int
 }
 
-func (a *ages) add(asOf, now time.Time) {
+func (a *evidenceAges) add(asOf, now time.Time) {
 	switch {
 	case asOf.IsZero():
 		a.unknown++

@@ -52,7 +52,7 @@ func Name(path string) string {
 type File struct {
 	Name    string    // the path, Stdin, or ARCHIVE:MEMBER
 	Size    int64     // as stored, so before decompression; -1 for a pipe
-	Written time.Time // when it last was, as its disk or archive says; zero for a pipe
+	Written time.Time // its time of modification; zero for a pipe
 	*bufio.Reader
 }
 
@@ -136,7 +136,7 @@ func hidden(name string) bool {
 func open(path string, stdin io.Reader, fn func(*File) error) error {
 	u := &unpacker{fn: fn}
 	if path == "-" {
-		return u.unpack(Stdin, -1, counter{stdin, &u.packed}, 0)
+		return u.unpack(Stdin, -1, countingReader{stdin, &u.packed}, 0)
 	}
 	f, err := os.Open(path) //nolint:gosec // The user names what to read.
 	if err != nil {
@@ -148,7 +148,7 @@ func open(path string, stdin io.Reader, fn func(*File) error) error {
 		return cannotRead(path, err)
 	}
 	if !info.Mode().IsRegular() {
-		return u.unpack(path, -1, counter{f, &u.packed}, 0)
+		return u.unpack(path, -1, countingReader{f, &u.packed}, 0)
 	}
 	u.packed.Store(info.Size())
 	u.written = info.ModTime()

@@ -120,7 +120,7 @@ func TestRefusals(t *testing.T) {
 		{long[:len(long)-9], "damaged or cut off"},
 		{zipped(t, "a", "one")[:40], "damaged or cut off"},
 		{zipped(t), "holds no files"},
-		{zipped(t, "[Content_Types].xml", ""), "save it as CSV"},
+		{zipped(t, "[Content_Types].xml", ""), "Save it as CSV"},
 		{"\xfd7zXZ\x00", "xz is not read"},
 		{gz(t, strings.Repeat(zst(t, strings.Repeat("0", 1<<20)), 2000)), "times its size"},
 	} {

@@ -2,33 +2,35 @@ package input
 
 import (
 	"errors"
-	"fmt"
 	"io"
+
+	"pure.example/pure/pkg/fault"
 )
 
 // ItemLimitReader keeps a decoder that holds a whole item from growing without bound.
 type ItemLimitReader struct {
-	r            io.Reader
-	limit, left  int
-	item, remedy string
-	err          error
+	r           io.Reader
+	limit, left int
+	item, hint  string
+	err         error
 }
 
 // NewItemLimitReader returns a reader that fails once limit bytes, which are whole MiB, have gone to one item.
-func NewItemLimitReader(r io.Reader, limit int, item, remedy string) *ItemLimitReader {
-	return &ItemLimitReader{r: r, limit: limit, left: limit, item: item, remedy: remedy}
+func NewItemLimitReader(r io.Reader, limit int, item, hint string) *ItemLimitReader {
+	return &ItemLimitReader{r: r, limit: limit, left: limit, item: item, hint: hint}
 }
 
-// Renew begins the next item.
+// Renew resets the limit for the next item.
 func (r *ItemLimitReader) Renew() { r.left = r.limit }
 
 func (r *ItemLimitReader) Read(p []byte) (n int, err error) {
 	if r.left < 0 {
-		err = fmt.Errorf("%s is %w of %d MiB\n%s", r.item, ErrLimit, r.limit>>20, r.remedy)
+		err = fault.Errorf("%s is %w of %d MiB", r.item, ErrLimit, r.limit>>20).WithHint("%s", r.hint)
 	} else {
 		n, err = r.r.Read(p[:min(len(p), r.left+1)])
 	}
-	if r.left -= n; err != nil && !errors.Is(err, io.EOF) {
+	r.left -= n
+	if err != nil && !errors.Is(err, io.EOF) {
 		r.err = err
 	}
 	return n, err

@@ -36,7 +36,7 @@ func (r *Repeats) Add(line string) {
 // Full reports whether more lines would change nothing.
 func (r *Repeats) Full() bool { return r.lines == RepeatSample }
 
-// LikeTraffic reports whether the lines repeat more than slips or two joined lists would make them.
+// LikeTraffic reports whether the lines repeat more than in a typed list, or in two that were joined.
 func (r *Repeats) LikeTraffic() bool {
 	repeated := r.lines - len(r.counts)
 	return r.most >= 10 || r.most >= 3 && repeated >= 5 && repeated*10 >= r.lines

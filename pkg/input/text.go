@@ -22,7 +22,7 @@ func text(r io.Reader) *bufio.Reader {
 	b := bufio.NewReaderSize(r, HeadSize)
 	first, err := peek(b, 1)
 	if err != nil {
-		return bufio.NewReaderSize(failed{err}, HeadSize)
+		return bufio.NewReaderSize(errorReader{err}, HeadSize)
 	}
 	// The decoder copies all it reads, 4 KiB at a time, and every mark starts at 0xEF or above.
 	if len(first) == 0 || first[0] < 0xef {
@@ -31,7 +31,7 @@ func text(r io.Reader) *bufio.Reader {
 	return bufio.NewReaderSize(transform.NewReader(b, unicode.BOMOverride(transform.Nop)), HeadSize)
 }
 
-// failed repeats an error that a look ahead used up.
-type failed struct{ err error }
+// errorReader returns the error that a peek has already consumed.
+type errorReader struct{ err error }
 
-func (f failed) Read([]byte) (int, error) { return 0, f.err }
+func (f errorReader) Read([]byte) (int, error) { return 0, f.err }

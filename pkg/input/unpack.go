@@ -6,7 +6,6 @@ import (
 	"bytes"
 	"compress/bzip2"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"slices"
@@ -65,7 +64,8 @@ func (u *unpacker) unpack(name string, size int64, src io.Reader, depth int) err
 	}
 	kind := container(head)
 	if kind != "" && depth == MaxNesting {
-		return fmt.Errorf("%s: %w: archives are nested more than %d deep; unpack it first", name, ErrLimit, MaxNesting)
+		return fault.Errorf("%s: %w: archives are nested more than %d deep", name, ErrLimit, MaxNesting).
+			WithHint("Unpack it first")
 	}
 	switch kind {
 	case "":
@@ -75,29 +75,32 @@ func (u *unpacker) unpack(name string, size int64, src io.Reader, depth int) err
 		if err != nil {
 			return cannotRead(name, damaged(err))
 		}
-		return u.unpack(name, size, meter{z, u}, depth+1)
+		return u.unpack(name, size, ratioLimitReader{z, u}, depth+1)
 	case "zstd":
 		z, err := zstd.NewReader(r, zstd.WithDecoderMaxWindow(MaxWindow))
 		if err != nil {
 			return cannotRead(name, err)
 		}
 		defer z.Close()
-		return u.unpack(name, size, meter{z, u}, depth+1)
+		return u.unpack(name, size, ratioLimitReader{z, u}, depth+1)
 	case "bzip2":
-		return u.unpack(name, size, meter{bzip2.NewReader(r), u}, depth+1)
+		return u.unpack(name, size, ratioLimitReader{bzip2.NewReader(r), u}, depth+1)
 	case "tar":
 		return u.tar(name, r, depth+1)
 	case "zip":
 		if file, ok := src.(io.ReaderAt); ok {
 			return u.zip(name, file, size, depth+1)
 		}
-		held, err := io.ReadAll(NewItemLimitReader(r, MaxHeldZip, "a zip from a pipe or an archive", "Save it as a file, and name that"))
+		held, err := io.ReadAll(
+			NewItemLimitReader(r, MaxHeldZip, "a zip from a pipe or an archive", "Save it as a file, and name that"),
+		)
 		if err != nil {
 			return cannotRead(name, err)
 		}
 		return u.zip(name, bytes.NewReader(held), int64(len(held)), depth+1)
 	}
-	return fmt.Errorf("%s: %s is not read; unpack it first, or use gzip, zstd, bzip2, zip or tar", name, kind)
+	return fault.Errorf("%s: %s is not read", name, kind).
+		WithHint("Unpack it first, or use gzip, zstd, bzip2, zip or tar")
 }
 
 func (u *unpacker) zip(name string, r io.ReaderAt, size int64, depth int) error {
@@ -105,17 +108,24 @@ func (u *unpacker) zip(name string, r io.ReaderAt, size int64, depth int) error 
 	if err != nil {
 		return cannotRead(name, damaged(err))
 	}
-	if slices.ContainsFunc(z.File, func(f *zip.File) bool { return f.Name == "[Content_Types].xml" || f.Name == "mimetype" }) {
-		return fmt.Errorf("%s: this is a spreadsheet or an office document; save it as CSV or plain text", name)
+	if slices.ContainsFunc(
+		z.File,
+		func(f *zip.File) bool { return f.Name == "[Content_Types].xml" || f.Name == "mimetype" },
+	) {
+		return fault.Errorf("%s: this is a spreadsheet or an office document", name).
+			WithHint("Save it as CSV or plain text")
 	}
-	members := slices.DeleteFunc(slices.Clone(z.File), func(f *zip.File) bool { return !f.Mode().IsRegular() || hiddenMember(f.Name) })
+	members := slices.DeleteFunc(
+		slices.Clone(z.File),
+		func(f *zip.File) bool { return !f.Mode().IsRegular() || hiddenMember(f.Name) },
+	)
 	if len(members) == 0 {
 		return errNoMembers(name)
 	}
 	slices.SortStableFunc(members, func(a, b *zip.File) int { return strings.Compare(a.Name, b.Name) })
 	for _, f := range members {
 		if f.Flags&1 != 0 {
-			return fmt.Errorf("%s: the zip is encrypted; unpack it first", name)
+			return fault.Errorf("%s: the zip is encrypted", name).WithHint("Unpack it first")
 		}
 		member, err := f.Open()
 		if err != nil {
@@ -157,7 +167,7 @@ func (u *unpacker) tar(name string, r io.Reader, depth int) error {
 func (u *unpacker) member(archive, name string, info fs.FileInfo, r io.Reader, depth int) error {
 	u.written = info.ModTime()
 	u.unpacked.Add(HeadSize) // so that a million empty members are not free
-	return u.unpack(archive+":"+name, info.Size(), meter{r, u}, depth)
+	return u.unpack(archive+":"+name, info.Size(), ratioLimitReader{r, u}, depth)
 }
 
 func hiddenMember(name string) bool { return slices.ContainsFunc(strings.Split(name, "/"), hidden) }
@@ -173,21 +183,24 @@ func damaged(err error) error {
 	case errors.Is(err, ErrLimit), errors.Is(err, errDamaged):
 		return err
 	case errors.Is(err, zstd.ErrWindowSizeExceeded), errors.Is(err, zstd.ErrDecoderSizeExceeded):
-		return fmt.Errorf("%w: it needs a zstd window of over %d MiB; unpack it first", ErrLimit, MaxWindow>>20)
+		return fault.Errorf("%w: it needs a zstd window of over %d MiB", ErrLimit, MaxWindow>>20).
+			WithHint("Unpack it first")
 	}
-	return fmt.Errorf("%w (%s); fetch it again, or unpack what is left of it", errDamaged, err.Error())
+	return fault.Errorf("%w (%s)", errDamaged, err.Error()).
+		WithHint("Fetch it again, or unpack what is left of it")
 }
 
-// meter reads unpacked data, up to the limit.
-type meter struct {
+// ratioLimitReader reads unpacked data, and fails once it is too large for its packed size.
+type ratioLimitReader struct {
 	r io.Reader
 	u *unpacker
 }
 
-func (m meter) Read(p []byte) (int, error) {
+func (m ratioLimitReader) Read(p []byte) (int, error) {
 	n, err := m.r.Read(p)
 	if m.u.unpacked.Add(int64(n)) > FreeUnpacked+MaxRatio*m.u.packed.Load() {
-		return 0, fmt.Errorf("%w: it unpacks to over %d times its size; if you trust it, unpack it into a pipe", ErrLimit, MaxRatio)
+		return 0, fault.Errorf("%w: it unpacks to over %d times its size", ErrLimit, MaxRatio).
+			WithHint("If you trust it, unpack it into a pipe")
 	}
 	if err != nil && !errors.Is(err, io.EOF) {
 		err = damaged(err)
@@ -195,13 +208,13 @@ func (m meter) Read(p []byte) (int, error) {
 	return n, err
 }
 
-// counter adds up what is read from a pipe.
-type counter struct {
+// countingReader adds up what is read from a pipe.
+type countingReader struct {
 	r io.Reader
 	n *atomic.Int64
 }
 
-func (c counter) Read(p []byte) (int, error) {
+func (c countingReader) Read(p []byte) (int, error) {
 	n, err := c.r.Read(p)
 	c.n.Add(int64(n))
 	return n, err

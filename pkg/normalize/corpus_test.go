@@ -104,7 +104,8 @@ func TestPublicSuffixVectors(t *testing.T) {
 		}
 		host, err1 := Parse(fields[0])
 		site, err2 := Parse(fields[1])
-		if ran++; err1 != nil || err2 != nil || host.Site() != site.Host {
+		ran++
+		if err1 != nil || err2 != nil || host.Site() != site.Host {
 			t.Errorf("%s: got %q, want %q (%v, %v)", fields[0], host.Site(), site.Host, err1, err2)
 		}
 	}

@@ -21,13 +21,13 @@ func Parse(raw string) (URL, error) {
 		return URL{}, ErrTooLong
 	}
 	if u, ok := parsePlain(raw); ok {
-		return limited(u)
+		return checkLength(u)
 	}
-	raw = tidy(raw)
+	raw = stripIgnored(raw)
 	scheme, rest, _ := strings.Cut(raw, ":")
 	switch {
 	case len(scheme) < len(raw) && (strings.EqualFold(scheme, "http") || strings.EqualFold(scheme, "https")):
-		return parseOdd("", raw)
+		return parseWHATWG("", raw)
 	case IsIP(raw) && strings.Contains(raw, ":"):
 		return parseBare("[" + raw + "]")
 	case len(scheme) < len(raw) && isScheme(scheme) && !startsWithPort(rest):
@@ -46,9 +46,9 @@ func Resolve(base URL, ref string) (URL, error) {
 		absolute = base.Scheme + "://" + base.Authority() + ref
 	}
 	if u, ok := parsePlain(absolute); ok {
-		return limited(u)
+		return checkLength(u)
 	}
-	return parseOdd(base.String(), tidy(ref))
+	return parseWHATWG(base.String(), stripIgnored(ref))
 }
 
 // parseBare is stricter than a browser: without a scheme, only the host's shape tells a site
@@ -71,16 +71,16 @@ func parseBare(raw string) (URL, error) {
 	return u, nil
 }
 
-// limited checks the length again, since escaping adds to it and a result must parse in its turn.
-func limited(u URL) (URL, error) {
+// checkLength checks the length again, since escaping adds to it and a result must parse in its turn.
+func checkLength(u URL) (URL, error) {
 	if len(u.Host)+len(u.Path)+len(u.Query) > MaxLength-32 && len(u.String()) > MaxLength {
 		return URL{}, ErrTooLong
 	}
 	return u, nil
 }
 
-// tidy removes what browsers ignore: controls and spaces at the ends, tabs and newlines anywhere.
-func tidy(s string) string {
+// stripIgnored removes what browsers ignore: controls and spaces at the ends, tabs and newlines anywhere.
+func stripIgnored(s string) string {
 	s = strings.TrimFunc(s, func(r rune) bool { return r <= ' ' })
 	if strings.ContainsAny(s, "\t\r\n") {
 		return strings.NewReplacer("\t", "", "\r", "", "\n", "").Replace(s)

@@ -13,7 +13,11 @@ import (
 func TestMain(m *testing.M) { lab.RunSeeded(m, 3000) }
 
 var examples = []struct{ raw, url, key string }{
-	{"https://Shop.Example.com:443/cart/?b=2&a=1#top", "https://shop.example.com/cart/?b=2&a=1", "https://shop.example.com/cart?a=1&b=2"},
+	{
+		"https://Shop.Example.com:443/cart/?b=2&a=1#top",
+		"https://shop.example.com/cart/?b=2&a=1",
+		"https://shop.example.com/cart?a=1&b=2",
+	},
 	{"HTTP://EXAMPLE.com:0080", "http://example.com/", ""},
 	{"http://example.com:443", "http://example.com:443/", ""},
 	{"example.com", "https://example.com/", ""},
@@ -30,7 +34,11 @@ var examples = []struct{ raw, url, key string }{
 	{"http://a.example/100%/a%2Fb|c d?q=a b&r=ü", "http://a.example/100%/a%2Fb|c%20d?q=a%20b&r=%C3%BC", ""},
 	{"http://a.example/a/%2e%2E/\xe9", "http://a.example/%E9", ""},
 	{"http://a.example/a//?", "http://a.example/a//?", "http://a.example/a"},
-	{"http://a.example/?b=2&a-b=0&a=1;c&b=1", "http://a.example/?b=2&a-b=0&a=1;c&b=1", "http://a.example/?a=1;c&a-b=0&b=2&b=1"},
+	{
+		"http://a.example/?b=2&a-b=0&a=1;c&b=1",
+		"http://a.example/?b=2&a-b=0&a=1;c&b=1",
+		"http://a.example/?a=1;c&a-b=0&b=2&b=1",
+	},
 }
 
 func TestParse(t *testing.T) {
@@ -51,8 +59,10 @@ func TestParse(t *testing.T) {
 func TestParseRefuses(t *testing.T) {
 	long := "http://a.example/"
 	for want, inputs := range map[error][]string{
-		ErrInvalid: {"", "/a", "///a", "12", "1.5", "two words", "ann@example.com", "*.example.com", "a,b.example", "http://", "http://a:99999", "http://192.0.2.256", "."},
-		ErrScheme:  {"ftp://example.com", "mailto:ann@example.com", "javascript:alert(1)", "wss://example.com", "ann:pw@example.com"},
+		ErrInvalid: {"", "/a", "///a", "12", "1.5", "two words", "ann@example.com", "*.example.com", "a,b.example",
+			"http://", "http://a:99999", "http://192.0.2.256", "."},
+		ErrScheme: {"ftp://example.com", "mailto:ann@example.com", "javascript:alert(1)", "wss://example.com",
+			"ann:pw@example.com"},
 		ErrTooLong: {long + strings.Repeat("a", MaxLength), long + strings.Repeat("<", MaxLength/2)},
 	} {
 		for _, raw := range inputs {
@@ -115,7 +125,7 @@ func checkParse(t failer, raw string) {
 		checkIdempotent(t, u)
 	}
 	if fast, ok := parsePlain(raw); ok && len(raw) < MaxLength/3 {
-		if full, err := parseOdd("", tidy(raw)); err != nil || full != fast {
+		if full, err := parseWHATWG("", stripIgnored(raw)); err != nil || full != fast {
 			t.Errorf("%q: fast %#v, full %#v, %v", raw, fast, full, err)
 		}
 	}
@@ -123,7 +133,13 @@ func checkParse(t failer, raw string) {
 
 func TestParseProperties(t *testing.T) {
 	start := rapid.SampledFrom([]string{"http://a.example", "https://B.example/", "https://", "http://", "HTTP:", ""})
-	piece := rapid.SampledFrom(strings.Split("a B example.com xn-- 0x1 1 192.0.2.1 . .. %2e %2E % %41 / / / \\ ? & = # : :80 :443 @ [::1] ü \xe9 ^ | ' \" { \t \x00 _ - 。", " "))
+	piece := rapid.SampledFrom(
+		strings.Split(
+			"a B example.com xn-- 0x1 1 192.0.2.1 . .. %2e %2E % %41 / / / \\ ? & = # : "+
+				":80 :443 @ [::1] ü \xe9 ^ | ' \" { \t \x00 _ - 。",
+			" ",
+		),
+	)
 	rapid.Check(t, func(t *rapid.T) {
 		checkParse(t, start.Draw(t, "start")+strings.Join(rapid.SliceOfN(piece, 0, 10).Draw(t, "pieces"), ""))
 	})

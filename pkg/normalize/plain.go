@@ -95,7 +95,8 @@ var classes = func() (t [256]uint8) {
 			t[c] |= notInName
 		}
 	}
-	for class, members := range [...]string{escapedInPath: "\"<>^`{}", escapedInQuery: `"'<>`, ignored: "\t\r\n", backslash: `\`} {
+	for class, members := range [...]string{escapedInPath: "\"<>^`{}", escapedInQuery: `"'<>`, ignored: "\t\r\n",
+		backslash: `\`} {
 		for _, c := range members {
 			t[c] |= uint8(class)
 		}

@@ -36,7 +36,8 @@ func (u URL) Key() string { return u.Canonical().String() }
 
 // Canonical returns the URL in the form of its key.
 func (u URL) Canonical() URL {
-	if u.Path = strings.TrimRight(u.Path, "/"); u.Path == "" {
+	u.Path = strings.TrimRight(u.Path, "/")
+	if u.Path == "" {
 		u.Path = "/"
 	}
 	u.HasQuery = u.Query != ""

@@ -39,7 +39,9 @@ func TestOnlyTheLastRunOfAStageIsLatest(t *testing.T) {
 
 func TestAnEmptyShardIsNotMissing(t *testing.T) {
 	shard := func(i int) []record.Step {
-		return []record.Step{{Stage: "pvp", Snapshot: string(rune('a' + i)), Shard: &record.Shard{Index: i, Sizes: []int64{2, 0, 5, 1}}}}
+		return []record.Step{
+			{Stage: "pvp", Snapshot: string(rune('a' + i)), Shard: &record.Shard{Index: i, Sizes: []int64{2, 0, 5, 1}}},
+		}
 	}
 	if got := MissingShards(index(t, shard(0), shard(3)).Runs()); !slices.Equal(got, []Shard{{"pvp", 2, 4, 5}}) {
 		t.Errorf("%+v", got)

@@ -49,7 +49,12 @@ func TestRecordsSurviveStagesInOrder(t *testing.T) {
 	var text strings.Builder
 	const count = 3000 // several batches
 	for i := range count {
-		fmt.Fprintf(&text, `{"x":"%s]}","url":"https://h%d.test/","pvi":{"verdict":"both","y":[%[2]d]}}`+"\r\n", strings.Repeat("é", random.IntN(2)*random.IntN(50)*(1+i/2999*2000)), i)
+		fmt.Fprintf(
+			&text,
+			`{"x":"%s]}","url":"https://h%d.test/","pvi":{"verdict":"both","y":[%[2]d]}}`+"\r\n",
+			strings.Repeat("é", random.IntN(2)*random.IntN(50)*(1+i/2999*2000)),
+			i,
+		)
 	}
 	out := text.String()
 	for stage := range 3 {
@@ -59,7 +64,9 @@ func TestRecordsSurviveStagesInOrder(t *testing.T) {
 		}
 		for i, r := range records {
 			steps, _ := r.Trail.Steps()
-			if r.Host != fmt.Sprintf("h%d.test", i) || len(steps) != stage || string(r.PVI.Unknown) != fmt.Sprintf(`{"y":[%d]}`, i) || !bytes.HasSuffix(r.Unknown, []byte(`]}"}`)) {
+			if r.Host != fmt.Sprintf("h%d.test", i) || len(steps) != stage ||
+				string(r.PVI.Unknown) != fmt.Sprintf(`{"y":[%d]}`, i) ||
+				!bytes.HasSuffix(r.Unknown, []byte(`]}"}`)) {
 				t.Fatalf("stage %d, record %d: %+v", stage, i, r)
 			}
 		}
@@ -100,7 +107,8 @@ func TestBadLinesAreNamedAndNotQuoted(t *testing.T) {
 		strings.Repeat("s3cret", MaxLine/5): "longer than",
 	} {
 		_, _, err := read(t, "# note\n"+line+"\n")
-		if err == nil || !strings.HasPrefix(err.Error(), "line 2: ") || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "s3cret") {
+		if err == nil || !strings.HasPrefix(err.Error(), "line 2: ") || !strings.Contains(err.Error(), want) ||
+			strings.Contains(err.Error(), "s3cret") {
 			t.Errorf("%.40s: %v", line, err)
 		}
 	}

@@ -40,7 +40,8 @@ func decode(line []byte) (*Record, error) {
 				WithHint("Correct that field: docs/records.md lists them all")
 		}
 		return nil, fault.Errorf("not one whole JSON record: it %s", cmp.Or(input.JSONFlaw(err), "is not valid JSON")).
-			WithHint("Was the stage before this one cut off? After jq, use `jq -c`. Logs, captures and HAR files go to `pure discover`")
+			WithHint("Was the stage before this one cut off? After jq, use `jq -c`. Logs, " +
+				"captures and HAR files go to `pure discover`")
 	}
 	return r, nil
 }

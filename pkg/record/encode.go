@@ -64,7 +64,8 @@ func encodeAll(w io.Writer, in Stream) (count int64, err error) {
 				err = Encode(lines, records[i])
 			}
 			return func() {
-				if writeErr = cmp.Or(writeErr, err); writeErr == nil {
+				writeErr = cmp.Or(writeErr, err)
+				if writeErr == nil {
 					_, writeErr = w.Write(lines.Bytes())
 				}
 				failed.Store(writeErr != nil)
@@ -76,7 +77,8 @@ func encodeAll(w io.Writer, in Stream) (count int64, err error) {
 		if err = streamErr; err != nil || failed.Load() {
 			break
 		}
-		if batch = append(batch, r); len(batch) == 128 {
+		batch = append(batch, r)
+		if len(batch) == 128 {
 			flush()
 		}
 	}

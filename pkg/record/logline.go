@@ -12,7 +12,10 @@ import (
 )
 
 var errLogLine = fault.Errorf("this is a line of a log, not a record: it has the fields of somebody's request").
-	WithHint("Logs go to `pure discover`, which applies the privacy and threat rules. In a record of your own, rename those fields")
+	WithHint(
+		"Logs go to `pure discover`, which applies the privacy and threat rules. In a record of your own, " +
+			"rename those fields",
+	)
 
 // The names of a log's fields, in lower case and without punctuation. One of the first list marks a
 // log line. The others might be an operator's notes, so it takes two kinds of them.

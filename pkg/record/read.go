@@ -20,7 +20,10 @@ const MaxLine = 4 << 20
 const batchBytes = 128 << 10
 
 var errTraffic = fault.Errorf("its lines repeat like a log's, so this is traffic and not a typed list").
-	WithHint("Traffic goes to `pure discover`, which applies the privacy rules. If the list is your own, pass it through `sort -u`")
+	WithHint(
+		"Traffic goes to `pure discover`, which applies the privacy rules. If the list is your own, " +
+			"pass it through `sort -u`",
+	)
 
 // Reader decodes lines of records, bare URLs and host names.
 type Reader struct {
@@ -29,8 +32,8 @@ type Reader struct {
 	// Check, if set, may change or refuse each record. It is called from several goroutines.
 	Check func(*Record) error
 
-	seals    seals
-	trusting bool // the lines are our own
+	digestCheck digestCheck
+	trusted     bool // the lines are our own
 }
 
 // Read returns the records of r, for a caller that needs no more of a Reader.
@@ -78,7 +81,7 @@ func (rd *Reader) Read(ctx context.Context, r io.Reader) Stream {
 				if b.lines[i][0] != '{' {
 					bare.Add(rec.URL)
 				}
-				if err := rd.seal(rec, b.lines[i]); err != nil {
+				if err := rd.checkDigest(rec, b.lines[i]); err != nil {
 					yield(nil, fmt.Errorf("line %d: %w", b.numbers[i], err))
 					return
 				}
@@ -94,11 +97,11 @@ func (rd *Reader) Read(ctx context.Context, r io.Reader) Stream {
 	}
 }
 
-func (rd *Reader) seal(r *Record, line []byte) error {
-	if rd.trusting {
+func (rd *Reader) checkDigest(r *Record, line []byte) error {
+	if rd.trusted {
 		return nil
 	}
-	return rd.seals.add(r, line)
+	return rd.digestCheck.add(r, line)
 }
 
 func (rd *Reader) split(ctx context.Context, r io.Reader, batches chan<- *batch) {
@@ -108,13 +111,15 @@ func (rd *Reader) split(ctx context.Context, r io.Reader, batches chan<- *batch)
 	for number, more := 1, true; more; {
 		b := &batch{text: make([]byte, 0, batchBytes+batchBytes/8), first: number, done: make(chan struct{})}
 		for len(b.text) < batchBytes {
-			if more = lines.Scan(); !more {
+			more = lines.Scan()
+			if !more {
 				break
 			}
 			b.text = append(append(b.text, lines.Bytes()...), '\n')
 			number++
 		}
-		if b.err = lines.Err(); errors.Is(b.err, bufio.ErrTooLong) {
+		b.err = lines.Err()
+		if errors.Is(b.err, bufio.ErrTooLong) {
 			b.err = fault.Errorf("line %d: longer than the %d MiB that a record may have", number, MaxLine>>20).
 				WithHint("Logs, captures and HAR files go to `pure discover`")
 		}
@@ -132,11 +137,12 @@ func (rd *Reader) decode(b *batch) {
 	number := b.first - 1
 	for line := range bytes.Lines(b.text) {
 		number++
-		if line = bytes.TrimSpace(line); len(line) == 0 || line[0] == '#' {
+		line = bytes.TrimSpace(line)
+		if len(line) == 0 || line[0] == '#' {
 			continue
 		}
 		r, err := decode(line)
-		if err == nil && !rd.trusting {
+		if err == nil && !rd.trusted {
 			err = r.complete(rd.Now)
 		}
 		if err == nil && rd.Check != nil {

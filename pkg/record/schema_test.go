@@ -31,8 +31,9 @@ type schema struct {
 }
 
 var schemaTypes = map[reflect.Kind]string{
-	reflect.String: "string", reflect.Bool: "boolean", reflect.Float64: "number", reflect.Slice: "array", reflect.Struct: "object",
-	reflect.Int: "integer", reflect.Int64: "integer", reflect.Uint16: "integer", reflect.Map: "object",
+	reflect.String: "string", reflect.Bool: "boolean", reflect.Float64: "number", reflect.Slice: "array",
+	reflect.Struct: "object",
+	reflect.Int:    "integer", reflect.Int64: "integer", reflect.Uint16: "integer", reflect.Map: "object",
 }
 
 type schemaCheck struct {
@@ -121,7 +122,8 @@ func (c schemaCheck) fields(path string, typ reflect.Type, s *schema) {
 		case f.Anonymous:
 			embedded = append(embedded, f.Type)
 		case f.IsExported() && options != "embed":
-			if names = append(names, name); options == "" {
+			names = append(names, name)
+			if options == "" {
 				required = append(required, name)
 			}
 			c.value(path+"."+name, f.Type, s.Properties[name])

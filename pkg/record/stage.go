@@ -10,7 +10,7 @@ import (
 )
 
 // Stage turns one stream into another, and tells what it did through run.
-// It gives up a record by yielding it. An error in its output ends the command with nothing written.
+// It must not change a record after yielding it. An error in its output ends the command with nothing written.
 type Stage func(ctx context.Context, in Stream, run *Run) Stream
 
 // Run is one run of a stage: what the stage is told, and what it reports.

@@ -28,4 +28,4 @@ func Lines(r io.Reader) iter.Seq2[[]byte, error] {
 }
 
 // Stored returns the records that Encode wrote to r. Unlike Read, it takes them on trust.
-func Stored(r io.Reader) Stream { return (&Reader{trusting: true}).Read(context.Background(), r) }
+func Stored(r io.Reader) Stream { return (&Reader{trusted: true}).Read(context.Background(), r) }

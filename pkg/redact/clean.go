@@ -15,7 +15,7 @@ func (r *Rules) Clean(u normalize.URL, opaque bool) (clean normalize.URL, change
 	}
 	clean = u
 	clean.Userinfo = ""
-	// A cut can lay bare a new last segment, which is judged by other rules.
+	// Cutting the path gives it a new last segment, which is judged by other rules.
 	for {
 		n, pathKinds := cleanPrefix(clean, kinds)
 		if n == len(clean.Path) {
@@ -43,7 +43,8 @@ func cleanPrefix(u normalize.URL, kinds Kind) (int, Kind) {
 		if end == len(path) && isBundle(segment) {
 			segmentKinds &^= Opaque
 		}
-		if afterName && isCode(segment) || isCookieless(segment) || startsWithCNPJ(path[start:]) || Scan(segment, segmentKinds) != 0 {
+		if afterName && isCode(segment) || isCookieless(segment) || startsWithCNPJ(path[start:]) ||
+			Scan(segment, segmentKinds) != 0 {
 			return start, kinds
 		}
 		if hasParams && Scan(path[start:end], kinds) != 0 {
@@ -53,7 +54,8 @@ func cleanPrefix(u normalize.URL, kinds Kind) (int, Kind) {
 			return start + len(segment), kinds
 		}
 		oneTime := isOneTime(segment)
-		if afterName = oneTime || Name(segment) == Credential; oneTime {
+		afterName = oneTime || Name(segment) == Credential
+		if oneTime {
 			kinds |= Opaque
 		}
 		start = end + 1
@@ -61,7 +63,7 @@ func cleanPrefix(u normalize.URL, kinds Kind) (int, Kind) {
 	return len(path), kinds
 }
 
-// isCookieless knows ASP.NET's session in the path, /(S(id))/.
+// isCookieless recognises an ASP.NET session id in the path, /(S(id))/.
 func isCookieless(segment string) bool {
 	return len(segment) > 5 && segment[0] == '(' && segment[2] == '(' && strings.HasSuffix(segment, "))")
 }
@@ -69,7 +71,7 @@ func isCookieless(segment string) bool {
 // startsWithCNPJ finds the one id whose written form spans two segments.
 func startsWithCNPJ(path string) bool {
 	const layout = "dd.ddd.ddd/dddd-dd"
-	return len(path) >= len(layout) && laidOut(path[:len(layout)], layout)
+	return len(path) >= len(layout) && matchesLayout(path[:len(layout)], layout)
 }
 
 // isCode reports whether a segment that follows /token/ or /reset/ is its value, not a page.
@@ -98,7 +100,7 @@ func isOneTime(segment string) bool {
 	return false
 }
 
-// isCallback knows an OAuth answer, however short its values.
+// isCallback recognises an OAuth redirect, however short its values.
 func isCallback(query string) bool {
 	if !strings.Contains(query, "code=") {
 		return false
@@ -107,19 +109,27 @@ func isCallback(query string) bool {
 	return strings.Contains(query, "&code=") && strings.Contains(query, "&state=")
 }
 
-// secretPaths are where services put an authority in the path. A share link counts only as an
+// secretPaths are the services whose paths hold a credential. A share link counts only as an
 // opaque token does.
 var secretPaths = [...]struct {
 	domain, prefix string
 	share          bool
 }{
-	{"hooks.slack.com", "/services/", false}, {"hooks.slack.com", "/workflows/", false}, {"hooks.slack.com", "/triggers/", false},
+	{
+		"hooks.slack.com",
+		"/services/",
+		false,
+	}, {"hooks.slack.com", "/workflows/", false}, {"hooks.slack.com", "/triggers/", false},
 	{"discord.com", "/api/webhooks/", false}, {"discordapp.com", "/api/webhooks/", false},
 	{"api.telegram.org", "/bot", false}, {"api.telegram.org", "/file/bot", false},
 	{"webhook.office.com", "/webhookb2/", false}, {"outlook.office.com", "/webhook/", false},
 	{"hooks.zapier.com", "/hooks/", false}, {"maker.ifttt.com", "/trigger/", false},
 	{"zoom.us", "/j/", true}, {"meet.google.com", "/", true}, {"forms.gle", "/", true}, {"goo.gl", "/", true},
-	{"docs.google.com", "/document/d/", true}, {"docs.google.com", "/spreadsheets/d/", true}, {"drive.google.com", "/file/d/", true},
+	{
+		"docs.google.com",
+		"/document/d/",
+		true,
+	}, {"docs.google.com", "/spreadsheets/d/", true}, {"drive.google.com", "/file/d/", true},
 	{"dropbox.com", "/s/", true}, {"dropbox.com", "/sh/", true}, {"dropbox.com", "/scl/", true}, {"box.com", "/s/", true},
 	{"sharepoint.com", "/:", true}, {"sharepoint.com", "/personal/", true}, {"1drv.ms", "/", true}, {"we.tl", "/", true},
 	{"wa.me", "/", true}, {"chat.whatsapp.com", "/", true}, {"discord.gg", "/", true},

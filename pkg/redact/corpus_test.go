@@ -25,7 +25,7 @@ func TestCorpusKeepsItsOrdinaryPaths(t *testing.T) {
 		text, err := os.ReadFile(path)
 		for _, url := range urls.FindAllString(string(text), -1) {
 			for _, token := range tokens.FindAllString(url, -1) {
-				if hasRandomTexture(token) {
+				if hasRandomParts(token) {
 					continue
 				}
 				seen[token] = true

@@ -12,11 +12,11 @@ import (
 // The result is shorter than s, or is s.
 func Unescape(s string) string { return unescape(s, nil) }
 
-// shifts holds, for the end of each escape, its place after and before unescaping.
-type shifts [][2]int32
+// offsetMap holds, for the end of each escape, its place after and before unescaping.
+type offsetMap [][2]int32
 
 // before returns where the byte at i of the unescaped text came from.
-func (sh shifts) before(i int) int {
+func (sh offsetMap) before(i int) int {
 	n := sort.Search(len(sh), func(n int) bool { return int(sh[n][0]) > i })
 	if n == 0 {
 		return i
@@ -24,10 +24,10 @@ func (sh shifts) before(i int) int {
 	return i + int(sh[n-1][1]-sh[n-1][0])
 }
 
-func unescape(s string, sh *shifts) string {
+func unescape(s string, sh *offsetMap) string {
 	var b []byte
 	done := 0
-	escapes := marks{s: s, bytes: `%\&`}
+	escapes := byteFinder{s: s, bytes: `%\&`}
 	for i := escapes.next(0); i < len(s); i = escapes.next(i + 1) {
 		var buf [utf8.UTFMax]byte
 		plain, n := escapeAt(buf[:0], s[i:])
@@ -38,7 +38,8 @@ func unescape(s string, sh *shifts) string {
 			b = make([]byte, 0, len(s))
 		}
 		b, done = append(append(b, s[done:i]...), plain...), i+n
-		if i = done - 1; sh != nil {
+		i = done - 1
+		if sh != nil {
 			*sh = append(*sh, [2]int32{int32(len(b)), int32(done)})
 		}
 	}
@@ -52,7 +53,8 @@ func unescape(s string, sh *shifts) string {
 func escapeAt(b []byte, s string) ([]byte, int) {
 	switch c, rest := s[0], s[1:]; {
 	case c == '&': // only with its semicolon, or a query's &copy=1 would be read as HTML
-		if end := span(s[:min(len(s), 10)], 1, func(c byte) bool { return isAlnum(c) || c == '#' }); end > 2 && strings.HasPrefix(s[end:], ";") {
+		if end := span(s[:min(len(s), 10)], 1, func(c byte) bool { return isAlnum(c) || c == '#' }); end > 2 &&
+			strings.HasPrefix(s[end:], ";") {
 			if plain := html.UnescapeString(s[:end+1]); utf8.RuneCountInString(plain) == 1 && len(plain) <= end {
 				return append(b, plain...), end + 1
 			}

@@ -2,7 +2,7 @@ package redact
 
 import "strings"
 
-// Header returns the value of a header or a parameter without what its name gives away, and the
+// Header returns the value of a header or a parameter without what its name marks as sensitive, and the
 // kind of that. Cookies keep their names and attributes, and a login its scheme.
 func (m Masker) Header(name, value string) (string, Kind) {
 	switch lower := strings.ToLower(name); {
@@ -11,7 +11,8 @@ func (m Masker) Header(name, value string) (string, Kind) {
 	case strings.HasSuffix(lower, "authorization") || strings.HasSuffix(lower, "-authenticate"):
 		scheme, rest, _ := strings.Cut(value, " ")
 		if isScheme(scheme) {
-			if m.Learn.Add("", rest, Credential); rest == "" {
+			m.Learn.Add("", rest, Credential)
+			if rest == "" {
 				return value, 0
 			}
 			return scheme + " " + Blank, Credential
@@ -54,7 +55,8 @@ func (m Masker) cookies(text string, set bool) string {
 		case set && !first && isAttribute(name, value), strings.TrimSpace(item) == "", paired && value == "":
 			b.WriteString(item)
 		case paired && strings.Trim(value, "=") != "" && !strings.Contains(name, ","):
-			if m.Learn.Add("", value, Credential); set && !first { // cookies that were joined by a comma
+			m.Learn.Add("", value, Credential)
+			if set && !first { // cookies that were joined by a comma
 				m.Learn.Add("", value[strings.LastIndexByte(value, '=')+1:], Credential)
 			}
 			b.WriteString(name + "=" + Blank)

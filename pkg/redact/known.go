@@ -40,7 +40,7 @@ func (k *Known) Add(name, value string, kind Kind) {
 		return
 	}
 	value = strings.Trim(value, `"' `)
-	if !isPassword(name) && (isOrdinary(value) || isCommonplace(value)) {
+	if !isPassword(name) && (isPlainWord(value) || isCookieNoise(value)) {
 		return
 	}
 	plain := Decode(value)
@@ -59,11 +59,12 @@ func (k *Known) Add(name, value string, kind Kind) {
 func isPassword(name string) bool {
 	var buf [96]byte
 	folded := string(fold(buf[:0], name))
-	return strings.Contains(folded, "pass") || strings.Contains(folded, "pwd") || strings.Contains(folded, "senha") || strings.Contains(folded, "secret")
+	return strings.Contains(folded, "pass") || strings.Contains(folded, "pwd") || strings.Contains(folded, "senha") ||
+		strings.Contains(folded, "secret")
 }
 
-// isCommonplace knows what cookies hold beside secrets: pages, hosts, zones and dates.
-func isCommonplace(value string) bool {
+// isCookieNoise reports whether a value is what cookies hold beside secrets: pages, hosts, zones and dates.
+func isCookieNoise(value string) bool {
 	plain := Decode(value)
 	_, err := time.Parse(time.DateOnly, plain[:min(len(plain), len(time.DateOnly))])
 	return err == nil || strings.HasPrefix(plain, "http") && strings.Contains(plain, "://") ||

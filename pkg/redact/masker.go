@@ -17,7 +17,7 @@ type Masker struct {
 	Kinds Kind
 	Code  bool   // the text is a program, where only a literal is a value
 	Known *Known // values to find again; may be nil
-	Learn *Known // takes the values that a name or a shape gave away; may be nil
+	Learn *Known // takes the values that were found by a name or a pattern; may be nil
 }
 
 // Mask returns s without what is sensitive, and calls count for each part that it blanked.
@@ -25,8 +25,9 @@ func (m Masker) Mask(s string, count func(Kind)) string {
 	found := m.find(s, 0)
 	// A blank can change how its neighbours read, and a second cleaning must find nothing.
 	for range maxDepth {
-		var blanks shifts
-		if s = blank(s, found, count, &blanks); len(blanks) == 0 {
+		var blanks offsetMap
+		s = blank(s, found, count, &blanks)
+		if len(blanks) == 0 {
 			return s
 		}
 		found = m.findNear(s, blanks, 0)
@@ -34,10 +35,10 @@ func (m Masker) Mask(s string, count func(Kind)) string {
 	return Blank
 }
 
-// Study only learns from s.
-func (m Masker) Study(s string) { m.find(s, 0) }
+// LearnFrom adds the secrets in s to m.Learn, and masks nothing.
+func (m Masker) LearnFrom(s string) { m.find(s, 0) }
 
-func blank(s string, found []Match, count func(Kind), blanks *shifts) string {
+func blank(s string, found []Match, count func(Kind), blanks *offsetMap) string {
 	if len(found) == 0 {
 		return s
 	}
@@ -50,7 +51,8 @@ func blank(s string, found []Match, count func(Kind), blanks *shifts) string {
 			m.End, m.Kind = max(m.End, found[i].End), m.Kind|found[i].Kind
 		}
 		text, with := s[m.Start:m.End], Blank
-		if strings.HasSuffix(strings.TrimRight(s[max(0, m.Start-4):m.Start], " "), `":`) && strings.Trim(text, "0123456789.-") == "" {
+		if strings.HasSuffix(strings.TrimRight(s[max(0, m.Start-4):m.Start], " "), `":`) &&
+			strings.Trim(text, "0123456789.-") == "" {
 			with = "0" // a JSON number
 		}
 		if text != with && text != "" {
@@ -72,7 +74,8 @@ func (m Masker) find(s string, depth int) (found []Match) {
 		return []Match{{0, len(s), Credential}}
 	}
 	for shape := range Find(s, m.Kinds) {
-		if found = append(found, shape); shape.Kind&(Credential|Personal) != 0 {
+		found = append(found, shape)
+		if shape.Kind&(Credential|Personal) != 0 {
 			value := s[shape.Start:shape.End]
 			m.Learn.Add("", value[strings.LastIndexAny(value[:min(len(value), 7)], " +")+1:], shape.Kind)
 			if user, password, ok := strings.Cut(value, ":"); ok && !strings.Contains(user, "\n") {
@@ -85,7 +88,7 @@ func (m Masker) find(s string, depth int) (found []Match) {
 	found = m.inPaths(found, s)
 	found = m.inBase64(found, s, depth)
 
-	var moved shifts
+	var moved offsetMap
 	if plain := unescape(s, &moved); len(plain) < len(s) {
 		for _, inner := range m.findNear(plain, moved, depth+1) {
 			found = append(found, Match{moved.before(inner.Start), moved.before(inner.End), inner.Kind})
@@ -95,7 +98,7 @@ func (m Masker) find(s string, depth int) (found []Match) {
 }
 
 // findNear is find for a text that has been searched already, and has since changed in a few places.
-func (m Masker) findNear(s string, changes shifts, depth int) (found []Match) {
+func (m Masker) findNear(s string, changes offsetMap, depth int) (found []Match) {
 	const margin = 192
 	for i := 0; i < len(changes); {
 		start, end := spanBack(s, max(0, int(changes[i][0])-margin), isBase64), 0
@@ -115,7 +118,7 @@ func (m Masker) findNear(s string, changes shifts, depth int) (found []Match) {
 	return found
 }
 
-// inPaths finds the segments of URLs that their place gives away, as in /reset/VALUE.
+// inPaths finds the segments of URLs that are secret by their position, as in /reset/VALUE.
 func (m Masker) inPaths(found []Match, s string) []Match {
 	inURL := func(c byte) bool { return c > ' ' && strings.IndexByte(`"'<>\?#`, c) < 0 }
 	for at := 0; at < len(s); {
@@ -140,8 +143,9 @@ func (m Masker) inPaths(found []Match, s string) []Match {
 			if n == secretPathAt(u, false) {
 				end = at
 			}
-			// Other finders blank the very value where a name, a shape or an encoding gives it away.
-			if segment := s[start+n : end]; Scan(segment, Credential) == 0 && !strings.Contains(segment, Blank) && !startsWithCNPJ(s[start+n:]) {
+			// The other finders blank just the value, if a name, a pattern or an encoding identifies it.
+			if segment := s[start+n : end]; Scan(segment, Credential) == 0 && !strings.Contains(segment, Blank) &&
+				!startsWithCNPJ(s[start+n:]) {
 				found = append(found, Match{start + n, end, Credential})
 				m.Learn.Add("", segment, Credential)
 			}

@@ -6,13 +6,13 @@ import (
 	"strings"
 )
 
-// reach is how far from a value its name is looked for, in a tag or an object.
-const reach = 512
+// nameDistance is how far from a value its name is looked for, in a tag or an object.
+const nameDistance = 512
 
-// named finds the values that a name gives away: in queries, forms, headers, JSON, programs, HTML,
+// named finds the values that have a sensitive name: in queries, forms, headers, JSON, programs, HTML,
 // XML and multipart bodies.
 func (m Masker) named(found []Match, s string) []Match {
-	signs := marks{s: s, bytes: "=:>"}
+	signs := byteFinder{s: s, bytes: "=:>"}
 	for i := signs.next(1); i < len(s)-1; i = signs.next(i + 1) {
 		if s[i] != '>' {
 			found = m.pair(found, s, i)
@@ -29,7 +29,7 @@ func (m Masker) Field(name, value string) Kind {
 		return 0
 	}
 	kind := Pair(name, value)
-	if kind == 0 && !isOrdinary(value) {
+	if kind == 0 && !isPlainWord(value) {
 		var buf [32]byte
 		folded := fold(buf[:0], name)
 		if owner, ok := bytes.CutSuffix(folded, []byte("key")); ok && !isIndex(string(owner)) {
@@ -45,14 +45,15 @@ func (m Masker) Field(name, value string) Kind {
 	return kind & m.Kinds
 }
 
-// Telling reports whether a field of this name can hold something sensitive.
-func (m Masker) Telling(name string) bool { return m.Field(name, "Some-Value-123") != 0 }
+// IsSensitiveName reports whether a field of this name can hold something sensitive.
+func (m Masker) IsSensitiveName(name string) bool { return m.Field(name, "Some-Value-123") != 0 }
 
 // isIndex reports whether a key of this owner's only orders or finds things. In a recording any
 // other key is taken for a secret; a URL that is only requested is judged by isKeyName.
 func isIndex(owner string) bool {
 	return slices.ContainsFunc([]string{
-		"sort", "cache", "surrogate", "partition", "row", "primary", "foreign", "public", "site", "idempotency", "websocket", "hot", "mon", "tur", "hoc",
+		"sort", "cache", "surrogate", "partition", "row", "primary", "foreign", "public", "site", "idempotency",
+		"websocket", "hot", "mon", "tur", "hoc",
 	}, func(word string) bool { return strings.HasSuffix(owner, word) })
 }
 
@@ -91,14 +92,14 @@ func (m Masker) pair(found []Match, s string, i int) []Match {
 	nameStart += spanBack(s[nameStart:], nameEnd-nameStart, isName)
 	name := s[nameStart:nameEnd]
 	holder := strings.EqualFold(name, "value") || name == "content"
-	if len(name) < 2 || !holder && name != "name" && name != "code" && name != "state" && !m.Telling(name) {
+	if len(name) < 2 || !holder && name != "name" && name != "code" && name != "state" && !m.IsSensitiveName(name) {
 		return found
 	}
 
 	var end int
 	switch line := nameStart == 0 || s[nameStart-1] == '\n'; {
 	case isQuote(s[start]):
-		end = closing(s, start)
+		end = stringEnd(s, start)
 		start++
 	case quotedName && (s[start] == '[' || s[start] == '{'):
 		return m.nested(found, s, name, start)
@@ -109,7 +110,7 @@ func (m Masker) pair(found []Match, s string, i int) []Match {
 		m.LearnHeader(name, s[start:end])
 	default:
 		end = span(s, start, func(c byte) bool { return c > ' ' && strings.IndexByte(`&;#"<>\`, c) < 0 })
-		if s[i] == ':' && (isOrdinary(s[start:end]) || strings.HasPrefix(s[start:], "//")) { // prose, or a scheme
+		if s[i] == ':' && (isPlainWord(s[start:end]) || strings.HasPrefix(s[start:], "//")) { // prose, or a scheme
 			return found
 		}
 	}
@@ -119,18 +120,22 @@ func (m Masker) pair(found []Match, s string, i int) []Match {
 		return m.part(found, s, value, end)
 	case holder:
 		name = m.nameAround(s, nameStart, end, value)
-	case m.Code && (isOrdinary(value) || strings.ContainsAny(value, " /") && Scan(value, Opaque) == 0): // a label or a route
+	// a label or a route
+	case m.Code && (isPlainWord(value) || strings.ContainsAny(value, " /") && Scan(value, Opaque) == 0):
 		return found
-	case (name == "code" || name == "state") && s[i] == '=' && value != Blank && isCallback(strings.ReplaceAll(around(s, i, i), "?", "&")):
+	case (name == "code" || name == "state") && s[i] == '=' && value != Blank &&
+		isCallback(strings.ReplaceAll(around(s, i, i), "?", "&")):
 		return m.take(found, s, name, start, end, Credential)
 	}
 	return m.take(found, s, name, start, end, m.Field(name, value))
 }
 
-func around(s string, start, end int) string { return s[max(0, start-reach):min(len(s), end+reach)] }
+func around(s string, start, end int) string {
+	return s[max(0, start-nameDistance):min(len(s), end+nameDistance)]
+}
 
-// closing returns where the string that opens at s[open] ends: at its quote, or with its line.
-func closing(s string, open int) int {
+// stringEnd returns where the string that opens at s[open] ends: at its quote, or with its line.
+func stringEnd(s string, open int) int {
 	for i := open + 1; i < len(s); i++ {
 		switch s[i] {
 		case s[open], '\n':
@@ -142,7 +147,7 @@ func closing(s string, open int) int {
 	return len(s)
 }
 
-// nested takes the strings in a JSON array or object that has a telling name, but not its keys or plain words.
+// nested takes the strings in a JSON array or object that has a sensitive name, but not its keys or plain words.
 func (m Masker) nested(found []Match, s, name string, open int) []Match {
 	s = s[:min(len(s), open+16<<10)]
 	for i, depth := open, 0; i < len(s); i++ {
@@ -150,13 +155,14 @@ func (m Masker) nested(found []Match, s, name string, open int) []Match {
 		case '[', '{':
 			depth++
 		case ']', '}':
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				return found
 			}
 		case '"':
-			end := closing(s, i)
+			end := stringEnd(s, i)
 			if value := s[i+1 : end]; !strings.HasPrefix(strings.TrimLeft(s[min(end+1, len(s)):], " "), ":") &&
-				(s[open] == '[' || isPassword(name) || !isOrdinary(value) && !isCommonplace(value)) {
+				(s[open] == '[' || isPassword(name) || !isPlainWord(value) && !isCookieNoise(value)) {
 				found = m.take(found, s, name, i+1, end, m.Field(name, value))
 			}
 			i = end
@@ -165,10 +171,10 @@ func (m Masker) nested(found []Match, s, name string, open int) []Match {
 	return found
 }
 
-// nameAround returns the telling name, if any, that the same tag or object gives to a value, as in
+// nameAround returns the sensitive name, if any, that the same tag or object gives to a value, as in
 // <input value="x" name="csrf"> and {"name":"password","value":"x"}.
 func (m Masker) nameAround(s string, start, end int, value string) string {
-	before, after := s[max(0, start-reach):start], s[end:min(len(s), end+reach)]
+	before, after := s[max(0, start-nameDistance):start], s[end:min(len(s), end+nameDistance)]
 	before, after = before[strings.LastIndexAny(before, "<{")+1:], after[:strings.IndexAny(after+">", ">}")]
 	words := strings.FieldsFunc(before+" "+after, func(r rune) bool { return r < 0x80 && !isName(byte(r)) })
 	for i := 1; i < len(words); i++ {
@@ -186,10 +192,11 @@ func (m Masker) nameAround(s string, start, end int, value string) string {
 
 // part takes the content of a multipart field whose name ends at s[from].
 func (m Masker) part(found []Match, s, name string, from int) []Match {
-	headers := s[from:min(len(s), from+reach)]
+	headers := s[from:min(len(s), from+nameDistance)]
 	n, gap := strings.Index(headers, "\r\n\r\n"), 4
 	if n < 0 {
-		if n, gap = strings.Index(headers, "\n\n"), 2; n < 0 {
+		n, gap = strings.Index(headers, "\n\n"), 2
+		if n < 0 {
 			return found
 		}
 	}
@@ -201,13 +208,14 @@ func (m Masker) part(found []Match, s, name string, from int) []Match {
 
 // element takes the text of an XML element whose opening tag ends at s[i].
 func (m Masker) element(found []Match, s string, i int) []Match {
-	from := max(0, i-reach)
+	from := max(0, i-nameDistance)
 	open := strings.LastIndexAny(s[from:i], "<>")
 	if open < 0 || s[from+open] != '<' {
 		return found
 	}
 	name := s[from+open+1 : span(s, from+open+1, func(c byte) bool { return isDotted(c) || c == ':' })]
-	if name = name[strings.LastIndexByte(name, ':')+1:]; len(name) < 3 || !m.Telling(name) {
+	name = name[strings.LastIndexByte(name, ':')+1:]
+	if len(name) < 3 || !m.IsSensitiveName(name) {
 		return found
 	}
 	start, stop := span(s, i+1, func(c byte) bool { return c <= ' ' }), "<"
@@ -215,7 +223,8 @@ func (m Masker) element(found []Match, s string, i int) []Match {
 		start, stop = start+len("<![CDATA["), "]]>"
 	}
 	value, _, _ := strings.Cut(s[start:], stop)
-	if value = strings.TrimSpace(value); name == "code" && strings.ContainsAny(value, " \n(") { // HTML's
+	value = strings.TrimSpace(value)
+	if name == "code" && strings.ContainsAny(value, " \n(") { // the HTML element
 		return found
 	}
 	return m.take(found, s, name, start, start+len(value), m.Field(name, value))

@@ -69,7 +69,7 @@ func Pair(name, value string) Kind {
 		return 0
 	}
 	rule := ruleFor(name)
-	if rule.byValue && isOrdinary(value) {
+	if rule.byValue && isPlainWord(value) {
 		return 0
 	}
 	return rule.kind
@@ -116,8 +116,8 @@ func isKeyName(folded []byte) bool {
 	return false
 }
 
-// isOrdinary reports whether value is a short code or a plain word or two.
-func isOrdinary(value string) bool {
+// isPlainWord reports whether value is a short code or a plain word or two.
+func isPlainWord(value string) bool {
 	if len(value) <= 5 {
 		return true
 	}

@@ -5,26 +5,26 @@ import "strings"
 // IsOpaque reports whether token, a run of letters, digits, - and _, looks random rather than
 // made of words and numbers: a UUID, a hash, a share link's id.
 func IsOpaque(token string) bool {
-	return len(token) >= 10 && (hasRandomTexture(token) || isShortRandom(token))
+	return len(token) >= 10 && (hasRandomParts(token) || isShortRandom(token))
 }
 
-func hasRandomTexture(token string) bool {
-	var all texture
+func hasRandomParts(token string) bool {
+	var all randomness
 	for i := 0; i < len(token); i++ {
 		end := span(token, i, isAlnum)
 		part := token[i:end]
 		if len(part) == 8 && isUUID(token[i:]) || len(part) >= 16 && span(part, 0, isHex) == len(part) {
 			return true
 		}
-		t := textureOf(part)
+		t := randomnessOf(part)
 		if t.random(len(part)) {
 			return true
 		}
-		all.noise, all.words, all.humps = all.noise+t.noise, all.words+t.words, all.humps+t.humps
+		all.noise, all.words, all.innerCapitals = all.noise+t.noise, all.words+t.words, all.innerCapitals+t.innerCapitals
 		i = end
 	}
 	// In base64url the separators fall anywhere, and may leave no long part.
-	return all.humps >= 3 && all.random(len(token))
+	return all.innerCapitals >= 3 && all.random(len(token))
 }
 
 func isUUID(s string) bool {
@@ -39,14 +39,14 @@ func isUUID(s string) bool {
 	return true
 }
 
-type texture struct {
-	words   int
-	noise   int // bytes in words that cannot be read out
-	numbers int // runs of digits between letters
-	humps   int // words that start with a capital in the middle of a part
+type randomness struct {
+	words         int
+	noise         int // bytes in words that cannot be pronounced
+	numbers       int // runs of digits between letters
+	innerCapitals int // words that start with a capital in the middle of a part
 }
 
-func (t texture) random(length int) bool {
+func (t randomness) random(length int) bool {
 	switch {
 	case length >= 14 && t.numbers >= 3, length >= 20 && t.numbers >= 2:
 		return true
@@ -58,27 +58,27 @@ func (t texture) random(length int) bool {
 	return false
 }
 
-func textureOf(part string) (t texture) {
+func randomnessOf(part string) (t randomness) {
 	for word, rest := nextWord(part); word != ""; word, rest = nextWord(rest) {
 		inside := t.words > 0
 		t.words++
 		if inside && isUpper(word[0]) {
-			t.humps++
+			t.innerCapitals++
 		}
 		if isDigit(word[0]) {
 			// A number at either end is a year, a size or a serial number.
 			if inside && rest != "" || len(word) >= 16 {
 				t.noise, t.numbers = t.noise+len(word), t.numbers+1
 			}
-		} else if !readable(word) {
+		} else if !isPronounceable(word) {
 			t.noise += len(word)
 		}
 	}
 	return t
 }
 
-// readable reports whether a run of letters has the vowels and the letters of a word.
-func readable(word string) bool {
+// isPronounceable reports whether a run of letters has the vowels and the letters of a word.
+func isPronounceable(word string) bool {
 	const vowelBits = 1 | 1<<('e'-'a') | 1<<('i'-'a') | 1<<('o'-'a') | 1<<('u'-'a') | 1<<('y'-'a')
 	const rareBits = 1<<('j'-'a') | 1<<('q'-'a') | 1<<('x'-'a') | 1<<('z'-'a')
 	vowels, rare := 0, 0

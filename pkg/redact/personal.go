@@ -13,7 +13,8 @@ func email(s string, at int) (start, end int) {
 		return 0, 0
 	}
 	// logo@2x.png, react@18.2.0 and lib@latest.js are not mailboxes.
-	if isDigit(rest[0]) && isDigit(first[len(first)-1]) || !isLetter(rest[0]) && !strings.Contains(rest, ".") || isFileType(rest) {
+	if isDigit(rest[0]) && isDigit(first[len(first)-1]) || !isLetter(rest[0]) && !strings.Contains(rest, ".") ||
+		isFileType(rest) {
 		return 0, 0
 	}
 	return start, at + 1 + len(domain)
@@ -21,7 +22,24 @@ func email(s string, at int) (start, end int) {
 
 func isFileType(extension string) bool {
 	switch strings.ToLower(extension) {
-	case "png", "jpg", "jpeg", "gif", "svg", "webp", "avif", "ico", "js", "min.js", "css", "min.css", "json", "html", "htm", "php", "aspx", "pdf":
+	case "png",
+		"jpg",
+		"jpeg",
+		"gif",
+		"svg",
+		"webp",
+		"avif",
+		"ico",
+		"js",
+		"min.js",
+		"css",
+		"min.css",
+		"json",
+		"html",
+		"htm",
+		"php",
+		"aspx",
+		"pdf":
 		return true
 	}
 	return false
@@ -72,9 +90,9 @@ func personalNumber(s string) int {
 func isPersonal(text string, digits []byte) bool {
 	bare := len(text) == len(digits)
 	switch {
-	case laidOut(text, "ddd-dd-dddd"): // SSN
+	case matchesLayout(text, "ddd-dd-dddd"): // SSN
 		return true
-	case laidOut(text, "ddd.ddd.ddd-dd"), laidOut(text, "dd.ddd.ddd/dddd-dd"): // CPF, CNPJ
+	case matchesLayout(text, "ddd.ddd.ddd-dd"), matchesLayout(text, "dd.ddd.ddd/dddd-dd"): // CPF, CNPJ
 		return true
 	case bare && len(digits) == 11:
 		return mod11(digits[:10], 11) && mod11(digits, 11)
@@ -84,7 +102,7 @@ func isPersonal(text string, digits []byte) bool {
 	return (bare || span(text, 0, isDigit) == 4 && !strings.ContainsAny(text, "/.")) && isCard(digits)
 }
 
-func laidOut(text, layout string) bool {
+func matchesLayout(text, layout string) bool {
 	if len(text) != len(layout) {
 		return false
 	}

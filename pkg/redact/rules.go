@@ -28,7 +28,8 @@ func New(o Options) (*Rules, error) {
 	for i, suffix := range o.InternalSuffixes {
 		u, err := normalize.Parse(strings.TrimLeft(strings.TrimSpace(suffix), "*."))
 		if err != nil || !isHost(u) || normalize.IsIP(u.Host) {
-			return nil, fault.Usagef("internal_suffixes: entry %d is not a domain name; write it like corp.example.com", i+1)
+			return nil, fault.Usagef("internal_suffixes: entry %d is not a domain name", i+1).
+				WithHint("Write it like corp.example.com")
 		}
 		r.internal = append(r.internal, u.Host)
 	}
@@ -37,7 +38,8 @@ func New(o Options) (*Rules, error) {
 		u, err := normalize.Parse(entry)
 		switch host := isHost(u) && !strings.Contains(entry, "/"); {
 		case err != nil, wildcard && !host, strings.Contains(u.Host, "*"):
-			return nil, fault.Usagef("allow_replay: entry %d is not valid; write a URL, a host or *.host", i+1)
+			return nil, fault.Usagef("allow_replay: entry %d is not valid", i+1).
+				WithHint("Write a URL, a host or *.host")
 		case wildcard:
 			r.allowedBelow = append(r.allowedBelow, "."+u.Host)
 		case host:

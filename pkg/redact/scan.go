@@ -81,7 +81,8 @@ func alphabetOf(run string) *base64.Encoding {
 
 // DecodeBase64 decodes s, in either alphabet, if it is long enough and holds text.
 func DecodeBase64(s string) (text string, ok bool) {
-	if s = strings.TrimRight(s, "="); len(s) < minBase64 {
+	s = strings.TrimRight(s, "=")
+	if len(s) < minBase64 {
 		return "", false
 	}
 	encoding := alphabetOf(s)

@@ -14,7 +14,7 @@ type Match struct {
 	Kind       Kind
 }
 
-// Find yields, in order and without overlap, the values in s that their shape gives away.
+// Find yields, in order and without overlap, the values in s that match a sensitive pattern.
 // It decodes nothing and reads no names: Scan does.
 func Find(s string, kinds Kind) iter.Seq[Match] {
 	return func(yield func(Match) bool) {
@@ -28,13 +28,14 @@ func next(s string, from int, kinds Kind) Match {
 	tokenEnd := from
 	for i := from; i < len(s); {
 		if kinds == Credential {
-			if i = nextCredential(s, i); i == len(s) {
+			i = nextCredential(s, i)
+			if i == len(s) {
 				break
 			}
 		}
 		if !isAlnum(s[i]) {
 			if c := s[i]; c == '@' || c == '+' || c == '(' || c == '-' || c == ':' {
-				if end := punctuated(s, i, kinds); end.Kind != 0 {
+				if end := matchAtPunctuation(s, i, kinds); end.Kind != 0 {
 					end.Start = max(end.Start, from)
 					return end
 				}
@@ -49,7 +50,8 @@ func next(s string, from int, kinds Kind) Match {
 			}
 		}
 		if kinds&Opaque != 0 && i >= tokenEnd {
-			if tokenEnd = span(s, wordEnd, isToken); IsOpaque(s[i:tokenEnd]) {
+			tokenEnd = span(s, wordEnd, isToken)
+			if IsOpaque(s[i:tokenEnd]) {
 				return withMailbox(s, Match{i, tokenEnd, Opaque}, from, kinds)
 			}
 		}
@@ -76,7 +78,8 @@ func trigram(window uint, c byte) uint { return (window<<5 | uint(c&31)) & (1<<1
 func nextCredential(s string, i int) int {
 	set, window := credentialStarts(), uint(0)
 	for end := i; end < len(s); end++ {
-		if window = trigram(window, s[end]); set[window/64]>>(window%64)&1 == 0 {
+		window = trigram(window, s[end])
+		if set[window/64]>>(window%64)&1 == 0 {
 			continue
 		}
 		if at := end - 2; at == i || at > i && !(isAlnum(s[at]) && isAlnum(s[at-1])) {
@@ -86,8 +89,8 @@ func nextCredential(s string, i int) int {
 	return len(s)
 }
 
-// mayStartShape turns away the short lower-case words that most text is made of. A key's prefix, a
-// scheme and an address's first group all go on with one of a few marks.
+// mayStartShape quickly rules out the short lower-case words that most text is made of. A key's prefix, a
+// scheme and an address's first group are all followed by one of a few characters.
 func mayStartShape(s string, i, wordEnd int) bool {
 	if !isLower(s[i]) || wordEnd-i >= 8 {
 		return true
@@ -102,15 +105,15 @@ func mayStartShape(s string, i, wordEnd int) bool {
 // withMailbox widens a match that is only a part of an e-mail address.
 func withMailbox(s string, m Match, from int, kinds Kind) Match {
 	if at := span(s[:min(len(s), m.End+64)], m.End, isMailbox); at < len(s) && s[at] == '@' {
-		if mail := punctuated(s, at, kinds); mail.Kind != 0 {
+		if mail := matchAtPunctuation(s, at, kinds); mail.Kind != 0 {
 			return Match{max(from, min(m.Start, mail.Start)), mail.End, m.Kind | Personal}
 		}
 	}
 	return m
 }
 
-// punctuated finds the shapes that are told by the punctuation at s[i].
-func punctuated(s string, i int, kinds Kind) Match {
+// matchAtPunctuation finds the patterns that the punctuation at s[i] belongs to.
+func matchAtPunctuation(s string, i int, kinds Kind) Match {
 	start, end, kind := i, 0, Personal
 	switch s[i] {
 	case '@':
@@ -168,7 +171,8 @@ var (
 	keysG     = []string{"ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "glpat-"}
 	keysS     = []string{"sk_live_", "sk_test_", "sk-", "shpat_"}
 	keysOther = []string{
-		"SG.", "GOCSPX-", "xoxa-", "xoxb-", "xoxp-", "xoxr-", "xoxs-", "xapp-", "ya29.", "rk_live_", "npm_", "pypi-", "hf_", "whsec_", "dop_v1_",
+		"SG.", "GOCSPX-", "xoxa-", "xoxb-", "xoxp-", "xoxr-", "xoxs-", "xapp-", "ya29.", "rk_live_", "npm_", "pypi-",
+		"hf_", "whsec_", "dop_v1_",
 	}
 )
 
@@ -185,7 +189,9 @@ func credential(s string) int {
 		}
 	}
 	if s[0]|0x20 == 'b' && (s[6] == ' ' || s[6] == '+') && strings.EqualFold(s[:6], "bearer") {
-		if end := span(s, 7, func(c byte) bool { return isBase64(c) || c == '.' || c == '=' || c == '~' }); !isOrdinary(s[7:end]) {
+		if end := span(s, 7, func(c byte) bool { return isBase64(c) || c == '.' || c == '=' || c == '~' }); !isPlainWord(
+			s[7:end],
+		) {
 			return end
 		}
 	}

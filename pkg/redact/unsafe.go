@@ -21,7 +21,8 @@ const (
 
 // Unsafe reports whether a GET of u acts on something, and on what, unless u is on the allow list.
 func (r *Rules) Unsafe(u normalize.URL) (detail string, unsafe bool) {
-	if detail = Effect(u); detail == "" || r.Allowed(u) {
+	detail = Effect(u)
+	if detail == "" || r.Allowed(u) {
 		return "", false
 	}
 	return detail, true
@@ -63,7 +64,8 @@ func byWord(lists map[string]string) map[string]string {
 	return m
 }
 
-// verbs act when they are a whole segment, a parameter's name or the value of an action parameter.
+// verbs holds the words that make a GET act. They count when they are a whole segment, a parameter's name
+// or the value of an action parameter.
 var verbs = sync.OnceValue(func() map[string]string {
 	return byWord(map[string]string{
 		logout: `logout logoff signout signoff disconnect deconnexion dconnexion endsession slo singlelogout revoke sair salir
@@ -88,7 +90,7 @@ func verbEffect(segment string) string {
 		}
 		switch extension := strings.ToLower(segment[dot+1:]); extension {
 		case "png", "jpg", "jpeg", "gif", "svg", "webp", "ico", "js", "css":
-			return "" // the button's picture
+			return "" // an image of the button is harmless
 		default:
 			if len(extension) <= 4 && span(extension, 0, isLetter) > 0 || extension == "action" {
 				stem = segment[:dot]
@@ -160,7 +162,7 @@ func queryEffect(query string) string {
 		folded := fold(buf[:0], name)
 		effect := markers()[string(folded)]
 		switch string(folded) {
-		case "checkout": // a hotel's date
+		case "checkout": // as a parameter it is a hotel's departure date
 		case "action", "do", "op", "cmd", "mode", "act", "task", "method", "wa", "acao", "title", "route", "r":
 			value = Unescape(value)
 			effect = verbEffect(value[strings.LastIndexByte(value, '/')+1:])
@@ -182,16 +184,28 @@ func queryEffect(query string) string {
 	return ""
 }
 
-// endpoints act whatever their words. An empty domain is any host; a path matches whole segments.
+// endpoints holds the URLs on which any GET acts. An empty domain is any host; a path matches whole segments.
 var endpoints = [...]struct{ domain, path, effect string }{
 	{"", "/ls/click", mailLink}, {"", "/wf/click", mailLink}, {"", "/wf/open", mailLink},
 	{"", "/track/click", mailLink}, {"", "/track/open", mailLink},
 	{"ct.sendgrid.net", "", mailLink}, {"awstrack.me", "", mailLink}, {"list-manage.com", "/track", mailLink},
-	{"safelinks.protection.outlook.com", "", mailLink}, {"urldefense.com", "", mailLink}, {"urldefense.proofpoint.com", "", mailLink},
+	{
+		"safelinks.protection.outlook.com",
+		"",
+		mailLink,
+	}, {"urldefense.com", "", mailLink}, {"urldefense.proofpoint.com", "", mailLink},
 	{"", "/pcs/click", adClick}, {"doubleclick.net", "/ddm", adClick}, {"doubleclick.net", "/clk", adClick},
 	{"adclick.g.doubleclick.net", "", adClick}, {"googleadservices.com", "", adClick},
-	{"", "/g/collect", beacon}, {"", "/r/collect", beacon}, {"", "/j/collect", beacon}, {"google-analytics.com", "/collect", beacon},
-	{"doubleclick.net", "/activity", beacon}, {"doubleclick.net", "/activityi", beacon}, {"pixel.quantserve.com", "", beacon},
+	{
+		"",
+		"/g/collect",
+		beacon,
+	}, {"", "/r/collect", beacon}, {"", "/j/collect", beacon}, {"google-analytics.com", "/collect", beacon},
+	{
+		"doubleclick.net",
+		"/activity",
+		beacon,
+	}, {"doubleclick.net", "/activityi", beacon}, {"pixel.quantserve.com", "", beacon},
 	{"facebook.com", "/tr", beacon}, {"bat.bing.com", "/action", beacon},
 	{"facebook.com", "/sharer", share}, {"twitter.com", "/intent", share}, {"x.com", "/intent", share},
 }
@@ -199,7 +213,8 @@ var endpoints = [...]struct{ domain, path, effect string }{
 func endpointEffect(host, path string) string {
 	for i := range endpoints {
 		e := &endpoints[i]
-		if rest, ok := strings.CutPrefix(path, e.path); ok && (rest == "" || !isToken(rest[0])) && (e.domain == "" || within(host, e.domain)) {
+		if rest, ok := strings.CutPrefix(path, e.path); ok && (rest == "" || !isToken(rest[0])) &&
+			(e.domain == "" || within(host, e.domain)) {
 			return e.effect
 		}
 	}

@@ -82,14 +82,14 @@ func fold(buf []byte, s string) []byte {
 	return buf
 }
 
-// marks finds three bytes in a text at the speed of a search for one.
-type marks struct {
+// byteFinder finds any of three bytes in a text, with one fast search for each.
+type byteFinder struct {
 	s, bytes string
 	after    [3]int // the place after the next of each; 0 before it has been looked for
 }
 
 // next returns the first place from i on that holds one of the bytes, or len(s). i must not fall.
-func (m *marks) next(i int) int {
+func (m *byteFinder) next(i int) int {
 	for n := range m.after {
 		if m.after[n] > i {
 			continue

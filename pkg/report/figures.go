@@ -38,7 +38,10 @@ func mix(counts map[string]int64) []Bar {
 	for _, n := range counts {
 		total += n
 	}
-	names := slices.SortedFunc(maps.Keys(counts), func(a, b string) int { return cmp.Or(cmp.Compare(counts[b], counts[a]), cmp.Compare(a, b)) })
+	names := slices.SortedFunc(
+		maps.Keys(counts),
+		func(a, b string) int { return cmp.Or(cmp.Compare(counts[b], counts[a]), cmp.Compare(a, b)) },
+	)
 	return bars(names, counts, func(n int64) string { return fmt.Sprintf("%.1f%%", float64(n)*100/float64(total)) })
 }
 
@@ -62,7 +65,14 @@ func (p *Page) Funnel() []Bar {
 	for i, n := range []int64{int64(len(p.rows)), p.safe, p.usable, p.working, p.planned} {
 		counts[names[i]] = n
 	}
-	return bars(slices.DeleteFunc(names, func(name string) bool { return counts[name] == 0 && (name != through || p.Result.Coverage.Tested == 0) }), counts, plain)
+	return bars(
+		slices.DeleteFunc(
+			names,
+			func(name string) bool { return counts[name] == 0 && (name != through || p.Result.Coverage.Tested == 0) },
+		),
+		counts,
+		plain,
+	)
 }
 
 // Categories returns the share of the requests that each category has.
@@ -140,7 +150,10 @@ func (p *Page) Timeline() []*Lane {
 			mark.Tone = Bad
 		}
 		// Marks on one spot would only hide each other.
-		if lane := byHost[s.Host]; !slices.ContainsFunc(lane.Marks, func(m Mark) bool { return m.Percent == mark.Percent && m.Tone == mark.Tone }) {
+		if lane := byHost[s.Host]; !slices.ContainsFunc(
+			lane.Marks,
+			func(m Mark) bool { return m.Percent == mark.Percent && m.Tone == mark.Tone },
+		) {
 			lane.Marks = append(lane.Marks, mark)
 		}
 	}

@@ -85,7 +85,8 @@ func (p *Page) Write(w io.Writer) error {
 		"style":  func() template.CSS { return template.CSS(style) },
 		"script": func() template.JS { return template.JS(script) },
 		"policy": func() string {
-			return "default-src 'none'; style-src 'unsafe-inline'; img-src data:; script-src 'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
+			return "default-src 'none'; style-src 'unsafe-inline'; img-src data:; script-src 'sha256-" +
+				base64.StdEncoding.EncodeToString(sum[:]) + "'"
 		},
 		"text": func(v any) string { return record.Escape(fmt.Sprint(v)) },
 		"date": func(t time.Time) string {

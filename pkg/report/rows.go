@@ -25,7 +25,15 @@ type row struct {
 }
 
 func newRow(r *record.Record, line int) *row {
-	w := &row{URL: r.URL, Clients: r.Clients, line: line, rank: r.Rank, hits: r.Hits, category: r.Category, result: progress(r)}
+	w := &row{
+		URL:      r.URL,
+		Clients:  r.Clients,
+		line:     line,
+		rank:     r.Rank,
+		hits:     r.Hits,
+		category: r.Category,
+		result:   progress(r),
+	}
 	if r.PVI != nil {
 		w.title = r.PVI.Title
 	}
@@ -52,11 +60,17 @@ func byRank(a, b *row) int { return cmp.Or(cmp.Compare(uint(a.rank-1), uint(b.ra
 // Rows returns the catalog as the page's script takes it. No text in it can end the script's element.
 func (p *Page) Rows() (template.JS, error) {
 	var text strings.Builder
-	out := jsontext.NewEncoder(&text, jsontext.EscapeForHTML(true), jsontext.EscapeForJS(true), jsontext.AllowInvalidUTF8(true))
+	out := jsontext.NewEncoder(
+		&text,
+		jsontext.EscapeForHTML(true),
+		jsontext.EscapeForJS(true),
+		jsontext.AllowInvalidUTF8(true),
+	)
 	err := out.WriteToken(jsontext.BeginArray)
 	for i, w := range slices.SortedFunc(maps.Values(p.rows), byRank) {
 		err = cmp.Or(err, json.MarshalEncode(out, []any{
-			i + 1, w.URL, record.Escape(w.category), w.hits, w.Clients, record.Escape(w.result), record.Escape(w.decrypt), w.delta, w.weight, record.Escape(w.title),
+			i + 1, w.URL, record.Escape(w.category), w.hits, w.Clients, record.Escape(w.result), record.Escape(w.decrypt),
+			w.delta, w.weight, record.Escape(w.title),
 		}))
 	}
 	err = cmp.Or(err, out.WriteToken(jsontext.EndArray))

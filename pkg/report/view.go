@@ -68,8 +68,17 @@ func Facts(res *result.Result) (facts []Fact) {
 		add("load", "%s", text)
 	}
 	if w := res.Watch; w != nil {
-		add("decrypt watch", "%s on %s; the longest gap was %.1f s, and %.1f s for one host",
-			result.Counted(w.Samples, "handshake"), result.Counted(w.Hosts, "host"), w.LongestGapSeconds, w.LongestHostGapSeconds)
+		add(
+			"decrypt watch",
+			"%s on %s; the longest gap was %.1f s, and %.1f s for one host",
+			result.Counted(
+				w.Samples,
+				"handshake",
+			),
+			result.Counted(w.Hosts, "host"),
+			w.LongestGapSeconds,
+			w.LongestHostGapSeconds,
+		)
 	}
 	return facts
 }
@@ -90,7 +99,8 @@ func Details(f result.Finding) (facts []Fact) {
 	if more := len(f.Hosts) + f.MoreHosts - namedHosts; more > 0 {
 		hosts += fmt.Sprintf(", and %d more", more)
 	}
-	for _, fact := range []Fact{{"hosts", hosts}, {"evidence", f.Evidence}, {"remedy", f.Remedy}, {"reproduce", f.Reproduce}} {
+	for _, fact := range []Fact{{"hosts", hosts}, {"evidence", f.Evidence}, {"remedy", f.Remedy}, {"reproduce",
+		f.Reproduce}} {
 		if fact.Text != "" {
 			facts = append(facts, fact)
 		}

@@ -58,7 +58,13 @@ func TestAllViewsAgreeAndNothingTestedNeverPasses(t *testing.T) {
 		fails := false
 		for i, k := range rapid.SliceOfN(rapid.IntRange(0, len(kinds)-1), 0, 6).Draw(t, "kinds") {
 			host := fmt.Sprintf("h%d.test", i)
-			r := &record.Record{URL: "https://" + host + "/", Key: host, Host: host, Site: host, Hits: rapid.Int64Range(1, 99).Draw(t, "hits")}
+			r := &record.Record{
+				URL:  "https://" + host + "/",
+				Key:  host,
+				Host: host,
+				Site: host,
+				Hits: rapid.Int64Range(1, 99).Draw(t, "hits"),
+			}
 			r.PVP = &record.PVP{Outcome: record.OutcomeOK, Decrypt: record.ModeActive}
 			kinds[k].edit(r)
 			if sum.Add(r) != nil || page.Add(r) != nil {
@@ -108,7 +114,10 @@ func checkViews(t *rapid.T, page *Page, schema *jsonschema.Schema) {
 
 	first := strings.ToUpper(string(res.Verdict)) + ": " + res.Headline + "\n"
 	if !strings.HasPrefix(views["text"], first) || !strings.HasPrefix(views["markdown"], "# "+first) ||
-		!strings.Contains(views[FormatHTML], fmt.Sprintf("data-verdict=%q>\n<h1>%s</h1>", res.Verdict, html.EscapeString(res.Headline))) {
+		!strings.Contains(
+			views[FormatHTML],
+			fmt.Sprintf("data-verdict=%q>\n<h1>%s</h1>", res.Verdict, html.EscapeString(res.Headline)),
+		) {
 		t.Fatalf("a view has another verdict: %q", views)
 	}
 	value, err := jsonschema.UnmarshalJSON(strings.NewReader(views["json"]))
@@ -116,7 +125,8 @@ func checkViews(t *rapid.T, page *Page, schema *jsonschema.Schema) {
 		t.Fatal(err, schema.Validate(value))
 	}
 	again, _, err := ReadResult(strings.NewReader(views["json"]))
-	if err != nil || !IsResult([]byte(views["json"])) || again.Verdict != res.Verdict || !reflect.DeepEqual(again.Coverage, res.Coverage) {
+	if err != nil || !IsResult([]byte(views["json"])) || again.Verdict != res.Verdict ||
+		!reflect.DeepEqual(again.Coverage, res.Coverage) {
 		t.Fatal(again, err)
 	}
 	var junit struct {
@@ -146,8 +156,9 @@ func checkViews(t *rapid.T, page *Page, schema *jsonschema.Schema) {
 
 func TestMarkdownKeepsTextAsText(t *testing.T) {
 	for text, want := range map[string]string{
-		"plain words.": "plain words.", "<b>": "` <b> `", "a `b` c": "`` a `b` c ``", "see www.evil.test": "` see www.evil.test `",
-		"@team": "` @team `", "two\nlines": "` two\\nlines `",
+		"plain words.": "plain words.", "<b>": "` <b> `", "a `b` c": "`` a `b` c ``",
+		"see www.evil.test": "` see www.evil.test `",
+		"@team":             "` @team `", "two\nlines": "` two\\nlines `",
 	} {
 		if got := prose(text); got != want {
 			t.Errorf("%q gives %q, want %q", text, got, want)

@@ -32,30 +32,74 @@ func (c *cleaner) allowedEntry(e *node) *node {
 	request, response, timings := e.get("request"), e.get("response"), e.get("timings")
 	content, status := response.get("content"), num(response, "status", "0")
 	code, _ := strconv.Atoi(status.text())
-	entry := object("",
-		str("startedDateTime", date(e.get("startedDateTime"))), num(e, "time", "0"),
-		object("request",
-			str("method", oneOf(methods, request.get("method").text(), "OTHER")), str("url", c.allowedURL(request.get("url").text())),
+	entry := object(
+		"",
+		str("startedDateTime", date(e.get("startedDateTime"))),
+		num(e, "time", "0"),
+		object(
+			"request",
+			str(
+				"method",
+				oneOf(methods, request.get("method").text(), "OTHER"),
+			),
+			str("url", c.allowedURL(request.get("url").text())),
 			str("httpVersion", oneOf(versions, request.get("httpVersion").text(), "unknown")),
-			array("cookies"), array("headers"), array("queryString"), num(request, "headersSize", "-1"), num(request, "bodySize", "-1")),
-		object("response",
-			status, str("statusText", http.StatusText(code)), str("httpVersion", oneOf(versions, response.get("httpVersion").text(), "unknown")),
-			array("cookies"), array("headers"), object("content", num(content, "size", "0"), str("mimeType", c.mimeType(content.get("mimeType").text()))),
-			str("redirectURL", ""), num(response, "headersSize", "-1"), num(response, "bodySize", "-1")),
+			array(
+				"cookies",
+			),
+			array("headers"),
+			array("queryString"),
+			num(request, "headersSize", "-1"),
+			num(request, "bodySize", "-1"),
+		),
+		object(
+			"response",
+			status,
+			str("statusText", http.StatusText(code)),
+			str("httpVersion", oneOf(versions, response.get("httpVersion").text(), "unknown")),
+			array(
+				"cookies",
+			),
+			array("headers"),
+			object("content", num(content, "size", "0"), str("mimeType", c.mimeType(content.get("mimeType").text()))),
+			str("redirectURL", ""),
+			num(response, "headersSize", "-1"),
+			num(response, "bodySize", "-1"),
+		),
 		object("cache"),
-		object("timings", num(timings, "blocked", "-1"), num(timings, "dns", "-1"), num(timings, "connect", "-1"), num(timings, "ssl", "-1"),
-			num(timings, "send", "0"), num(timings, "wait", "0"), num(timings, "receive", "0")))
+		object(
+			"timings",
+			num(timings, "blocked", "-1"),
+			num(timings, "dns", "-1"),
+			num(timings, "connect", "-1"),
+			num(timings, "ssl", "-1"),
+			num(timings, "send", "0"),
+			num(timings, "wait", "0"),
+			num(timings, "receive", "0"),
+		),
+	)
 	if ref := e.get("pageref").text(); c.Learn != nil {
-		entry.kids = append(entry.kids, str("pageref", ref)) // the pages may come after the entries
+		entry.children = append(entry.children, str("pageref", ref)) // the pages may come after the entries
 	} else if id, ok := c.pages[ref]; ok {
-		entry.kids = append(entry.kids, str("pageref", id))
+		entry.children = append(entry.children, str("pageref", id))
 	}
 	for _, message := range []*node{request, response} {
-		c.add(countHeaders, len(message.get("headers").kids))
-		c.add(countCookies, len(message.get("cookies").kids))
+		c.add(countHeaders, len(message.get("headers").children))
+		c.add(countCookies, len(message.get("cookies").children))
 	}
-	c.add(countParameters, len(request.get("queryString").kids))
-	c.add(countBodies, min(len(content.get("text").raw), 1)+min(len(request.get("postData").kids), 1)+len(e.get("_webSocketMessages").kids))
+	c.add(countParameters, len(request.get("queryString").children))
+	c.add(
+		countBodies,
+		min(
+			len(content.get("text").raw),
+			1,
+		)+min(
+			len(request.get("postData").children),
+			1,
+		)+len(
+			e.get("_webSocketMessages").children,
+		),
+	)
 	return &entry
 }
 
@@ -64,12 +108,12 @@ func (c *cleaner) allowedOther(n *node, inLog bool) []node {
 		return nil
 	}
 	pages := array("pages")
-	for i, page := range n.kids {
+	for i, page := range n.children {
 		timings, id := page.get("pageTimings"), fmt.Sprint("page_", i+1) // its own id can be any text
 		if c.Learn != nil {
 			c.pages[page.get("id").text()] = id
 		}
-		pages.kids = append(pages.kids, object("",
+		pages.children = append(pages.children, object("",
 			str("startedDateTime", date(page.get("startedDateTime"))), str("id", id), str("title", ""),
 			object("pageTimings", num(timings, "onContentLoad", "-1"), num(timings, "onLoad", "-1"))))
 	}
@@ -84,7 +128,7 @@ func date(n *node) string {
 	at, err := time.Parse(time.RFC3339, n.text())
 	if err != nil {
 		if at, err = time.Parse("2006-01-02T15:04:05", n.text()); err != nil {
-			at = time.Unix(0, 0) // which is no date to the catalog
+			at = time.Unix(0, 0) // the catalog reads this as an unknown date
 		}
 	}
 	return at.UTC().Format("2006-01-02T15:04:05.000Z")
@@ -94,7 +138,9 @@ func (c *cleaner) mimeType(text string) string {
 	text, _, _ = strings.Cut(text, ";")
 	text = strings.TrimSpace(text)
 	kind, subtype, _ := strings.Cut(strings.ToLower(text), "/")
-	if !slices.Contains(mimeKinds, kind) || strings.Trim(subtype, "abcdefghijklmnopqrstuvwxyz0123456789.+-") != "" || isIdentifier(subtype) || c.Known.In(text) {
+	if !slices.Contains(mimeKinds, kind) || strings.Trim(subtype, "abcdefghijklmnopqrstuvwxyz0123456789.+-") != "" ||
+		isIdentifier(subtype) ||
+		c.Known.In(text) {
 		return "x-unknown"
 	}
 	return kind + "/" + subtype
@@ -103,7 +149,8 @@ func (c *cleaner) mimeType(text string) string {
 // parseWeb reads an http(s) or ws(s) URL. socket says which.
 func parseWeb(raw string) (u normalize.URL, socket bool, err error) {
 	rest, socket := strings.CutPrefix(raw, "ws")
-	if socket = socket && (strings.HasPrefix(rest, "://") || strings.HasPrefix(rest, "s://")); socket {
+	socket = socket && (strings.HasPrefix(rest, "://") || strings.HasPrefix(rest, "s://"))
+	if socket {
 		raw = "http" + rest
 	}
 	u, err = normalize.Parse(raw)
@@ -114,7 +161,8 @@ func (c *cleaner) allowedURL(raw string) string {
 	scheme, _, _ := strings.Cut(raw, ":")
 	u, socket, err := parseWeb(raw)
 	// Without a scheme only CONNECT's host:port is taken for a host.
-	if err != nil || slices.Contains(schemes, scheme) || u.SchemeGuessed && (!strings.Contains(raw, ":") || strings.Contains(raw, "@")) {
+	if err != nil || slices.Contains(schemes, scheme) ||
+		u.SchemeGuessed && (!strings.Contains(raw, ":") || strings.Contains(raw, "@")) {
 		return oneOf(schemes, scheme, "about") + ":" + redact.Blank
 	}
 	u.Userinfo, u.Host = "", c.host(u.Host)
@@ -123,14 +171,16 @@ func (c *cleaner) allowedURL(raw string) string {
 	segments, at := strings.Split(u.Path, "/"), 0
 	for i, whole := range segments {
 		segment, _, _ := strings.Cut(whole, ";")
-		if segment != "" && segment != redact.Blank && (at+len(segment) > len(clean.Path) || isIdentifier(redact.Decode(segment)) ||
-			i > 0 && namesPerson(segments[i-1]) || c.Known.In(redact.Decode(segment))) {
+		if segment != "" && segment != redact.Blank &&
+			(at+len(segment) > len(clean.Path) || isIdentifier(redact.Decode(segment)) ||
+				i > 0 && namesPerson(segments[i-1]) || c.Known.In(redact.Decode(segment))) {
 			segment = redact.Blank
 			c.add(countSegments, 1)
 		}
 		segments[i], at = segment, at+len(whole)+1
 	}
-	if u.Path = strings.Join(segments, "/"); socket {
+	u.Path = strings.Join(segments, "/")
+	if socket {
 		return "ws" + strings.TrimPrefix(u.String(), "http")
 	}
 	return u.String()
@@ -147,7 +197,10 @@ func (c *cleaner) host(host string) string {
 }
 
 func namesPerson(segment string) bool {
-	return slices.Contains([]string{"user", "users", "u", "profile", "profiles", "people", "member", "members", "customer", "customers"}, strings.ToLower(segment))
+	return slices.Contains(
+		[]string{"user", "users", "u", "profile", "profiles", "people", "member", "members", "customer", "customers"},
+		strings.ToLower(segment),
+	)
 }
 
 // isIdentifier reports whether a path's segment is more than plain words, a year or a version.

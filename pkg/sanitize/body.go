@@ -12,15 +12,15 @@ import (
 // MaxBody is the size of the largest body that is inspected. A larger one is removed.
 const MaxBody = 8 << 20
 
-// done is the kind, until the walk comes by, of a string that has been cleaned as a body.
-const done = 'd'
+// cleanedBody marks a string that has been cleaned as a body, so that the later walk leaves it alone.
+const cleanedBody = 'd'
 
 // body cleans a request's postData or a response's content.
 func (c *cleaner) body(holder *node) {
 	encoded := strings.EqualFold(holder.get("encoding").text(), "base64")
 	c.content(holder.get("text"), strings.ToLower(holder.get("mimeType").text()), encoded)
-	if params := holder.get("params"); c.level == Medium && c.Learn == nil && len(params.kids) > 0 {
-		params.kids = nil
+	if params := holder.get("params"); c.level == Medium && c.Learn == nil && len(params.children) > 0 {
+		params.children = nil
 		c.add(countBodies, 1)
 	}
 	if holder.get("_file").kind != 0 && c.Learn == nil {
@@ -46,13 +46,14 @@ func (c *cleaner) content(n *node, mimeType string, encoded bool) {
 		old := n.text()
 		c.replace(n, old, c.cleanBody(old, mimeType, encoded))
 	}
-	n.kind = done
+	n.kind = cleanedBody
 }
 
 func (c *cleaner) cleanBody(text, mimeType string, encoded bool) string {
 	plain := text
 	if data, err := base64.StdEncoding.DecodeString(text); encoded && err == nil {
-		if plain = string(data); isBinary(plain) && !isMedia(mimeType) {
+		plain = string(data)
+		if isBinary(plain) && !isMedia(mimeType) {
 			if unpacked, whole := redact.Unpack(data); whole && len(unpacked) > 0 {
 				plain = string(unpacked)
 			}
@@ -82,18 +83,21 @@ func (c *cleaner) cleanBody(text, mimeType string, encoded bool) string {
 // isBinary looks at the start of a body. A text may end in NUL, as a STOMP frame does.
 func isBinary(body string) bool {
 	head := strings.TrimRight(body[:min(len(body), 512)], "\x00\n")
-	odd := 0
+	invalid := 0
 	for _, r := range head {
 		if r == utf8.RuneError {
-			odd++
+			invalid++
 		} else if r < ' ' && r != '\t' && r != '\r' && r != '\n' && r != '\f' && r != '\x1e' {
 			return true
 		}
 	}
-	return odd > 3+len(head)/8
+	return invalid > 3+len(head)/8
 }
 
 func isMedia(mimeType string) bool {
 	return !strings.Contains(mimeType, "svg") &&
-		slices.ContainsFunc([]string{"image/", "font", "audio/", "video/", "wasm"}, func(kind string) bool { return strings.Contains(mimeType, kind) })
+		slices.ContainsFunc(
+			[]string{"image/", "font", "audio/", "video/", "wasm"},
+			func(kind string) bool { return strings.Contains(mimeType, kind) },
+		)
 }

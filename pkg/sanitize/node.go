@@ -15,10 +15,10 @@ var lenient = json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.Allo
 // node is a JSON value. It keeps its members' order and its scalars' spelling, so that what is
 // harmless comes out as it went in, and a body is not even unquoted unless somebody asks.
 type node struct {
-	name string // in its object
-	kind jsontext.Kind
-	raw  []byte // of a scalar
-	kids []node
+	name     string // in its object
+	kind     jsontext.Kind
+	raw      []byte // of a scalar
+	children []node
 }
 
 // parse reads a value that a decoder has already found valid, so it has nothing to check and
@@ -45,7 +45,8 @@ func (p *parser) peek() byte {
 func (p *parser) value() (n node) {
 	first := p.peek()
 	start := p.at
-	switch p.at++; first {
+	p.at++
+	switch first {
 	case '{', '[':
 		from := len(p.open)
 		for p.peek() != first+2 { // } follows { by two, and ] follows [
@@ -53,11 +54,11 @@ func (p *parser) value() (n node) {
 			if first == '{' {
 				name = p.value()
 			}
-			kid := p.value()
-			kid.name = name.text()
-			p.open = append(p.open, kid)
+			child := p.value()
+			child.name = name.text()
+			p.open = append(p.open, child)
 		}
-		n.kids, p.open = slices.Clone(p.open[from:]), p.open[:from]
+		n.children, p.open = slices.Clone(p.open[from:]), p.open[:from]
 		p.at++
 	case '"':
 		for escaped := true; escaped; {
@@ -82,9 +83,9 @@ func (p *parser) value() (n node) {
 var absent node
 
 func (n *node) get(name string) *node {
-	for i := range n.kids {
-		if n.kids[i].name == name {
-			return &n.kids[i]
+	for i := range n.children {
+		if n.children[i].name == name {
+			return &n.children[i]
 		}
 	}
 	return &absent
@@ -105,34 +106,39 @@ func (n *node) text() string {
 }
 
 func (n *node) set(text string) {
-	n.kind, n.kids = '"', nil
+	n.kind, n.children = '"', nil
 	n.raw, _ = jsontext.AppendQuote(nil, text)
 }
 
 func (n *node) appendTo(b []byte) []byte {
 	if n.kind != '{' && n.kind != '[' {
-		if !utf8.Valid(n.raw) || bytes.Contains(n.raw, []byte(`\ud`)) || bytes.Contains(n.raw, []byte(`\uD`)) { // maybe half a surrogate pair
+		if !utf8.Valid(n.raw) || bytes.Contains(n.raw, []byte(`\ud`)) ||
+			bytes.Contains(n.raw, []byte(`\uD`)) { // maybe half a surrogate pair
 			n.set(n.text())
 		}
 		return append(b, n.raw...)
 	}
 	b = append(b, byte(n.kind))
-	for i := range n.kids {
+	for i := range n.children {
 		if i > 0 {
 			b = append(b, ',')
 		}
 		if n.kind == '{' {
-			b, _ = jsontext.AppendQuote(b, n.kids[i].name)
+			b, _ = jsontext.AppendQuote(b, n.children[i].name)
 			b = append(b, ':')
 		}
-		b = n.kids[i].appendTo(b)
+		b = n.children[i].appendTo(b)
 	}
 	return append(b, byte(n.kind)+2)
 }
 
-func object(name string, kids ...node) node { return node{name: name, kind: '{', kids: kids} }
+func object(name string, children ...node) node {
+	return node{name: name, kind: '{', children: children}
+}
 
-func array(name string, kids ...node) node { return node{name: name, kind: '[', kids: kids} }
+func array(name string, children ...node) node {
+	return node{name: name, kind: '[', children: children}
+}
 
 func str(name, text string) node {
 	n := node{name: name}

@@ -95,8 +95,15 @@ func (c *cleaner) count(kind redact.Kind) {
 // written must be thrown away.
 func (j Job) Clean(ctx context.Context, w io.Writer, run *record.Run) error {
 	secrets := redact.NewKnown()
-	learner := &cleaner{level: j.Level, rules: j.Rules, run: run, removed: new([counts]atomic.Int64), pages: map[string]string{}}
-	if learner.Kinds = redact.Credential; j.Level != Light {
+	learner := &cleaner{
+		level:   j.Level,
+		rules:   j.Rules,
+		run:     run,
+		removed: new([counts]atomic.Int64),
+		pages:   map[string]string{},
+	}
+	learner.Kinds = redact.Credential
+	if j.Level != Light {
 		learner.Kinds |= redact.Personal | redact.Address
 	}
 	writer := *learner
@@ -135,7 +142,7 @@ func (j Job) reduce(ctx context.Context, learner *cleaner) (func(func(io.Reader)
 	var held bytes.Buffer
 	packer := s2.NewWriter(&held, s2.WriterConcurrency(1))
 	first := pass{other: learner.allowedOther, entry: func(e *node) *node {
-		learner.study(e)
+		learner.learnCredentials(e)
 		return learner.allowedEntry(e)
 	}}
 	err := j.Read(func(r io.Reader) error { return first.run(ctx, r, packer) })
@@ -145,21 +152,21 @@ func (j Job) reduce(ctx context.Context, learner *cleaner) (func(func(io.Reader)
 	return func(fn func(io.Reader) error) error { return fn(s2.NewReader(&held)) }, err
 }
 
-// study learns from the places where a client sends or is given a credential.
-func (c *cleaner) study(e *node) {
+// learnCredentials learns from the places where a client sends or is given a credential.
+func (c *cleaner) learnCredentials(e *node) {
 	request := e.get("request")
 	for _, message := range []*node{request, e.get("response")} {
-		for _, header := range message.get("headers").kids {
+		for _, header := range message.get("headers").children {
 			if name := header.get("name").text(); redact.Name(name) != 0 {
 				c.field(header.get("value"), name)
 			}
 		}
-		for _, cookie := range message.get("cookies").kids {
+		for _, cookie := range message.get("cookies").children {
 			c.Learn.Add("", cookie.get("value").text(), redact.Credential)
 		}
 	}
 	if url := request.get("url"); bytes.ContainsAny(url.raw, "=@") && len(url.raw) < MaxBody {
-		c.Study(url.text())
+		c.LearnFrom(url.text())
 	}
 	if sent := request.get("postData"); len(sent.get("text").raw) < MaxBody {
 		c.walk(sent, "")

@@ -14,7 +14,7 @@ import (
 // mask returns text without what is sensitive. While learning it returns text as it is.
 func (c *cleaner) mask(m redact.Masker, text string) string {
 	if m.Learn != nil {
-		m.Study(text)
+		m.LearnFrom(text)
 		return text
 	}
 	return m.Mask(text, c.count)
@@ -31,12 +31,12 @@ func (c *cleaner) scrubEntry(e *node) *node {
 	url := request.get("url")
 	old := url.text()
 	clean := c.scrubURL(old)
-	url.set("") // the walk would not spare its host
+	url.set("") // the walk would mask its host too
 	c.body(request.get("postData"))
 	c.body(e.get("response").get("content"))
 	for _, list := range []string{"_webSocketMessages", "_eventSourceMessages"} {
-		for i := range e.get(list).kids {
-			c.message(&e.get(list).kids[i])
+		for i := range e.get(list).children {
+			c.message(&e.get(list).children[i])
 		}
 	}
 	c.walk(e, "")
@@ -47,40 +47,44 @@ func (c *cleaner) scrubEntry(e *node) *node {
 func (c *cleaner) scrubOther(n *node, _ bool) []node {
 	holder := object("", *n)
 	c.walk(&holder, "")
-	return holder.kids
+	return holder.children
 }
 
-// private holds the members that tell of the network that a HAR was recorded in.
-var private = []string{"serverIPAddress", "_securityDetails", "_file"}
+// networkMembers holds the members that describe the network that a HAR was recorded in.
+var networkMembers = []string{"serverIPAddress", "_securityDetails", "_file"}
 
-// walk cleans n and all below it. under is the telling name, if any, of what holds it.
+// walk cleans n and all below it. under is the sensitive name, if any, of what holds it.
 func (c *cleaner) walk(n *node, under string) {
 	if n.kind == '"' {
 		c.scalar(n, under)
 		return
 	}
 	if c.level == Medium {
-		n.kids = slices.DeleteFunc(n.kids, func(kid node) bool { return slices.Contains(private, kid.name) })
+		n.children = slices.DeleteFunc(
+			n.children,
+			func(child node) bool { return slices.Contains(networkMembers, child.name) },
+		)
 	}
-	for i := range n.kids {
-		switch kid := &n.kids[i]; {
-		case kid.kind == done:
-			kid.kind = '"'
-		case kid.name == "cookies":
-			c.cookies(kid)
-		case kid.name == "value" && n.get("name").kind == '"':
-			c.field(kid, redact.Decode(n.get("name").text()))
-		case kid.kind == '"' || kid.kind == '0' && strings.HasPrefix(kid.name, "_"):
-			if c.field(kid, kid.name); under != "" && kid.kind == '"' {
-				c.scalar(kid, under)
+	for i := range n.children {
+		switch child := &n.children[i]; {
+		case child.kind == cleanedBody:
+			child.kind = '"'
+		case child.name == "cookies":
+			c.cookies(child)
+		case child.name == "value" && n.get("name").kind == '"':
+			c.field(child, redact.Decode(n.get("name").text()))
+		case child.kind == '"' || child.kind == '0' && strings.HasPrefix(child.name, "_"):
+			c.field(child, child.name)
+			if under != "" && child.kind == '"' {
+				c.scalar(child, under)
 			}
-		case kid.name != "" && c.Telling(kid.name):
-			c.walk(kid, kid.name)
+		case child.name != "" && c.IsSensitiveName(child.name):
+			c.walk(child, child.name)
 		default:
-			c.walk(kid, under)
+			c.walk(child, under)
 		}
-		if kid := &n.kids[i]; len(kid.name) > len("startedDateTime") {
-			kid.name = c.mask(c.Masker, kid.name)
+		if child := &n.children[i]; len(child.name) > len("startedDateTime") {
+			child.name = c.mask(c.Masker, child.name)
 		}
 	}
 }
@@ -88,7 +92,7 @@ func (c *cleaner) walk(n *node, under string) {
 // field cleans a value that has a name: a header's, a parameter's or a member's.
 func (c *cleaner) field(n *node, name string) {
 	if n.kind == '{' || n.kind == '[' {
-		if !c.Telling(name) {
+		if !c.IsSensitiveName(name) {
 			name = ""
 		}
 		c.walk(n, name)
@@ -99,7 +103,7 @@ func (c *cleaner) field(n *node, name string) {
 		m.Kinds |= redact.Opaque
 	}
 	if m.Learn != nil {
-		m.Study(old)
+		m.LearnFrom(old)
 		m.LearnHeader(name, old)
 		return
 	}
@@ -124,8 +128,8 @@ func (c *cleaner) scalar(n *node, under string) {
 
 // cookies blanks every value, whatever its name.
 func (c *cleaner) cookies(list *node) {
-	for i := range list.kids {
-		cookie := &list.kids[i]
+	for i := range list.children {
+		cookie := &list.children[i]
 		value := cookie
 		if cookie.kind == '{' {
 			value = cookie.get("value")
@@ -133,7 +137,7 @@ func (c *cleaner) cookies(list *node) {
 		if old := value.text(); old != "" && old != redact.Blank {
 			if c.Learn != nil {
 				c.Learn.Add("", old, redact.Credential)
-				c.Study(old) // what is inside it may recur too
+				c.LearnFrom(old) // what is inside it may recur too
 			}
 			c.add(countCookies, 1)
 			value.set(redact.Blank)
@@ -142,10 +146,11 @@ func (c *cleaner) cookies(list *node) {
 	c.walk(list, "")
 }
 
-// scrubURL cleans a request's URL, and spares its scheme and site.
+// scrubURL cleans a request's URL, and keeps its scheme and site.
 func (c *cleaner) scrubURL(raw string) string {
 	if kind, payload, ok := strings.Cut(raw, ","); ok && strings.HasPrefix(kind, "data:") {
-		if c.mask(c.Masker, payload) != payload || payload != redact.Blank && (c.level == Medium || !isMedia(kind[len("data:"):])) {
+		if c.mask(c.Masker, payload) != payload ||
+			payload != redact.Blank && (c.level == Medium || !isMedia(kind[len("data:"):])) {
 			c.add(countBodies, 1)
 			payload = redact.Blank
 		}
@@ -171,7 +176,7 @@ func (c *cleaner) scrubURL(raw string) string {
 			rest = clean.Path + c.mask(redact.Masker{Kinds: redact.All}, path[len(clean.Path):]) + rest[len(path):]
 		}
 	}
-	// With its site, which some secret paths are known by.
+	// The path is masked together with its host, since some paths are secret only on certain hosts.
 	site := "x://" + strings.Trim(u.Host, "0123456789.:")
 	if masked, ok := strings.CutPrefix(c.mask(c.Masker, site+rest), site); ok {
 		return scheme + "://" + authority + masked

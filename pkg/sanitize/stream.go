@@ -19,7 +19,7 @@ import (
 const (
 	// MaxEntry is the size of the largest entry.
 	MaxEntry = 256 << 20
-	// batchBytes of entries go to one worker. A larger entry is not copied, and has no company.
+	// batchBytes of entries go to one worker. An entry of hugeEntry is not copied, and is cleaned by itself.
 	batchBytes = 128 << 10
 	hugeEntry  = 2 << 20
 )
@@ -75,7 +75,8 @@ func (p *pass) run(ctx context.Context, r io.Reader, w io.Writer) error {
 	if err == nil {
 		var rest []byte
 		rest, err = io.ReadAll(io.LimitReader(io.MultiReader(bytes.NewReader(p.d.UnreadBuffer()), text), 1<<20))
-		if rest = bytes.Trim(rest, " \t\r\n\x00\x1a"); err == nil && len(rest) > 0 && (!wrapped || len(bytes.Trim(rest, ");")) > 0) {
+		rest = bytes.Trim(rest, " \t\r\n\x00\x1a")
+		if err == nil && len(rest) > 0 && (!wrapped || len(bytes.Trim(rest, ");")) > 0) {
 			err = fault.Errorf("more follows the end of the HAR at byte %d", p.d.InputOffset()).
 				WithHint("Give one HAR at a time")
 		}
@@ -157,9 +158,10 @@ func (p *pass) value() (node, error) {
 func (p *pass) list(ctx context.Context) (err error) {
 	if token, err := p.d.ReadToken(); err != nil {
 		return err
-	} else if p.listed = token.Kind() == '['; !p.listed {
+	} else if token.Kind() != '[' {
 		return errNotHAR
 	}
+	p.listed = true
 	var (
 		batch    [][]byte
 		size     int
@@ -185,10 +187,14 @@ func (p *pass) list(ctx context.Context) (err error) {
 		if text, err = p.d.ReadValue(); err != nil {
 			break
 		}
-		if p.entries++; len(text) >= hugeEntry {
+		p.entries++
+		if len(text) >= hugeEntry {
 			batch = append(batch, text)
 			<-flush()
-		} else if batch, size = append(batch, bytes.Clone(text)), size+len(text); size >= batchBytes {
+		} else {
+			batch, size = append(batch, bytes.Clone(text)), size+len(text)
+		}
+		if size >= batchBytes {
 			flush()
 		}
 		err = ctx.Err()

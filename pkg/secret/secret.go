@@ -2,10 +2,15 @@
 package secret
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"strings"
+
+	"pure.example/pure/pkg/fault"
+	"pure.example/pure/pkg/input"
 )
 
 // Read returns the secret of the config keys KEY_env and KEY_file, of which one must be set.
@@ -17,13 +22,17 @@ func Read(key, variable, file string) (string, error) {
 	}
 	if file != "" {
 		data, err := os.ReadFile(file)
-		if source = "the file that " + key + "_file names"; err != nil {
+		source = "the file that " + key + "_file names"
+		if err == nil {
+			data, err = io.ReadAll(input.Text(bytes.NewReader(data)))
+		}
+		if err != nil {
 			return "", fmt.Errorf("cannot read %s: %w", source, errors.Unwrap(err))
 		}
-		value = strings.TrimRight(strings.TrimPrefix(string(data), "\ufeff"), "\r\n")
+		value = strings.TrimRight(string(data), "\r\n")
 	}
 	if value == "" {
-		return "", fmt.Errorf("%s is empty; put the secret there", source)
+		return "", fault.Errorf("%s is empty", source).WithHint("Put the secret there")
 	}
 	return value, nil
 }

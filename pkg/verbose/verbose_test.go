@@ -10,7 +10,8 @@ func TestALineIsWrittenOnlyOnceStartedAndStaysOneLine(t *testing.T) {
 	var out strings.Builder
 	Start(&out, "pvi")
 	Log("hop", "title", "a\nb\x1b[2J")
-	if got := out.String(); !On() || !strings.HasSuffix(got, `msg=hop command=pvi title="a\nb\x1b[2J"`+"\n") || strings.Contains(got, "early") {
+	if got := out.String(); !On() || !strings.HasSuffix(got, `msg=hop command=pvi title="a\nb\x1b[2J"`+"\n") ||
+		strings.Contains(got, "early") {
 		t.Errorf("%q", got)
 	}
 }

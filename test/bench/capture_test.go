@@ -36,7 +36,14 @@ type traffic struct {
 
 func newTraffic() *traffic {
 	random := rand.New(rand.NewPCG(3, 4))
-	t := &traffic{random, rand.NewZipf(random, 1.01, 1, 3999), make([]byte, 1<<20), map[string][]byte{}, map[string][][]byte{}, 0}
+	t := &traffic{
+		random,
+		rand.NewZipf(random, 1.01, 1, 3999),
+		make([]byte, 1<<20),
+		map[string][]byte{},
+		map[string][][]byte{},
+		0,
+	}
 	_, _ = rand.NewChaCha8([32]byte{}).Read(t.noise)
 	return t
 }
@@ -49,12 +56,20 @@ func (t *traffic) record(n int) []byte { return append([]byte{23, 3, 3}, lab.Siz
 func (t *traffic) next(port uint16) (string, *lab.Flow) {
 	t.made++
 	site, client := t.popularity.Uint64(), t.random.IntN(5000)
-	from, to := netip.AddrFrom4([4]byte{10, 1, byte(client / 250), byte(client%250 + 1)}), netip.AddrFrom4([4]byte{198, 18, byte(site >> 8), byte(site)})
+	from, to := netip.AddrFrom4(
+		[4]byte{10, 1, byte(client / 250), byte(client%250 + 1)},
+	), netip.AddrFrom4(
+		[4]byte{198, 18, byte(site >> 8), byte(site)},
+	)
 	if client%5 == 0 {
 		from, to = netip.MustParseAddr(fmt.Sprint("fd00::", client)), netip.MustParseAddr(fmt.Sprint("2001:db8::", site))
 	}
 	return fmt.Sprintf("www.site%d.test", site),
-		&lab.Flow{From: netip.AddrPortFrom(from, uint16(32768+t.made%28000)), To: netip.AddrPortFrom(to, port), Seq: t.random.Uint32()}
+		&lab.Flow{
+			From: netip.AddrPortFrom(from, uint16(32768+t.made%28000)),
+			To:   netip.AddrPortFrom(to, port),
+			Seq:  t.random.Uint32(),
+		}
 }
 
 func (t *traffic) hello(host string) []byte {
@@ -73,7 +88,14 @@ func (t *traffic) connection() (frames [][]byte) {
 	}
 	down, size := up.Back(), min(300+int(t.random.ExpFloat64()*3000), 60_000)
 	if t.random.IntN(2) == 0 {
-		resolver, question := &lab.Flow{From: up.From, To: netip.AddrPortFrom(up.To.Addr(), 53)}, lab.Question(uint16(t.made), host, 1)
+		resolver, question := &lab.Flow{
+			From: up.From,
+			To:   netip.AddrPortFrom(up.To.Addr(), 53),
+		}, lab.Question(
+			uint16(t.made),
+			host,
+			1,
+		)
 		frames = append(frames, resolver.UDP(question), resolver.Back().UDP(lab.Answer(question, 0, host+". A 198.18.0.1")))
 	}
 	if kind >= 75 {
@@ -82,7 +104,11 @@ func (t *traffic) connection() (frames [][]byte) {
 		}
 		frames = append(frames, up.UDP(t.initials[host][0]), up.UDP(t.initials[host][1]))
 		for range 3 + size/600 {
-			frames = append(frames, down.UDP(append([]byte{0x40}, t.bytes(1250)...)), up.UDP(append([]byte{0x40}, t.bytes(40)...)))
+			frames = append(
+				frames,
+				down.UDP(append([]byte{0x40}, t.bytes(1250)...)),
+				up.UDP(append([]byte{0x40}, t.bytes(40)...)),
+			)
 		}
 		return frames
 	}
@@ -97,7 +123,8 @@ func (t *traffic) connection() (frames [][]byte) {
 		}
 		segment(to, from, nil)
 	}
-	if segment(up, down, nil); kind >= 10 {
+	segment(up, down, nil)
+	if kind >= 10 {
 		send(up, down, t.hello(host))
 		send(down, up, slices.Concat([]byte("\x16\x03\x03\x00\x32\x02\x00\x00\x2e\x03\x03"), t.bytes(32),
 			[]byte("\x00\x13\x01\x00\x00\x06\x00\x2b\x00\x02\x03\x04\x14\x03\x03\x00\x01\x01"), t.record(3500)))
@@ -108,11 +135,34 @@ func (t *traffic) connection() (frames [][]byte) {
 			send(down, up, t.record(min(size, 16000)))
 			continue
 		}
-		send(up, down, fmt.Appendf(nil, "GET /section%d/page.html HTTP/1.1\r\nHost: %s\r\nUser-Agent: Mozilla/5.0 (X11; Linux x86_64) Chrome/140.0.0.0\r\n"+
-			"Accept: text/html,*/*;q=0.8\r\nAccept-Encoding: gzip\r\nCookie: id=%x\r\n\r\n", t.random.IntN(5), host, t.bytes(100)))
-		send(down, up, fmt.Appendf(nil, "HTTP/1.1 200 OK\r\nContent-Type: application/octet-stream\r\nContent-Length: %d\r\n\r\n%s", size, t.bytes(size)))
+		send(
+			up,
+			down,
+			fmt.Appendf(
+				nil,
+				"GET /section%d/page.html HTTP/1.1\r\nHost: %s\r\nUser-Agent: Mozilla/5.0 (X11; Linux x86_64) Chrome/140.0.0.0\r\n"+
+					"Accept: text/html,*/*;q=0.8\r\nAccept-Encoding: gzip\r\nCookie: id=%x\r\n\r\n",
+				t.random.IntN(5),
+				host,
+				t.bytes(100),
+			),
+		)
+		send(
+			down,
+			up,
+			fmt.Appendf(
+				nil,
+				"HTTP/1.1 200 OK\r\nContent-Type: application/octet-stream\r\nContent-Length: %d\r\n\r\n%s",
+				size,
+				t.bytes(size),
+			),
+		)
 	}
-	return append(frames, up.TCP(layers.TCP{FIN: true, ACK: true, Seq: up.Seq, Ack: down.Seq}, nil), down.TCP(layers.TCP{FIN: true, ACK: true, Seq: down.Seq, Ack: up.Seq + 1}, nil))
+	return append(
+		frames,
+		up.TCP(layers.TCP{FIN: true, ACK: true, Seq: up.Seq, Ack: down.Seq}, nil),
+		down.TCP(layers.TCP{FIN: true, ACK: true, Seq: down.Seq, Ack: up.Seq + 1}, nil),
+	)
 }
 
 // frames interleaves 500 connections at a time, until a capture of them has size bytes.
@@ -145,7 +195,14 @@ func captureShell(b *testing.B, write func(*lab.Pcap)) *lab.Shell {
 // (the median of five rounds) and tshark (once). pure must find every host that tshark does.
 func BenchmarkCapture(b *testing.B) {
 	sh := captureShell(b, func(p *lab.Pcap) { newTraffic().frames(500e6, p.Add) })
-	costs := sideBySide(b, sh, 5, "pure discover edge.pcap >pure.out", "ndpiReader -i edge.pcap -v 2 >ndpi.out", "cat edge.pcap | pure discover >piped.out")
+	costs := sideBySide(
+		b,
+		sh,
+		5,
+		"pure discover edge.pcap >pure.out",
+		"ndpiReader -i edge.pcap -v 2 >ndpi.out",
+		"cat edge.pcap | pure discover >piped.out",
+	)
 	tshark := measure(b, sh, "tshark -n -r edge.pcap -Y 'tls.handshake.type==1 || http.request' -T fields "+
 		"-e tls.handshake.extensions_server_name -e http.host -e http.request.uri >tshark.out")
 	for i, who := range []string{"pure", "ndpi", "piped"} {
@@ -154,8 +211,17 @@ func BenchmarkCapture(b *testing.B) {
 	tshark.report(b, "tshark")
 	b.ReportMetric(costs[1].wall/costs[0].wall, "x-ndpi")
 	b.ReportMetric(tshark.wall/costs[0].wall, "x-tshark")
-	b.Log(sh.Run(0, `pure discover --min-clients 1 edge.pcap | jq -r 'select(.evidence != "dns") | .host' | sort -u >ours`).Stderr)
-	sh.Run(0, `grep -o 'www[.a-z0-9]*' tshark.out | sort -u >theirs; test $(wc -l <theirs) -gt 3000 && test -z "$(comm -13 ours theirs)"`)
+	b.Log(
+		sh.Run(
+			0,
+			`pure discover --min-clients 1 edge.pcap | jq -r 'select(.evidence != "dns") | .host' | sort -u >ours`,
+		).Stderr,
+	)
+	sh.Run(
+		0,
+		`grep -o 'www[.a-z0-9]*' tshark.out | sort -u >theirs; `+
+			`test $(wc -l <theirs) -gt 3000 && test -z "$(comm -13 ours theirs)"`,
+	)
 }
 
 // BenchmarkCaptureMemory shows that memory follows neither the size of a capture nor its open
@@ -182,7 +248,10 @@ func BenchmarkCaptureMemory(b *testing.B) {
 // without a drop. tcpdump only writes to /dev/null, and has a buffer of the same 32 MiB.
 func BenchmarkSpan(b *testing.B) {
 	sh := lab.NewShell(b, "")
-	sh.Run(0, "ip link add mirror mtu 9000 type veth peer name tap mtu 9000 && ip link set mirror up && ip link set tap up")
+	sh.Run(
+		0,
+		"ip link add mirror mtu 9000 type veth peer name tap mtu 9000 && ip link set mirror up && ip link set tap up",
+	)
 	defer sh.Run(0, "ip link del mirror")
 	var frames [][]byte
 	newTraffic().frames(100e6, func(f ...[]byte) { frames = append(frames, f...) })
@@ -193,7 +262,8 @@ func BenchmarkSpan(b *testing.B) {
 		var held, cpu float64
 		for _, rate := range []float64{100e3, 200e3, 400e3, 800e3, 1600e3, 1e9} {
 			listener := sh.Command("exec " + l.line + " >/dev/null 2>said")
-			if sh.Run(0, "rm -f said"); listener.Start() != nil {
+			sh.Run(0, "rm -f said")
+			if listener.Start() != nil {
 				b.Fatal("cannot start", l.who)
 			}
 			sh.Run(0, "timeout 60 sh -c 'until grep -qs "+l.ready+" said; do sleep 0.05; done'")

@@ -38,7 +38,10 @@ var commandLines = []struct{ name, line string }{
 	{"pvi-reuse", "pure pvi found.ndjson --max-age 1d"},
 	{"pvp", "pure pvp base.ndjson --save before.ndjson"},
 	{"probe-decrypt", "pure probe-decrypt base.ndjson"},
-	{"", `sed '0~10s/"outcome":"ok"/"outcome":"tls-error","issue":true,"exclude":"h1.site.test"/' before.ndjson >after.ndjson`},
+	{
+		"",
+		`sed '0~10s/"outcome":"ok"/"outcome":"tls-error","issue":true,"exclude":"h1.site.test"/' before.ndjson >after.ndjson`,
+	},
 	{"diff", "pure diff before.ndjson after.ndjson; test $? = 5"},
 	{"report", "pure report before.ndjson"},
 	{"report-before", "pure report after.ndjson --before before.ndjson"},
@@ -78,7 +81,13 @@ func BenchmarkCommands(b *testing.B) {
 	n := lab.StartSealed(b)
 	lab.StartNginx(b, n)
 	n.Resolver.SetDefault(netip.MustParseAddr(lab.NginxAddress))
-	config := n.Config("", "") + fmt.Sprintf("piepa: {pods: {absent: none}, bgp: {absent: none}, dns: {internal: [%q], external_absent: none}}\n", n.Resolver.Addr)
+	config := n.Config(
+		"",
+		"",
+	) + fmt.Sprintf(
+		"piepa: {pods: {absent: none}, bgp: {absent: none}, dns: {internal: [%q], external_absent: none}}\n",
+		n.Resolver.Addr,
+	)
 	shells := make([]*lab.Shell, len(commandSizes))
 	for i, size := range commandSizes {
 		shells[i] = lab.NewShell(b, config)
@@ -116,16 +125,38 @@ func writeInputs(b *testing.B, dir string, size int) {
 		_, _ = w.WriteString(head)
 		return w
 	}
-	log, export, packets := create("access.log", ""), create("export.csv", "Time;Source IP;URL;Action\n"), create("edge.pcap", "")
+	log, export, packets := create(
+		"access.log",
+		"",
+	), create(
+		"export.csv",
+		"Time;Source IP;URL;Action\n",
+	), create(
+		"edge.pcap",
+		"",
+	)
 	list, top, scan := create("urls.txt", ""), create("top.csv", ""), create("scan.xml", `<nmaprun start="1792411200">`)
 	har := create("session.har", `{"log":{"version":"1.2","entries":[`)
 	pcap, random, now := lab.NewPcap(packets), rand.New(rand.NewPCG(5, 6)), time.Now().UTC()
 	for i := range size {
-		host, path := fmt.Sprintf("h%d.site.test", i%(size/20)), fmt.Sprintf("/aisle/%d/shelf?page=%d", i/(size/20), random.IntN(90))
+		host, path := fmt.Sprintf(
+			"h%d.site.test",
+			i%(size/20),
+		), fmt.Sprintf(
+			"/aisle/%d/shelf?page=%d",
+			i/(size/20),
+			random.IntN(90),
+		)
 		url := "https://" + host + path
 		for visit := range 10 {
 			client := fmt.Sprintf("10.2.%d.%d", visit, 1+random.IntN(250))
-			fmt.Fprintf(log, "%d.000 5 %s TCP_MISS/200 900 GET %s - HIER_DIRECT/203.0.113.10 text/html\n", now.Unix(), client, url)
+			fmt.Fprintf(
+				log,
+				"%d.000 5 %s TCP_MISS/200 900 GET %s - HIER_DIRECT/203.0.113.10 text/html\n",
+				now.Unix(),
+				client,
+				url,
+			)
 			fmt.Fprintf(export, "%s;%s;%s;Allow\n", now.Format("02.01.2006 15:04"), client, url)
 			flow := lab.NewFlow(fmt.Sprint(client, ":", 1024+i%60000), "192.0.2.1:80")
 			flow.Seq = random.Uint32()
@@ -133,12 +164,25 @@ func writeInputs(b *testing.B, dir string, size int) {
 		}
 		fmt.Fprintln(list, url)
 		fmt.Fprintf(top, "%d,name%d.test\n", i+1, i)
-		fmt.Fprintf(scan, `<host><status state="up"/><address addr="198.%d.%d.%d" addrtype="ipv4"/><ports><port protocol="tcp" portid="443">`+
-			`<state state="open"/><service name="https" tunnel="ssl"/></port></ports></host>`+"\n", 18+i>>16, i>>8&255, i&255)
-		fmt.Fprintf(har, `%s{"startedDateTime":%q,"time":12,"request":{"method":"GET","url":%q,"headers":[{"name":"Cookie","value":"id=%x"},`+
-			`{"name":"Accept","value":"text/html"}]},"response":{"status":200,"headers":[{"name":"Server","value":"nginx"}],`+
-			`"content":{"mimeType":"text/html","text":%q}}}`,
-			","[:min(i, 1)], now.Format(time.RFC3339), url, random.Uint64(), strings.Repeat(`<p><a href="/aisle/7">Garden tools</a></p>`, 25))
+		fmt.Fprintf(
+			scan,
+			`<host><status state="up"/><address addr="198.%d.%d.%d" addrtype="ipv4"/><ports><port protocol="tcp" portid="443">`+
+				`<state state="open"/><service name="https" tunnel="ssl"/></port></ports></host>`+"\n",
+			18+i>>16,
+			i>>8&255,
+			i&255,
+		)
+		fmt.Fprintf(
+			har,
+			`%s{"startedDateTime":%q,"time":12,"request":{"method":"GET","url":%q,"headers":[{"name":"Cookie","value":"id=%x"},`+
+				`{"name":"Accept","value":"text/html"}]},"response":{"status":200,"headers":[{"name":"Server","value":"nginx"}],`+
+				`"content":{"mimeType":"text/html","text":%q}}}`,
+			","[:min(i, 1)],
+			now.Format(time.RFC3339),
+			url,
+			random.Uint64(),
+			strings.Repeat(`<p><a href="/aisle/7">Garden tools</a></p>`, 25),
+		)
 	}
 	_, _ = scan.WriteString("</nmaprun>\n")
 	_, _ = har.WriteString("]}}\n")

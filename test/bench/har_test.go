@@ -43,14 +43,16 @@ func harShell(b *testing.B, size int) *lab.Shell {
 
 // BenchmarkHAR cleans 200 MB at each level. jq only lists the URLs, or only strips cookies and three headers.
 func BenchmarkHAR(b *testing.B) {
-	const strip = `jq -c '.log.entries |= map((.request, .response) |= (select(.) | .cookies = [] | .headers |= (. // [] | ` +
+	const strip = `jq -c '.log.entries |= map((.request, .response) |= (select(.) | .cookies = [] | .headers |` +
+		`= (. // [] | ` +
 		`map(select(.name | ascii_downcase | IN("cookie", "set-cookie", "authorization") | not)))))' big.har >jq.har`
 	clean := func(level string) string {
 		return "pure sanitize-har big.har --out clean.har --level " + level + " >/dev/null"
 	}
 	names := []string{"aggressive", "jq-list", "medium", "light", "jq-strip"}
 	for i, c := range sideBySide(b, harShell(b, 200e6), 3,
-		clean("aggressive"), "jq -r '.log.entries[].request.url' big.har >/dev/null", clean("medium"), clean("light"), strip) {
+		clean("aggressive"), "jq -r '.log.entries[].request.url' big.har >/dev/null", clean("medium"), clean("light"),
+		strip) {
 		c.report(b, names[i])
 	}
 }

@@ -32,7 +32,8 @@ scale() { xargs -P 4 -n 50 kubectl --kubeconfig "$KUBE" -n bench scale "$@" <wor
 
 names & checking=$!
 k get deployments,statefulsets,daemonsets,replicasets,jobs,cronjobs,hpa,pods -o json >saved.json
-jq -r '.items[] | select(.kind == "Deployment" and .spec.template.metadata.labels.role == "persona") | "deployment/" + .metadata.name' saved.json >workloads
+jq -r '.items[] | select(.kind == "Deployment" and .spec.template.metadata.labels.role == "persona") | ` +
+	`"deployment/" + .metadata.name' saved.json >workloads
 scale --replicas 0 --dry-run=server
 "$GOBGP" --target "$ROUTER" neighbor | grep -q Establ
 "$GOBGP" --target "$ROUTER" -j global rib 200.130.0.0/16 longer-prefixes | jq -r 'keys[]' >prefixes
@@ -61,12 +62,14 @@ func BenchmarkPiepa(b *testing.B) {
 	cluster := lab.SharedCluster(b)
 	cluster.Namespace(b, "bench", "../../deploy/piepa-role.yaml")
 	for i := range 200 {
-		if _, err := cluster.Call(http.MethodPost, "/apis/apps/v1/namespaces/bench/deployments", lab.Workload("Deployment", fmt.Sprint("p", i), "role: persona", "", "")); err != nil {
+		if _, err := cluster.Call(http.MethodPost, "/apis/apps/v1/namespaces/bench/deployments",
+			lab.Workload("Deployment", fmt.Sprint("p", i), "role: persona", "", "")); err != nil {
 			b.Fatal(err)
 		}
 	}
 	start := func(node lab.Node, as int, peer lab.Neighbor) *lab.GoBGP {
-		g := (&lab.GoBGP{Dir: lab.Dir(b), AS: as, Addr: node.Addr, API: node.Addr + ":50051", Neighbors: []lab.Neighbor{peer}, Prefix: node.In()}).Start()
+		g := (&lab.GoBGP{Dir: lab.Dir(b), AS: as, Addr: node.Addr, API: node.Addr + ":50051",
+			Neighbors: []lab.Neighbor{peer}, Prefix: node.In()}).Start()
 		b.Cleanup(g.Close)
 		return g
 	}
@@ -82,14 +85,22 @@ func BenchmarkPiepa(b *testing.B) {
   bgp: {routers: [{kind: gobgp, address: %q}], witness: {kind: gobgp, address: %q}}
   dns: {external: [%q], internal: [%q]}
 `, cluster.Pure, router.API, witness.API, external, internal))
-	sh.Env = append(sh.Env, "KUBE="+cluster.Admin, "GOBGP="+lab.GoTool("gobgp"), "ROUTER="+router.API, "WITNESS="+witness.API, "PEER="+far.Addr,
-		"RESOLVERS="+strings.ReplaceAll(external+" "+internal, "127.0.0.1:", ""))
+	sh.Env = append(
+		sh.Env,
+		"KUBE="+cluster.Admin,
+		"GOBGP="+lab.GoTool("gobgp"),
+		"ROUTER="+router.API,
+		"WITNESS="+witness.API,
+		"PEER="+far.Addr,
+		"RESOLVERS="+strings.ReplaceAll(external+" "+internal, "127.0.0.1:", ""),
+	)
 	lab.WriteFile(sh.Dir, "script", piepaScript)
 	sh.Run(0, `seq -f h%g.bulk.test 10000 >hosts.txt && pure plan hosts.txt --mode lab --out run >/dev/null &&
 		awk '{print $1, "A"; print $1, "AAAA"; print $1, "HTTPS"}' hosts.txt | split -l 15000 - queries.`)
 	whole := func() error {
 		pods, err := cluster.Call(http.MethodGet, "/api/v1/namespaces/bench/pods", "")
-		if n, routes := gjson.Get(pods, `items.#(status.phase=="Running")#|#`).Int(), len(witness.Routes()); err == nil && (n != 200 || routes != 1000) {
+		if n, routes := gjson.Get(pods, `items.#(status.phase=="Running")#|#`).Int(), len(witness.Routes()); err == nil &&
+			(n != 200 || routes != 1000) {
 			err = fmt.Errorf("%d pods and %d routes", n, routes)
 		}
 		return err

@@ -20,7 +20,8 @@ import (
 // URLs that it loses are reported.
 const (
 	pviLine   = "pure pvi urls.txt --save pure.out"
-	httpxLine = "httpx -duc -r " + lab.SealedResolver + ":53 -silent -nfs -cdn=false -auth=false -sc -rl 1000000 -timeout 10 -l urls.txt </dev/null >httpx.out"
+	httpxLine = "httpx -duc -r " + lab.SealedResolver +
+		":53 -silent -nfs -cdn=false -auth=false -sc -rl 1000000 -timeout 10 -l urls.txt </dev/null >httpx.out"
 )
 
 // pviLab starts nginx and a resolver that sends every name to address, and writes so many URLs,
@@ -47,7 +48,9 @@ func pviCount(b *testing.B, sh *lab.Shell, line string) int {
 }
 
 func pviCheck(b *testing.B, sh *lab.Shell, urls, live int) {
-	if all, good := pviCount(b, sh, "wc -l <pure.out"), pviCount(b, sh, `grep -c '"verdict":"both".*"basis":"public-roots"' pure.out`); all != urls || good != live {
+	if all, good := pviCount(b, sh, "wc -l <pure.out"), pviCount(b, sh,
+		`grep -c '"verdict":"both".*"basis":"public-roots"' pure.out`); all != urls ||
+		good != live {
 		b.Fatalf("%d records of %d, and %d verified of %d", all, urls, good, live)
 	}
 }

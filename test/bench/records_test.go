@@ -16,7 +16,8 @@ func BenchmarkRecords(b *testing.B) {
 	measure(b, sh, "pure discover top.csv --list-date $(date +%F) >all.ndjson && sync").report(b, "discover")
 	names := []string{"jq", "plan", "catalog", "catalog-top"}
 	for i, c := range sideBySide(b, sh, 1,
-		"jq -c . all.ndjson >/dev/null", "pure plan all.ndjson --out run >/dev/null", "pure catalog >/dev/null", "pure catalog --top 100 >/dev/null") {
+		"jq -c . all.ndjson >/dev/null", "pure plan all.ndjson --out run >/dev/null", "pure catalog >/dev/null",
+		"pure catalog --top 100 >/dev/null") {
 		c.report(b, names[i])
 	}
 }

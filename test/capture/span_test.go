@@ -49,9 +49,15 @@ func (l *link) curl(args string) {
 // chromium resolves only the lab's sites, so its own calls home reach no wire.
 func (l *link) chromium(args string) {
 	key := sha256.Sum256(l.origin.CA.Leaf("any.test").Leaf.RawSubjectPublicKeyInfo)
-	l.Run(0, strings.Join(l.node.In("timeout 120 chromium-headless-shell --no-sandbox --disable-gpu --user-data-dir=$(mktemp -d) --dump-dom",
-		"--host-resolver-rules='MAP *.test "+gateway+", MAP * ~NOTFOUND'",
-		"--ignore-certificate-errors-spki-list="+base64.StdEncoding.EncodeToString(key[:]), args), " "))
+	l.Run(
+		0,
+		strings.Join(
+			l.node.In("timeout 120 chromium-headless-shell --no-sandbox --disable-gpu --user-data-dir=$(mktemp -d) --dump-dom",
+				"--host-resolver-rules='MAP *.test "+gateway+", MAP * ~NOTFOUND'",
+				"--ignore-certificate-errors-spki-list="+base64.StdEncoding.EncodeToString(key[:]), args),
+			" ",
+		),
+	)
 }
 
 // job is a command line in a process group of its own, as a terminal would start it.
@@ -95,7 +101,8 @@ func (l *link) interrupt(t *testing.T, j job, name string, want ...string) {
 	t.Helper()
 	j.signal(syscall.SIGINT)
 	code := j.wait()
-	if got := slices.Sorted(slices.Values(strings.Fields(l.Read(name + ".out")))); code != 0 || !slices.Equal(got, slices.Sorted(slices.Values(want))) {
+	if got := slices.Sorted(slices.Values(strings.Fields(l.Read(name + ".out")))); code != 0 ||
+		!slices.Equal(got, slices.Sorted(slices.Values(want))) {
 		t.Errorf("%s exited %d with %q, want %q\n%s", name, code, got, want, l.Read(name+".err"))
 	}
 }
@@ -105,7 +112,8 @@ func TestSpanListsExactlyTheSites(t *testing.T) {
 	lab.StartHTTP3(t, l.origin)
 	want := map[string]string{
 		"http://curl1.test/a/page?x=1": "HTTP/1.1", "https://curl1-tls.test/": "HTTP/1.1", "https://curl2.test/": "HTTP/2.0",
-		"http://chromium1.test/start": "HTTP/1.1", "https://chromium2.test/": "HTTP/2.0", "https://chromium3.test/": "HTTP/3.0",
+		"http://chromium1.test/start": "HTTP/1.1", "https://chromium2.test/": "HTTP/2.0",
+		"https://chromium3.test/": "HTTP/3.0",
 	}
 	var served sync.Map
 	for url := range want {
@@ -116,7 +124,12 @@ func TestSpanListsExactlyTheSites(t *testing.T) {
 	}
 	// Several interfaces show each packet again.
 	one := l.start(t, "one", "exec pure discover -o urls --span "+l.node.Name, "capturing on")
-	all := l.start(t, "all", "exec pure discover --span bench,"+l.node.Name+" --span any --save all.ndjson", "capturing on "+l.node.Name)
+	all := l.start(
+		t,
+		"all",
+		"exec pure discover --span bench,"+l.node.Name+" --span any --save all.ndjson",
+		"capturing on "+l.node.Name,
+	)
 	l.curl("'http://curl1.test/a/page?x=1'")
 	l.curl("--http1.1 https://curl1-tls.test/hidden")
 	l.curl("--http2 https://curl2.test/hidden")
@@ -135,15 +148,28 @@ func TestSpanListsExactlyTheSites(t *testing.T) {
 		t.Error(said)
 	}
 	l.interrupt(t, all, "all")
-	l.Run(0, `jq -es 'length == 6 and all(.sources == ["span"] and .skip == null and (.hits == 1 or (.host | test("chromium"))))' all.ndjson`)
+	l.Run(
+		0,
+		`jq -es 'length == 6 and all(.sources == ["span"] and .skip == null and (.hits == 1 or (.host | `+
+			`test("chromium"))))' all.ndjson`,
+	)
 }
 
 // Without -U tcpdump writes nothing, not even its header, until Ctrl-C.
 func TestCtrlCOnTcpdump(t *testing.T) {
 	l := newLink(t)
 	for name, flags := range map[string]string{"buffered": "-i " + l.node.Name, "any": "-U -i any"} {
-		j := l.start(t, name, fmt.Sprintf("trap : INT; tcpdump -Z root -s 4000 -B 16384 --immediate-mode -l --print -nA %s -w /dev/fd/3 3>&1 >%s.seen | pure discover -o urls --state %[2]s.state",
-			flags, name), "listening on")
+		j := l.start(
+			t,
+			name,
+			fmt.Sprintf(
+				"trap : INT; tcpdump -Z root -s 4000 -B 16384 --immediate-mode -l --print -nA %s -w /dev/fd/3 3>&1 >%s.seen | "+
+					"pure discover -o urls --state %[2]s.state",
+				flags,
+				name,
+			),
+			"listening on",
+		)
 		l.Run(0, "timeout 120 sh -c 'until test -d "+name+".state; do sleep 0.05; done'") // pure is ready for a signal
 		l.curl("http://piped.test/page")
 		l.waitFor(t, name+".seen", "Host: piped.test")
@@ -154,8 +180,14 @@ func TestCtrlCOnTcpdump(t *testing.T) {
 // A signal is no way to end a pipe of anything else.
 func TestCtrlCOnText(t *testing.T) {
 	l := newLink(t)
-	j := l.start(t, "text", "trap : INT; { yes a.test | head -n 100000; echo written >&2; exec sleep 600; } | pure discover", "written")
-	if j.signal(syscall.SIGINT); j.wait() != 1 || l.Read("text.out") != "" {
+	j := l.start(
+		t,
+		"text",
+		"trap : INT; { yes a.test | head -n 100000; echo written >&2; exec sleep 600; } | pure discover",
+		"written",
+	)
+	j.signal(syscall.SIGINT)
+	if j.wait() != 1 || l.Read("text.out") != "" {
 		t.Errorf("exited %d: %s", j.wait(), l.Read("text.err"))
 	}
 }
@@ -168,7 +200,8 @@ func TestDropsAreReported(t *testing.T) {
 	l.curl("http://big.test/file")
 	j.signal(syscall.SIGCONT)
 	l.interrupt(t, j, "slow", "http://big.test/file")
-	if said := l.Read("slow.err"); !strings.Contains(said, "packets lost in the kernel") || !strings.Contains(said, "capture-lost") {
+	if said := l.Read("slow.err"); !strings.Contains(said, "packets lost in the kernel") ||
+		!strings.Contains(said, "capture-lost") {
 		t.Error(said)
 	}
 }
@@ -188,7 +221,11 @@ func TestSilentLink(t *testing.T) {
 	j := l.start(t, "both", "exec pure discover -o urls --span tap0 --listen udp://127.0.0.1:5514", "capturing on")
 	l.waitFor(t, "both.err", "listening on")
 	l.Run(0, "ip -d link show tap0 | grep 'promiscuity 1'")
-	l.Run(0, "bash -c 'echo 1792411200.000 5 10.0.0.1 TCP_MISS/200 9 GET http://logged.test/ - HIER_DIRECT/192.0.2.1 text/html >/dev/udp/127.0.0.1/5514'")
+	l.Run(
+		0,
+		"bash -c 'echo 1792411200.000 5 10.0.0.1 TCP_MISS/200 9 GET http://logged.test/ - HIER_DIRECT/192.0.2.1 "+
+			"text/html >/dev/udp/127.0.0.1/5514'",
+	)
 	l.interrupt(t, j, "both", "http://logged.test/")
 	l.Run(0, "ip -d -s -j link show tap0 | jq -e '.[0] | .promiscuity == 0 and .stats64.tx.packets == 0'")
 }

@@ -12,7 +12,8 @@ import (
 	"pure.example/pure/pkg/record"
 )
 
-const k6ThroughSquid = "HTTPS_PROXY=" + lab.SquidURL + " HTTP_PROXY=" + lab.SquidURL + " SSL_CERT_FILE=both.pem k6 run --quiet --address= "
+const k6ThroughSquid = "HTTPS_PROXY=" + lab.SquidURL + " HTTP_PROXY=" + lab.SquidURL +
+	" SSL_CERT_FILE=both.pem k6 run --quiet --address= "
 
 func TestRealLogsToK6ThroughSquid(t *testing.T) {
 	n := lab.StartSealed(t)
@@ -68,7 +69,8 @@ func TestRealLogsToK6ThroughSquid(t *testing.T) {
 	}
 
 	n.Origin.Reset()
-	if r := sh.Try("k6 run --quiet --address= run/k6.js"); r.Code == 0 || !strings.Contains(r.Stderr, "checked through a proxy") {
+	if r := sh.Try("k6 run --quiet --address= run/k6.js"); r.Code == 0 ||
+		!strings.Contains(r.Stderr, "checked through a proxy") {
 		t.Errorf("k6 without the proxy: %+v", r)
 	}
 	sh.Run(0, "cat "+n.DUTCA+" "+n.OriginCA+" >both.pem && "+k6ThroughSquid+"run/k6.js")
@@ -77,14 +79,22 @@ func TestRealLogsToK6ThroughSquid(t *testing.T) {
 		requested[r.URL] = true
 	}
 	if !maps.Equal(requested, planned) {
-		t.Errorf("k6 requested\n%v\nand the plan holds\n%v", slices.Sorted(maps.Keys(requested)), slices.Sorted(maps.Keys(planned)))
+		t.Errorf(
+			"k6 requested\n%v\nand the plan holds\n%v",
+			slices.Sorted(maps.Keys(requested)),
+			slices.Sorted(maps.Keys(planned)),
+		)
 	}
 	t.Logf("%d URLs planned and requested, %d skipped as unsafe", len(planned), len(unsafe))
 }
 
 func TestAirGappedPlan(t *testing.T) {
 	sh := lab.NewShell(t, "")
-	sh.Run(0, "rm pure.yaml; pure discover --curated tranco | pure plan --mode lab --acknowledge-stale --out run && cd run && sha256sum -c SHA256SUMS")
+	sh.Run(
+		0,
+		"rm pure.yaml; pure discover --curated tranco | pure plan --mode lab --acknowledge-stale --out run && cd run && "+
+			"sha256sum -c SHA256SUMS",
+	)
 	if planned := records(t, sh, "run/records.ndjson"); len(planned) < 500 || planned[0].URL != "https://google.com/" {
 		t.Errorf("%d URLs, the first %s", len(planned), planned[0].URL)
 	}
@@ -102,7 +112,8 @@ func TestK6KeepsToTheSafetyRules(t *testing.T) {
 	}{
 		{"an unarmed production plan", "echo a.test | pure pvi | pure pvp | " + plan, "not armed", 0},
 		{"a private address", "echo a.test | " + plan + "--mode lab --allow-net 192.0.2.0/24", "blacklisted range", 0},
-		{"a persona's address", "echo persona.test | PURE_PERSONA_PREFIXES=" + lab.SealedOrigin + " " + plan + "--mode lab", "blacklisted range", 0},
+		{"a persona's address", "echo persona.test | PURE_PERSONA_PREFIXES=" + lab.SealedOrigin + " " + plan +
+			"--mode lab", "blacklisted range", 0},
 		{"an unchecked redirect", "echo a.test/redirect/b.test/ | " + plan + "--mode lab", "", 4},
 		{"markup in a URL", `echo 'a.test/?q=${x}` + "`" + `"</script>\' | ` + plan + "--mode lab", "", 4},
 	} {

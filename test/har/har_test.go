@@ -34,7 +34,12 @@ func shop(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Content-Type", "text/html")
 	switch r.URL.Path {
 	case "/":
-		_, _ = fmt.Fprintf(w, `<form method=post action=/login><input type=hidden value=%q name=f><input name=email><input type=password name=password><button>Go</button></form>`, csrf)
+		_, _ = fmt.Fprintf(
+			w,
+			`<form method=post action=/login><input type=hidden value=%q name=f><input name=email><input type=password `+
+				`name=password><button>Go</button></form>`,
+			csrf,
+		)
 	case "/login":
 		http.SetCookie(w, &http.Cookie{Name: "s", Value: session, HttpOnly: true, MaxAge: 3600})
 		http.Redirect(w, r, "/account/"+session+"/home?tab=orders", http.StatusSeeOther)
@@ -73,8 +78,12 @@ func TestARecordedLoginComesOutClean(t *testing.T) {
 		}
 	}
 	for _, level := range sanitize.Levels {
-		r := sh.Run(0, "pure sanitize-har session.har --out clean.har --level "+level+" | tee records | pure pvi --depth fetch && cat clean.har records"+
-			` && for id in $(pure snapshot list | jq -r .id); do pure snapshot cat $id; done`)
+		r := sh.Run(
+			0,
+			"pure sanitize-har session.har --out clean.har --level "+level+" | tee records | pure pvi --depth fetch && cat "+
+				"clean.har records"+
+				` && for id in $(pure snapshot list | jq -r .id); do pure snapshot cat $id; done`,
+		)
 		all := redact.Decode(r.Stdout + r.Stderr)
 		for _, secret := range secrets {
 			if strings.Contains(all, secret) {
@@ -87,7 +96,15 @@ func TestARecordedLoginComesOutClean(t *testing.T) {
 		if !strings.Contains(r.Stdout, `"verdict":"`) {
 			t.Errorf("%s: pvi gave %s", level, r.Stdout)
 		}
-		sh.Run(0, `test "$(stat -c %a clean.har)" = 600 && test "$(jq '.log.entries|length' clean.har)" = "$(jq '.log.entries|length' session.har)"`)
-		sh.Run(0, `node -e 'require("har-validator").har(JSON.parse(require("fs").readFileSync("clean.har"))).catch(e => { console.error(e.errors); process.exit(1) })'`)
+		sh.Run(
+			0,
+			`test "$(stat -c %a clean.har)" = 600 && test "$(jq '.log.entries|length' clean.har)" = "$(jq '.log.entries|`+
+				`length' session.har)"`,
+		)
+		sh.Run(
+			0,
+			`node -e 'require("har-validator").har(JSON.parse(require("fs").readFileSync("clean.har"))).catch(e => { `+
+				`console.error(e.errors); process.exit(1) })'`,
+		)
 	}
 }

@@ -16,7 +16,8 @@ const noSpace = "no space left"
 func TestSoundMachine(t *testing.T) {
 	everyCommand(t, all, func(d desk, c command) {
 		r := d.Try(c.line())
-		if d.ended(c, r, 0); (r.Stdout == "") != c.has(silent) {
+		d.ended(c, r, 0)
+		if (r.Stdout == "") != c.has(silent) {
 			d.t.Errorf("standard output: %q\n%s", r.Stdout, r.Stderr)
 		}
 	})

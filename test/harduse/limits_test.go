@@ -78,7 +78,8 @@ func TestEndlessItems(t *testing.T) {
 		start, rest, says string
 		mib               int
 	}{
-		{discover, "1792411200.000 5 10.0.0.1 TCP_MISS/200 9 GET http://a.test/ - x\n", letters, "a line is past a limit of 64 MiB", 256},
+		{discover, "1792411200.000 5 10.0.0.1 TCP_MISS/200 9 GET http://a.test/ - x\n", letters,
+			"a line is past a limit of 64 MiB", 256},
 		{discover, `[{"a":"`, letters, "a JSON record is past a limit of 4 MiB", 256},
 		{discover, "client,url\n10.0.0.1,\"", "yes", "a row is past a limit of 1 MiB", 256},
 		{discover, "a.test\nb.test\n", letters, "the limit of 1024 KiB", 256},

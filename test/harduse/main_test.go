@@ -76,8 +76,10 @@ func (c command) reading(input string) string {
 	return "pure " + c.name + " " + strings.Replace(c.args, "IN", input, 1)
 }
 
-const har = `{"log":{"version":"1.2","creator":{"name":"x","version":"1"},"entries":[{"startedDateTime":"2026-01-01T00:00:00Z",
-"request":{"method":"GET","url":"https://a.test/","headers":[]},"response":{"status":200,"headers":[],"content":{"mimeType":"text/html"}}}]}}`
+const har = `{"log":{"version":"1.2","creator":{"name":"x","version":"1"},` +
+	`"entries":[{"startedDateTime":"2026-01-01T00:00:00Z",
+"request":{"method":"GET","url":"https://a.test/","headers":[]},"response":{"status":200,"headers":[],` +
+	`"content":{"mimeType":"text/html"}}}]}}`
 
 // seed returns a folder with a store, a plan and the output of each stage.
 func seed(t *testing.T) *lab.Shell {

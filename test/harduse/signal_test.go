@@ -94,7 +94,11 @@ func TestEightPipelinesShareAStoreWhileOthersAreKilled(t *testing.T) {
 	t.Parallel()
 	d := newDesk(t, seed(t))
 	pipeline := func(name string) string {
-		return fmt.Sprintf("sh -c 'seq -f %[1]s-%%g.test 10 | pure discover | pure pvi | pure pvp | pure plan --mode lab --out %[1]s --save %[1]s.ndjson'", name)
+		return fmt.Sprintf(
+			"sh -c 'seq -f %[1]s-%%g.test 10 | pure discover | pure pvi | pure pvp | pure plan --mode lab --out %[1]s "+
+				"--save %[1]s.ndjson'",
+			name,
+		)
 	}
 	var wg sync.WaitGroup
 	var killed atomic.Int32

@@ -37,13 +37,19 @@ func newStranger(t *testing.T) *stranger {
 		t.Fatal(err)
 	}
 	goRoot := strings.TrimSpace(lab.Run(t, "go", "env", "GOROOT"))
-	return &stranger{t, home, []string{"HOME=" + home, "TMPDIR=" + os.TempDir(), "PATH=" + home + "/go/bin:" + goRoot + "/bin:/usr/bin:/bin"}}
+	return &stranger{
+		t,
+		home,
+		[]string{"HOME=" + home, "TMPDIR=" + os.TempDir(), "PATH=" + home + "/go/bin:" + goRoot + "/bin:/usr/bin:/bin"},
+	}
 }
 
 func (s *stranger) run(script string) string {
 	s.t.Helper()
 	cmd := exec.Command("bash", "-ec", script)
-	cmd.Dir, cmd.Env, cmd.SysProcAttr = s.home, s.env, &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
+	cmd.Dir, cmd.Env, cmd.SysProcAttr = s.home, s.env, &syscall.SysProcAttr{
+		Credential: &syscall.Credential{Uid: nobody, Gid: nobody},
+	}
 	out, err := cmd.CombinedOutput()
 	if err != nil {
 		s.t.Fatalf("%s\n%v\n%s", script, err, out[max(0, len(out)-8000):])
@@ -63,7 +69,11 @@ func (s *stranger) sees(script string, words ...string) {
 
 func (s *stranger) plansAirGapped() {
 	s.t.Helper()
-	s.sees("cd ~; "+lab.Blocks("../../docs/runbooks.md")["Air-gapped"]["sh"][0]+"pure audit verify", "intact: plan", "intact: 2 audit entries")
+	s.sees(
+		"cd ~; "+lab.Blocks("../../docs/runbooks.md")["Air-gapped"]["sh"][0]+"pure audit verify",
+		"intact: plan",
+		"intact: 2 audit entries",
+	)
 }
 
 func mount(t *testing.T, args ...string) {
@@ -73,7 +83,16 @@ func mount(t *testing.T, args ...string) {
 
 func TestFromThePackage(t *testing.T) {
 	dist, root := lab.Dir(t), lab.Dir(t)
-	lab.Run(t, "env", "GOFLAGS=", "DIST="+dist, "SOURCE_DATE_EPOCH=1792411200", "../../scripts/dist", "1.2.3", "linux/"+runtime.GOARCH)
+	lab.Run(
+		t,
+		"env",
+		"GOFLAGS=",
+		"DIST="+dist,
+		"SOURCE_DATE_EPOCH=1792411200",
+		"../../scripts/dist",
+		"1.2.3",
+		"linux/"+runtime.GOARCH,
+	)
 	deb := "pure_1.2.3_" + runtime.GOARCH + ".deb"
 	// dpkg installs it into an empty system, whose /usr then stands in for /usr/local.
 	lab.Run(t, "mkdir", "-p", root+"/var/lib/dpkg")
@@ -91,21 +110,28 @@ func TestFromThePackage(t *testing.T) {
 
 	s.run("pure snapshot list -o csv | sed -n 2p | cut -d, -f1 >id")
 	id := strings.TrimSpace(s.run("cat id"))
-	for line, word := range map[string]string{"pure sanitize-har --level ag": "aggressive", "pure discover --format nm": "nmap", "pure snapshot cat ": id} {
+	for line, word := range map[string]string{"pure sanitize-har --level ag": "aggressive",
+		"pure discover --format nm": "nmap", "pure snapshot cat ": id} {
 		s.env = append(s.env, "LINE="+line)
 		s.sees(`. /usr/share/bash-completion/bash_completion; . $SHARE/bash-completion/completions/pure
-			COMP_LINE=$LINE COMP_POINT=${#LINE}; read -ra COMP_WORDS <<<"$LINE"; [[ $LINE != *' ' ]] || COMP_WORDS+=(''); COMP_CWORD=$((${#COMP_WORDS[@]} - 1))
+			COMP_LINE=$LINE COMP_POINT=${#LINE}; read -ra COMP_WORDS <<<"$LINE"; [[ $LINE != *' ' ]] || COMP_WORDS+=(''); `+
+			`COMP_CWORD=$((${#COMP_WORDS[@]} - 1))
 			__start_pure || true; echo "${COMPREPLY[@]}"`, word)
 		s.sees(`fish -c 'source $SHARE/fish/vendor_completions.d/pure.fish; complete -C "$LINE"'`, word)
 	}
-	s.sees(`zsh -fc 'fpath+=($SHARE/zsh/vendor-completions); autoload -U compinit; compinit -u; autoload +X $_comps[pure]; functions _pure'`, "__complete")
+	s.sees(
+		`zsh -fc 'fpath+=($SHARE/zsh/vendor-completions); autoload -U compinit; compinit -u; autoload +X $_comps[pure]; `+
+			`functions _pure'`,
+		"__complete",
+	)
 }
 
 func TestFromAClone(t *testing.T) {
 	// The repository holds the files as they are now, committed or not.
 	origin := lab.Dir(t)
 	lab.Run(t, "sh", "-ec", `git init -q --bare "$1"; export GIT_DIR=$1 GIT_WORK_TREE=../..
-		git add -A; git -c user.name=test -c user.email=test@pure.example commit -qm all; chown -R "$2" "$1"`, "sh", origin, fmt.Sprint(nobody))
+		git add -A; git -c user.name=test -c user.email=test@pure.example commit -qm all; chown -R "$2" "$1"`, "sh",
+		origin, fmt.Sprint(nobody))
 
 	// With no network, the modules must be at hand. What is compiled is kept for the next run of this test.
 	modules, cache := filepath.Join(os.TempDir(), "modules"), filepath.Join(os.TempDir(), "cache")
@@ -116,7 +142,10 @@ func TestFromAClone(t *testing.T) {
 	s := newStranger(t)
 	s.env = append(s.env, "GOMODCACHE="+modules, "GOCACHE="+cache, "GOPROXY=off", "GOTOOLCHAIN=local", "GOFLAGS=-trimpath")
 
-	s.sees("git clone -q file://"+origin+" pure; cd pure; test ! -e ../shared; go install ./cmd/pure; pure version", "embedded list: tranco")
+	s.sees(
+		"git clone -q file://"+origin+" pure; cd pure; test ! -e ../shared; go install ./cmd/pure; pure version",
+		"embedded list: tranco",
+	)
 	s.plansAirGapped()
 	s.sees("cd pure; make demo", "the test is valid")
 	s.sees("cd pure; make test", "ok  \tpure.example/pure/cmd/pure")

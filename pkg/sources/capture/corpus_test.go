@@ -73,7 +73,8 @@ func TestCorpus(t *testing.T) {
 				}
 			}
 			var got result
-			if err := input.Each([]string{path}, nil, func(f *input.File) error { got = readFrom(f); return got.err }); err != nil {
+			if err := input.Each([]string{path}, nil,
+				func(f *input.File) error { got = readFrom(f); return got.err }); err != nil {
 				t.Fatal(err)
 			}
 			t.Log(got.Counts)
@@ -95,7 +96,8 @@ func TestCorpus(t *testing.T) {
 					t.Errorf("%s: marked as a cover name: %v", host, marked)
 				}
 			}
-			if cut := got.Counts["captures cut short"] == 1; cut != (name == "made-cut-short") || slices.Contains(got.Flags, FlagLost) {
+			if cut := got.Counts["captures cut short"] == 1; cut != (name == "made-cut-short") ||
+				slices.Contains(got.Flags, FlagLost) {
 				t.Errorf("counts %v, flags %v", got.Counts, got.Flags)
 			}
 			if got.last.Source != record.SourcePcap && len(got.hits) > 0 {

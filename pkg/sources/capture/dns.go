@@ -46,7 +46,8 @@ func (d *decoder) dns(e *endpoints, b []byte) {
 	if isAnswer && code != dns.RcodeNameError || !isAnswer && e.toPort != portDNS {
 		return
 	}
-	if opcode != dns.OpcodeQuery || recordType != dns.TypeA && recordType != dns.TypeAAAA && recordType != dns.TypeHTTPS || !isWebName([]byte(name)) {
+	if opcode != dns.OpcodeQuery || recordType != dns.TypeA && recordType != dns.TypeAAAA && recordType != dns.TypeHTTPS ||
+		!isWebName([]byte(name)) {
 		if !isAnswer {
 			d.counts[otherDNS]++
 		}

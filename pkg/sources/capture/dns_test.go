@@ -21,7 +21,8 @@ func TestQuestions(t *testing.T) {
 	}{
 		{"A.test", dns.TypeA, 0}, {"b.test", dns.TypeAAAA, dns.RcodeServerFailure}, {"c.test", dns.TypeHTTPS, 0},
 		{"typo.test", dns.TypeA, dns.RcodeNameError}, {"mx.test", dns.TypeMX, 0}, {"wpad", dns.TypeA, 0},
-		{"_dns.a.test", dns.TypeHTTPS, 0}, {"ipv4only.ARPA", dns.TypeA, 0}, {`a\.b.test`, dns.TypeA, 0}, {"a/b.test", dns.TypeA, 0},
+		{"_dns.a.test", dns.TypeHTTPS, 0}, {"ipv4only.ARPA", dns.TypeA, 0}, {`a\.b.test`, dns.TypeA, 0}, {"a/b.test",
+			dns.TypeA, 0},
 	} {
 		question := lab.Question(uint16(i), q.name, q.recordType)
 		frames = append(frames, f.UDP(question), f.UDP(question), f.Back().UDP(lab.Answer(question, q.code)))
@@ -29,7 +30,9 @@ func TestQuestions(t *testing.T) {
 	late := lab.Question(77, "late.test", dns.TypeA)
 	frames = append(frames, f.Back().UDP(lab.Answer(late, dns.RcodeNameError)), f.UDP(late), client(5353).UDP(late),
 		f.UDP(lab.Question(78, "unanswered.test", dns.TypeA)), f.UDP(late[:20]))
-	r := read(frames...).want(t, "dns https://a.test/", "dns https://b.test/", "dns https://c.test/", "dns https://unanswered.test/")
+	r := read(
+		frames...).want(t, "dns https://a.test/", "dns https://b.test/", "dns https://c.test/",
+		"dns https://unanswered.test/")
 	r.counts(t, map[string]int64{counterNames[noSuchName]: 2, counterNames[badDNS]: 1})
 	if !r.last.SchemeGuessed {
 		t.Error("a question shows no scheme")
@@ -61,8 +64,9 @@ func TestCoverNames(t *testing.T) {
 		frames [][]byte
 		want   bool
 	}{
-		"a known name":           {known, echVisits(known, 1), true},
-		"also visited":           {known, append(echVisits(known, 1), connection(client(443), lab.ClientHello(known))...), false},
+		"a known name": {known, echVisits(known, 1), true},
+		"also visited": {known, append(echVisits(known, 1), connection(client(443),
+			lab.ClientHello(known))...), false},
 		"one config":             {cover, echVisits(cover, 7, 7, 7, 7), true},
 		"rotated":                {cover, echVisits(cover, 7, 7, 7, 7, 8, 8, 8, 8), true},
 		"published":              {cover, append(echVisits(cover, 7), published(7, cover)), true},
@@ -72,7 +76,8 @@ func TestCoverNames(t *testing.T) {
 		"dummies":                {cover, echVisits(cover, 3, 200, 41, 3, 97), false},
 		"many dummies":           {cover, echVisits(cover, everyID...), false},
 		"and a dummy":            {cover, echVisits(cover, 7, 7, 7, 7, 99), false},
-		"and a CONNECT":          {cover, append(echVisits(cover, 7, 7, 7, 7), connection(client(3128), "CONNECT cover.test:443 HTTP/1.1\r\n\r\n")...), false},
+		"and a CONNECT": {cover, append(echVisits(cover, 7, 7, 7, 7), connection(client(3128),
+			"CONNECT cover.test:443 HTTP/1.1\r\n\r\n")...), false},
 	} {
 		if r := read(c.frames...); r.marked(c.host) != c.want || r.hits["sni https://hidden.test/"] > 0 {
 			t.Errorf("%s: marked %v, with %v", name, !c.want, r.hits)

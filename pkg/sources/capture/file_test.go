@@ -20,7 +20,10 @@ func pcapngOf(frames ...[]byte) []byte {
 	var file bytes.Buffer
 	w, _ := pcapgo.NewNgWriter(&file, layers.LinkTypeEthernet)
 	for _, frame := range frames {
-		_ = w.WritePacket(gopacket.CaptureInfo{Timestamp: lab.CaptureTime(), CaptureLength: len(frame), Length: len(frame)}, frame)
+		_ = w.WritePacket(
+			gopacket.CaptureInfo{Timestamp: lab.CaptureTime(), CaptureLength: len(frame), Length: len(frame)},
+			frame,
+		)
 	}
 	_ = w.Flush()
 	return file.Bytes()
@@ -45,12 +48,14 @@ func TestFormats(t *testing.T) {
 	sizes := func(frame []byte) []byte { return join(u32(len(frame)), u32(len(frame)), frame) }
 	at := int(lab.CaptureTime().Unix())
 	for name, file := range map[string][]byte{
-		"pcap":    pcapOf(linkEthernet, frames...),
-		"pcapng":  pcapngOf(frames...),
-		"cat":     join(pcapOf(linkEthernet, frames[0]), pcapngOf(one), pcapOf(linkRaw, two[14:])),
-		"patched": join("\xa1\xb2\xcd\x34\x00\x02\x00\x04", 12, u32(1), u32(at), 4, sizes(one)[:8], 8, one, u32(at), 4, sizes(two)[:8], 8, two),
+		"pcap":   pcapOf(linkEthernet, frames...),
+		"pcapng": pcapngOf(frames...),
+		"cat":    join(pcapOf(linkEthernet, frames[0]), pcapngOf(one), pcapOf(linkRaw, two[14:])),
+		"patched": join("\xa1\xb2\xcd\x34\x00\x02\x00\x04", 12, u32(1), u32(at), 4, sizes(one)[:8], 8, one, u32(at), 4,
+			sizes(two)[:8], 8, two),
 		"blocks": join(section, block(1, "\x00\xdc", 6), block(10, 2*maxRecord),
-			block(1, "\x00\x01", 6, "\x00\x09\x00\x01\x82", 3, "\x00\x0e\x00\x08", 4, u32(at-2)), block(2, "\x00\x01", 6, u32(8), sizes(one)),
+			block(1, "\x00\x01", 6, "\x00\x09\x00\x01\x82", 3, "\x00\x0e\x00\x08", 4, u32(at-2)), block(2, "\x00\x01", 6,
+				u32(8), sizes(one)),
 			section, block(1, "\x00\x65", 6), block(3, u32(len(two)-14), two[14:])),
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -64,13 +69,19 @@ func TestFormats(t *testing.T) {
 
 func TestCutFile(t *testing.T) {
 	frames := twoRequests()
-	for _, write := range []func(...[]byte) []byte{pcapngOf, func(f ...[]byte) []byte { return pcapOf(linkEthernet, f...) }} {
+	for _, write := range []func(...[]byte) []byte{pcapngOf, func(f ...[]byte) []byte {
+		return pcapOf(linkEthernet,
+			f...)
+	}} {
 		whole, before := write(frames...), len(write(frames[:2]...))
 		for n := before + 1; n < len(whole); n++ {
 			readSmall(whole[:n]).want(t, "url http://a.test/1").counts(t, map[string]int64{"captures cut short": 1})
 		}
 		broken := errors.New("disk")
-		if err := readFrom(io.MultiReader(bytes.NewReader(whole[:before+20]), iotest.ErrReader(broken))).err; !errors.Is(err, broken) {
+		if err := readFrom(io.MultiReader(bytes.NewReader(whole[:before+20]), iotest.ErrReader(broken))).err; !errors.Is(
+			err,
+			broken,
+		) {
 			t.Errorf("a read error gives %v", err)
 		}
 	}

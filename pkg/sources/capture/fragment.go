@@ -18,7 +18,10 @@ func (d *decoder) fragment(e *endpoints, protocol layers.IPProtocol, id uint32, 
 	key := e.key(layers.IPProtocolIPv6Fragment, uint64(protocol)<<32|uint64(id))
 	f := d.flows.find(key)
 	switch {
-	case f == nil, d.idle(f) > fragmentSeconds, d.clock-f.used > fragmentPackets, f.state == done && (d.idle(f) > 1 || d.clock-f.used > copyPackets):
+	case f == nil,
+		d.idle(f) > fragmentSeconds,
+		d.clock-f.used > fragmentPackets,
+		f.state == done && (d.idle(f) > 1 || d.clock-f.used > copyPackets):
 		f = d.open(f, key, inFragments)
 	case f.state != inFragments:
 		return

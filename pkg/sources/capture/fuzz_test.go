@@ -37,10 +37,21 @@ func survive(t *testing.T, size int, run func() result) {
 }
 
 func FuzzFile(f *testing.F) {
-	frames := slices.Concat(twoRequests(), fragments(client(53).UDP(lab.Question(1, "a.test", 1)), 16), connection(client(443), lab.ClientHello("a.test")[:200]))
+	frames := slices.Concat(
+		twoRequests(),
+		fragments(client(53).UDP(lab.Question(1, "a.test", 1)), 16),
+		connection(client(443), lab.ClientHello("a.test")[:200]),
+	)
 	f.Add(pcapOf(linkEthernet, frames...))
 	f.Add(pcapngOf(frames...))
-	f.Add(join(section, block(1, "\x00\x01", 6, "\x00\x09\x00\x01\x82", 3), block(3, u32(len(frames[1])), frames[1]), block(5, 20)))
+	f.Add(
+		join(
+			section,
+			block(1, "\x00\x01", 6, "\x00\x09\x00\x01\x82", 3),
+			block(3, u32(len(frames[1])), frames[1]),
+			block(5, 20),
+		),
+	)
 	f.Fuzz(func(t *testing.T, file []byte) { survive(t, len(file), func() result { return readSmall(file) }) })
 }
 
@@ -89,7 +100,8 @@ func fuzzStream(t *testing.T, data, plan []byte) {
 }
 
 func FuzzTLS(f *testing.F) {
-	for _, data := range [][]byte{lab.ClientHello("a.test", "h2"), echVisits("cover.test", 1)[1][66:], join(changeCipher, lab.ClientHello("a.test")[:300])} {
+	for _, data := range [][]byte{lab.ClientHello("a.test", "h2"), echVisits("cover.test", 1)[1][66:],
+		join(changeCipher, lab.ClientHello("a.test")[:300])} {
 		f.Add(data, []byte{})
 		f.Add(data, []byte{0, 0, 9, 40, 0xcf, 9, 40, 255})
 	}
@@ -97,7 +109,8 @@ func FuzzTLS(f *testing.F) {
 }
 
 func FuzzHTTP(f *testing.F) {
-	for _, data := range [][]byte{withBodies(), h2Requests("/1", "/2"), join("CONNECT [fd00::1]:81 HTTP/1.1\r\n\r\n", get("a.test", "http://u@b.test:1/x"))} {
+	for _, data := range [][]byte{withBodies(), h2Requests("/1", "/2"),
+		join("CONNECT [fd00::1]:81 HTTP/1.1\r\n\r\n", get("a.test", "http://u@b.test:1/x"))} {
 		f.Add(data, []byte{})
 		f.Add(data, []byte{0, 0, 9, 40, 0xcf, 9, 40, 255})
 	}
@@ -112,7 +125,14 @@ func FuzzQUIC(f *testing.F) {
 	f.Add(join("\xc3Q046\x5012345678", googleHelloOf("a.test")), cryptoFrame(0, googleHelloOf("a.test")))
 	f.Fuzz(func(t *testing.T, one, two []byte) {
 		one, two = one[:min(len(one), 60_000)], two[:min(len(two), 60_000)]
-		frames := datagrams(client(443), one, two, seal(1, "id", "id", one), seal(1, "id", "next", two), seal(1, "retry", "retry", two))
+		frames := datagrams(
+			client(443),
+			one,
+			two,
+			seal(1, "id", "id", one),
+			seal(1, "id", "next", two),
+			seal(1, "retry", "retry", two),
+		)
 		survive(t, len(one)+len(two), func() result { return read(frames...) })
 	})
 }

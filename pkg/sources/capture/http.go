@@ -22,7 +22,8 @@ func startsRequest(b []byte) bool {
 		return false
 	}
 	target := b[n+1:]
-	return target[0] == '/' || target[0] == '*' || string(b[:n]) == "CONNECT" || equalFold(target[:min(4, len(target))], "http")
+	return target[0] == '/' || target[0] == '*' || string(b[:n]) == "CONNECT" ||
+		equalFold(target[:min(4, len(target))], "http")
 }
 
 // equalFold compares without regard to letter case.
@@ -131,8 +132,10 @@ func (d *decoder) chunk(f *flow, b []byte) int {
 		if err != nil {
 			d.counts[badRequests]++
 			f.state = seeking
-		} else if n += int(min(size, maxSkip)); size == 0 {
+		} else if size == 0 {
 			f.state = inTrailer
+		} else {
+			n += int(min(size, maxSkip))
 		}
 	}
 	return n

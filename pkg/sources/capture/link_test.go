@@ -27,7 +27,10 @@ func wrappings(frame []byte) map[string]wrapping {
 	ppp := map[byte]string{4: "\x21", 6: "\x57"}[ip[0]>>4]
 	ether := func(parts ...any) wrapping { return wrapping{linkEthernet, join(macs, join(parts...))} }
 	inIP := func(protocol layers.IPProtocol, parts ...any) wrapping {
-		return wrapping{linkEthernet, lab.NewFlow("[fd00::1]:1", "[fd00::2]:2").IP(protocol, gopacket.Payload(join(parts...)))}
+		return wrapping{
+			linkEthernet,
+			lab.NewFlow("[fd00::1]:1", "[fd00::2]:2").IP(protocol, gopacket.Payload(join(parts...))),
+		}
 	}
 	gre := func(parts ...any) wrapping { return inIP(layers.IPProtocolGRE, parts...) }
 	udp := func(port string, parts ...any) wrapping {
@@ -43,33 +46,39 @@ func wrappings(frame []byte) map[string]wrapping {
 		"HDLC":                    {linkCiscoHDLC, join(2, etherType, ip)},
 		"SLL":                     {linkSLL, join(4, "\xff\xff", 8, etherType, ip)},
 		"SLL2":                    {linkSLL2, join(etherType, 18, ip)},
-		"NFLOG":                   {linkNFLOG, join(4, "\x05\x00\x0a\x00", 4, binary.LittleEndian.AppendUint16(nil, uint16(4+len(ip))), "\x09\x00", ip)},
-		"big-endian NFLOG":        {linkNFLOG, join(4, binary.BigEndian.AppendUint16(nil, uint16(4+len(ip))), "\x00\x09", ip)},
-		"802.11":                  {linkWiFi, join("\x08\x01", 22, snap)},
-		"radiotap":                {linkRadiotap, join("\x00\x00\x08\x00", 4, "\x88\x01", 24, snap)},
-		"PPI":                     {linkPPI, join("\x00\x00\x08\x00\x01", 3, frame)},
-		"SNAP":                    ether(lab.Sized(snap)),
-		"QinQ":                    ether("\x88\xa8\x00\x01\x81\x00\x00\x02", etherType, ip),
-		"SGT":                     ether("\x89\x09", 6, etherType, ip),
-		"VN-Tag":                  ether("\x89\x26", 4, etherType, ip),
-		"MPLS":                    ether("\x88\x47", 4, "\x00\x00\x01\x40", ip),
-		"pseudowire":              ether("\x88\x47\x00\x00\x01\x40", 4, frame),
-		"PPPoE":                   ether("\x88\x64", 7, ppp, ip),
-		"IP in IP":                inIP(layers.IPProtocolIPv4, ip),
-		"extension headers":       inIP(layers.IPProtocolIPv6HopByHop, "\x3c", 7, "\x33\x01", 14, "\x29\x01", 10, ip),
-		"EtherIP":                 inIP(layers.IPProtocolEtherIP, "\x30\x00", frame),
-		"GRE":                     gre("\xb0\x00", etherType, 12, ip),
-		"GRE bridge":              gre("\x20\x00\x65\x58", 4, frame),
-		"WCCP":                    gre("\x00\x00\x88\x3e", 4, ip),
-		"ERSPAN I":                gre("\x00\x00\x88\xbe", frame),
-		"ERSPAN II":               gre("\x10\x00\x88\xbe", 12, frame),
-		"ERSPAN III":              gre("\x10\x00\x22\xeb", 15, "\x01", 8, frame),
-		"ERSPAN III of IP":        gre("\x00\x00\x22\xeb", 10, "\x08\x00", ip),
-		"VXLAN":                   udp("4789", 8, frame),
-		"Geneve":                  udp("6081", "\x11\x00\x65\x58", 4+4*0x11, frame),
-		"GRE in UDP":              udp("4754", 2, etherType, ip),
-		"GTP-U":                   udp("2152", "\x34\xff", 9, "\x85\x01", 3, ip),
-		"TZSP":                    udp("37008", "\x01\x00\x00\x01\x00\x0a\x01\x07\x01", frame),
+		"NFLOG": {
+			linkNFLOG,
+			join(4, "\x05\x00\x0a\x00", 4, binary.LittleEndian.AppendUint16(nil, uint16(4+len(ip))), "\x09\x00", ip),
+		},
+		"big-endian NFLOG": {
+			linkNFLOG,
+			join(4, binary.BigEndian.AppendUint16(nil, uint16(4+len(ip))), "\x00\x09", ip),
+		},
+		"802.11":            {linkWiFi, join("\x08\x01", 22, snap)},
+		"radiotap":          {linkRadiotap, join("\x00\x00\x08\x00", 4, "\x88\x01", 24, snap)},
+		"PPI":               {linkPPI, join("\x00\x00\x08\x00\x01", 3, frame)},
+		"SNAP":              ether(lab.Sized(snap)),
+		"QinQ":              ether("\x88\xa8\x00\x01\x81\x00\x00\x02", etherType, ip),
+		"SGT":               ether("\x89\x09", 6, etherType, ip),
+		"VN-Tag":            ether("\x89\x26", 4, etherType, ip),
+		"MPLS":              ether("\x88\x47", 4, "\x00\x00\x01\x40", ip),
+		"pseudowire":        ether("\x88\x47\x00\x00\x01\x40", 4, frame),
+		"PPPoE":             ether("\x88\x64", 7, ppp, ip),
+		"IP in IP":          inIP(layers.IPProtocolIPv4, ip),
+		"extension headers": inIP(layers.IPProtocolIPv6HopByHop, "\x3c", 7, "\x33\x01", 14, "\x29\x01", 10, ip),
+		"EtherIP":           inIP(layers.IPProtocolEtherIP, "\x30\x00", frame),
+		"GRE":               gre("\xb0\x00", etherType, 12, ip),
+		"GRE bridge":        gre("\x20\x00\x65\x58", 4, frame),
+		"WCCP":              gre("\x00\x00\x88\x3e", 4, ip),
+		"ERSPAN I":          gre("\x00\x00\x88\xbe", frame),
+		"ERSPAN II":         gre("\x10\x00\x88\xbe", 12, frame),
+		"ERSPAN III":        gre("\x10\x00\x22\xeb", 15, "\x01", 8, frame),
+		"ERSPAN III of IP":  gre("\x00\x00\x22\xeb", 10, "\x08\x00", ip),
+		"VXLAN":             udp("4789", 8, frame),
+		"Geneve":            udp("6081", "\x11\x00\x65\x58", 4+4*0x11, frame),
+		"GRE in UDP":        udp("4754", 2, etherType, ip),
+		"GTP-U":             udp("2152", "\x34\xff", 9, "\x85\x01", 3, ip),
+		"TZSP":              udp("37008", "\x01\x00\x00\x01\x00\x0a\x01\x07\x01", frame),
 	}
 }
 
@@ -92,16 +101,22 @@ func TestLinksAndTunnels(t *testing.T) {
 func TestUnknownIsCounted(t *testing.T) {
 	frame := client(80).Send(get("a.test", "/"))[0]
 	frames := [][]byte{
-		frame[:20], client(80).IP(layers.IPProtocolESP, gopacket.Payload("sealed")), client(80).IP(layers.IPProtocolICMPv4, gopacket.Payload(join(8, frame[14:]))),
+		frame[:20], client(80).IP(layers.IPProtocolESP, gopacket.Payload("sealed")),
+		client(80).IP(layers.IPProtocolICMPv4, gopacket.Payload(join(8, frame[14:]))),
 		join(frame[:12], strings.Repeat("\x81\x00\x00\x01", 30), frame[12:]), client(1900).UDP(get("a.test", "/")),
-		client(443).UDP(join("\xc0\x1a\x2a\x3a\x4a", 1200)), client(443).UDP(join("\xc0\x00\x00\x00\x01\x00\x00\x00\x20", 1200)),
+		client(
+			443,
+		).UDP(join("\xc0\x1a\x2a\x3a\x4a", 1200)),
+		client(443).UDP(join("\xc0\x00\x00\x00\x01\x00\x00\x00\x20", 1200)),
 	}
 	for i := range 20 {
 		frames = append(frames, join(12, []byte{0x70, byte(i)}, 50))
 	}
 	read(frames...).want(t).counts(t, map[string]int64{
-		counterNames[badPackets]: 1, "packets of IP protocol 50": 1, counterNames[deepPackets]: 1, counterNames[unknownQUIC]: 1,
-		counterNames[undecryptedQUIC]: 1, "packets of EtherType 0x7000": 1, "packets of further protocols": 13, CountPackets: 27,
+		counterNames[badPackets]: 1, "packets of IP protocol 50": 1, counterNames[deepPackets]: 1,
+		counterNames[unknownQUIC]:     1,
+		counterNames[undecryptedQUIC]: 1, "packets of EtherType 0x7000": 1, "packets of further protocols": 13,
+		CountPackets: 27,
 	})
 	if err := readBytes(pcapOf(220, frame)).err; err == nil || !strings.Contains(err.Error(), "link type 220") {
 		t.Errorf("a USB capture gives %v", err)

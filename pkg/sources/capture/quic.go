@@ -49,7 +49,8 @@ func (d *decoder) quic(e *endpoints, b []byte) {
 func (p *longPacket) parse(b []byte, initial bool) bool {
 	var token, payload []byte
 	s := cryptobyte.String(b[5:])
-	if !s.ReadUint8LengthPrefixed(&p.to) || !s.ReadUint8LengthPrefixed(&p.from) || initial && !readSized(&s, &token) || !readSized(&s, &payload) {
+	if !s.ReadUint8LengthPrefixed(&p.to) || !s.ReadUint8LengthPrefixed(&p.from) || initial && !readSized(&s, &token) ||
+		!readSized(&s, &payload) {
 		return false
 	}
 	p.bytes = b[:len(b)-len(s)]
@@ -139,7 +140,8 @@ func (s *stream) joinFrames(frames cryptobyte.String) bool {
 		switch frame {
 		case padding, ping:
 		case ack, ackECN:
-			if !skipVarints(&frames, 2) || !readVarint(&frames, &ranges) || !skipVarints(&frames, 1+2*ranges+3*uint64(frame-ack)) {
+			if !skipVarints(&frames, 2) || !readVarint(&frames, &ranges) ||
+				!skipVarints(&frames, 1+2*ranges+3*uint64(frame-ack)) {
 				return true
 			}
 		case crypto, googleCrypto:

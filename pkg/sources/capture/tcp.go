@@ -39,7 +39,9 @@ func (d *decoder) tcp(e *endpoints, header *layers.TCP, seg segment) {
 	case header.SYN:
 		seg.seq++
 		f = d.syn(f, key, seg.seq)
-	case f == nil, f.state != seeking && (f.outsideWindow(seg.seq) || f.state == done && d.idle(f) > staleSeconds) && startsMessage(e, seg.data):
+	case f == nil,
+		f.state != seeking && (f.outsideWindow(seg.seq) || f.state == done && d.idle(f) > staleSeconds) &&
+			startsMessage(e, seg.data):
 		f = d.withoutSYN(f, key, e, seg)
 		if f == nil {
 			return

@@ -91,7 +91,8 @@ func parseHello(message []byte) (h hello) {
 		case extensionName:
 			var names, name cryptobyte.String
 			var nameType uint8
-			if body.ReadUint16LengthPrefixed(&names) && names.ReadUint8(&nameType) && nameType == 0 && names.ReadUint16LengthPrefixed(&name) {
+			if body.ReadUint16LengthPrefixed(&names) && names.ReadUint8(&nameType) && nameType == 0 &&
+				names.ReadUint16LengthPrefixed(&name) {
 				h.name = name
 			}
 		case extensionProtocols:
@@ -107,7 +108,8 @@ func parseHello(message []byte) (h hello) {
 var (
 	webProtocols   = []string{"h2", "h3", "http/", "hq", "spdy/"}
 	otherProtocols = []string{
-		"imap", "pop3", "smtp", "managesieve", "dot", "doq", "ftp", "xmpp", "irc", "nntp", "nnsp", "sip", "stun.", "mqtt", "x-amzn-mqtt",
+		"imap", "pop3", "smtp", "managesieve", "dot", "doq", "ftp", "xmpp", "irc", "nntp", "nnsp", "sip", "stun.",
+		"mqtt", "x-amzn-mqtt",
 		"coap", "smb", "sunrpc", "tds/", "postgresql", "radius/", "ntske/", "acme-tls/", "apns-", "webrtc", "c-webrtc",
 	}
 )

@@ -8,32 +8,34 @@ import (
 	whatwg "github.com/nlnwa/whatwg-url/url"
 )
 
-// The library predates two changes to the standard: ^ is escaped in a path, and an ASCII host is
+// whatwgParser parses as browsers do. Its library predates two changes to the standard: ^ is escaped in a
+// path, and an ASCII host is
 // not checked for valid Punycode. For the second, the prefix is hidden from it.
-var browser = sync.OnceValue(func() whatwg.Parser {
+var whatwgParser = sync.OnceValue(func() whatwg.Parser {
 	return whatwg.NewParser(
 		whatwg.WithPathPercentEncodeSet(whatwg.PathPercentEncodeSet.Set('^')),
 		whatwg.WithPreParseHostFunc(func(_ *whatwg.Url, host string) string {
 			if classesOf(host)&escapedInPath != 0 || strings.Contains(host, "%") {
 				return host
 			}
-			return strings.ReplaceAll(strings.ToLower(host), "xn--", hiddenACE)
+			return strings.ReplaceAll(strings.ToLower(host), "xn--", disguisedPunycodePrefix)
 		}),
 	)
 })
 
-const hiddenACE = "xn-_pure_-"
+const disguisedPunycodePrefix = "xn-_pure_-"
 
-// parseOdd reads raw, relative to base if there is one, with a full WHATWG parser.
-func parseOdd(base, raw string) (URL, error) {
+// parseWHATWG reads raw, relative to base if there is one, with a full WHATWG parser.
+func parseWHATWG(base, raw string) (URL, error) {
 	var (
 		w   *whatwg.Url
 		err error
 	)
-	if raw = keepBytes(raw); base == "" {
-		w, err = browser().Parse(raw)
+	raw = escapeInvalidUTF8(raw)
+	if base == "" {
+		w, err = whatwgParser().Parse(raw)
 	} else {
-		w, err = browser().ParseRef(base, raw)
+		w, err = whatwgParser().ParseRef(base, raw)
 	}
 	if err != nil {
 		return URL{}, ErrInvalid
@@ -44,7 +46,7 @@ func parseOdd(base, raw string) (URL, error) {
 	u := URL{
 		Scheme:   w.Scheme(),
 		Userinfo: w.Username(),
-		Host:     strings.ReplaceAll(strings.Trim(w.Hostname(), "[]"), hiddenACE, "xn--"),
+		Host:     strings.ReplaceAll(strings.Trim(w.Hostname(), "[]"), disguisedPunycodePrefix, "xn--"),
 		Port:     w.Port(),
 		Path:     w.Pathname(),
 		Query:    w.Query(),
@@ -53,11 +55,11 @@ func parseOdd(base, raw string) (URL, error) {
 	if w.Password() != "" {
 		u.Userinfo += ":" + w.Password()
 	}
-	return limited(u)
+	return checkLength(u)
 }
 
-// keepBytes escapes the bytes that are not UTF-8, which the parser would turn into U+FFFD.
-func keepBytes(s string) string {
+// escapeInvalidUTF8 escapes the bytes that are not UTF-8, which the parser would turn into U+FFFD.
+func escapeInvalidUTF8(s string) string {
 	if utf8.ValidString(s) {
 		return s
 	}

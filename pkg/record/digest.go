@@ -29,27 +29,27 @@ func Digest(h hash.Hash) string { return DigestOf([sha256.Size]byte(h.Sum(nil)))
 // DigestOf returns the name of the bytes that have this SHA-256.
 func DigestOf(sum [sha256.Size]byte) string { return "sha256:" + hex.EncodeToString(sum[:]) }
 
-// seals hashes records as their last stage did, to tell whether they were changed on the way.
-type seals struct {
-	trails    map[Trail]*sealedTrail
-	snapshots map[string]*seal
+// digestCheck hashes records as their last stage did, to tell whether they were changed on the way.
+type digestCheck struct {
+	trails    map[Trail]*hashedTrail
+	snapshots map[string]*snapshotHash
 }
 
-type seal struct {
+type snapshotHash struct {
 	step Step
 	seen int64
 	hash hash.Hash
 }
 
-type sealedTrail struct {
-	compact Trail
-	tail    []byte // how a line with this trail ends
-	before  []byte // how it ended before the last step was added
-	seal    *seal  // nil for an empty trail
+type hashedTrail struct {
+	compact      Trail
+	tail         []byte        // how a line with this trail ends
+	before       []byte        // how it ended before the last step was added
+	snapshotHash *snapshotHash // nil for an empty trail
 }
 
 // add takes in a record's line, and makes equal trails share their text.
-func (s *seals) add(r *Record, line []byte) error {
+func (s *digestCheck) add(r *Record, line []byte) error {
 	if r.Trail == "" {
 		return nil
 	}
@@ -62,15 +62,15 @@ func (s *seals) add(r *Record, line []byte) error {
 		}
 	}
 	r.Trail = t.compact
-	if t.seal != nil {
-		t.seal.seen++
-		t.seal.hash.Write(bytes.TrimSuffix(line, t.tail))
-		t.seal.hash.Write(t.before)
+	if t.snapshotHash != nil {
+		t.snapshotHash.seen++
+		t.snapshotHash.hash.Write(bytes.TrimSuffix(line, t.tail))
+		t.snapshotHash.hash.Write(t.before)
 	}
 	return nil
 }
 
-func (s *seals) open(trail Trail) (*sealedTrail, error) {
+func (s *digestCheck) open(trail Trail) (*hashedTrail, error) {
 	steps, err := trail.Steps()
 	if err != nil {
 		return nil, err
@@ -81,18 +81,18 @@ func (s *seals) open(trail Trail) (*sealedTrail, error) {
 		return nil, err
 	}
 	if s.trails == nil {
-		s.trails, s.snapshots = map[Trail]*sealedTrail{}, map[string]*seal{}
+		s.trails, s.snapshots = map[Trail]*hashedTrail{}, map[string]*snapshotHash{}
 	}
-	t := &sealedTrail{compact: Trail(text)}
+	t := &hashedTrail{compact: Trail(text)}
 	s.trails[trail] = t
 	if len(steps) == 0 {
 		return t, nil
 	}
 	last := steps[len(steps)-1]
 	if s.snapshots[last.Snapshot] == nil {
-		s.snapshots[last.Snapshot] = &seal{step: last, hash: sha256.New()}
+		s.snapshots[last.Snapshot] = &snapshotHash{step: last, hash: sha256.New()}
 	}
-	t.seal = s.snapshots[last.Snapshot]
+	t.snapshotHash = s.snapshots[last.Snapshot]
 	t.tail = []byte(string(text) + "}")
 	earlier := strings.TrimSuffix(string(text), string(entries[len(entries)-1])+"]")
 	t.before = []byte(strings.TrimSuffix(earlier, ",") + lineEnd)
@@ -103,7 +103,7 @@ func (s *seals) open(trail Trail) (*sealedTrail, error) {
 // or changed. Where some are missing, a change to the rest cannot be seen.
 func (rd *Reader) Flags() []string {
 	var flags []string
-	for _, s := range rd.seals.snapshots {
+	for _, s := range rd.digestCheck.snapshots {
 		if s.seen < s.step.Of {
 			flags = append(flags, FlagFiltered)
 		} else if Digest(s.hash) != s.step.Snapshot {

@@ -11,15 +11,16 @@ import (
 	"pure.example/pure/pkg/record"
 )
 
-// seal returns v as JSON behind its SHA-256, because bbolt does not notice a changed byte in a value.
-func seal(v any) (value []byte, digest string, err error) {
+// encodeChecked returns the SHA-256 of v's JSON and then that JSON, because bbolt does not notice a changed
+// byte in a value.
+func encodeChecked(v any) (value []byte, digest string, err error) {
 	text, err := json.Marshal(v, json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
 	sum := sha256.Sum256(text)
 	return append(sum[:], text...), record.DigestOf(sum), err
 }
 
-// unseal undoes seal, and reports whether the value was whole.
-func unseal(value []byte, v any) (digest string, ok bool) {
+// decodeChecked decodes what encodeChecked returned, and reports whether the checksum matches.
+func decodeChecked(value []byte, v any) (digest string, ok bool) {
 	if len(value) < sha256.Size {
 		return "", false
 	}
@@ -28,5 +29,5 @@ func unseal(value []byte, v any) (digest string, ok bool) {
 	return record.DigestOf(sum), bytes.HasPrefix(value, sum[:]) && json.Unmarshal(text, v) == nil
 }
 
-// number returns a key that sorts as n does.
-func number(n uint64) []byte { return binary.BigEndian.AppendUint64(nil, n) }
+// uint64Key returns a key that sorts as n does.
+func uint64Key(n uint64) []byte { return binary.BigEndian.AppendUint64(nil, n) }

@@ -22,7 +22,8 @@ func (m Masker) inBase64(found []Match, s string, depth int) []Match {
 			continue
 		}
 		start, end := spanBack(s, at, isBase64), span(s, at, isBase64)
-		if at = end; end-start < minBase64 {
+		at = end
+		if end-start < minBase64 {
 			continue
 		}
 		found = m.inRun(found, s, start, end, depth)
@@ -66,12 +67,14 @@ func (m Masker) inRun(found []Match, s string, start, end, depth int) []Match {
 			kind = Credential
 		}
 	}
-	// Raw DEFLATE has no mark to tell it by, so it is tried only where SAML puts it: as a value.
-	if !ok && len(run) >= 24 && (strings.HasPrefix(run, "H4sI") || strings.HasPrefix(run, "eJ") || strings.HasPrefix(run, "eN") ||
-		!m.Code && len(run) < 16<<10 && (start == 0 || s[start-1] == '=')) {
+	// Raw DEFLATE has no magic number, so it is tried only where SAML puts it: as a value.
+	if !ok && len(run) >= 24 &&
+		(strings.HasPrefix(run, "H4sI") || strings.HasPrefix(run, "eJ") || strings.HasPrefix(run, "eN") ||
+			!m.Code && len(run) < 16<<10 && (start == 0 || s[start-1] == '=')) {
 		packed, _ := alphabetOf(run).DecodeString(run)
 		plain, whole := Unpack(packed)
-		if text, ok = string(plain), len(plain) > 0 && isText(plain); !whole {
+		text, ok = string(plain), len(plain) > 0 && isText(plain)
+		if !whole {
 			kind = Credential
 		}
 	}

@@ -1,4 +1,4 @@
-package config
+package stage
 
 import (
 	"maps"
@@ -10,16 +10,18 @@ import (
 	"testing"
 
 	"github.com/spf13/viper"
+
+	"pure.example/pure/internal/config"
 )
 
 func TestTemplateHasEveryKeyAtItsDefault(t *testing.T) {
-	all := regexp.MustCompile(`(?m)^#`).ReplaceAllString(Template, "")
+	all := regexp.MustCompile(`(?m)^#`).ReplaceAllString(config.Template, "")
 	v := viper.New()
 	v.SetConfigType("yaml")
 	if err := v.ReadConfig(strings.NewReader(all)); err != nil {
 		t.Fatal(err)
 	}
-	keys := slices.Sorted(maps.Keys(Defaults()))
+	keys := slices.Sorted(maps.Keys(config.Defaults()))
 	if got := slices.Sorted(slices.Values(v.AllKeys())); !slices.Equal(got, keys) {
 		t.Errorf("the template has\n%v\nand the config\n%v", got, keys)
 	}
@@ -29,18 +31,18 @@ func TestTemplateHasEveryKeyAtItsDefault(t *testing.T) {
 		sections = append(sections, section)
 	}
 	load := func(text string) map[string]string {
-		file := filepath.Join(t.TempDir(), FileName)
+		file := filepath.Join(t.TempDir(), config.FileName)
 		if err := os.WriteFile(file, []byte(text), 0o600); err != nil {
 			t.Fatal(err)
 		}
-		c, err := Load(file, nil)
+		c, err := config.Load(file, nil)
 		if err != nil {
 			t.Fatal(err)
 		}
 		return c.Values(sections...)
 	}
 	got := load(all)
-	for key, want := range load(Template) {
+	for key, want := range load(config.Template) {
 		if got[key] != want {
 			t.Errorf("%s is %s in the template, and %s by default", key, got[key], want)
 		}

@@ -2,7 +2,7 @@ package redact
 
 import "strings"
 
-// A short token has too few letters for the counts in texture. It is weighed instead: by the bits
+// A short token has too few letters for the counts in randomness. It is judged by the bits
 // that it takes to spell it as words and numbers, against the bits of as many random symbols.
 // Costs are in tenths of a bit.
 const (
