@@ -6,17 +6,18 @@ formatters:
   enable: [gofmt]
 linters:
   default: standard
-  enable: [bodyclose, copyloopvar, depguard, errorlint, misspell, nilnesserr, nolintlint, revive, unconvert, usestdlibvars, wastedassign]
+  enable: [bodyclose, copyloopvar, depguard, errorlint, lll, misspell, nilnesserr, nolintlint, revive, unconvert, usestdlibvars, wastedassign]
   exclusions:
     presets: [common-false-positives, std-error-handling]
     rules:
       # staticcheck does not know this option of our JSON library.
       - {linters: [staticcheck], text: "unknown `embed` tag option"}
   settings:
+    lll: {line-length: 120}
     misspell:
       ignore-rules: [sair, verifi]
     staticcheck:
-      # ST1005: an error's second line is the remedy, written as a sentence.
+      # ST1005: a hint is written as a sentence.
       checks: [all, -ST1005, -QF1001, -QF1008]
     revive:
       rules:
@@ -27,8 +28,174 @@ linters:
         - {name: unreachable-code}
         - {name: var-naming}
     depguard:
+      # A package imports only the rows below its own; docs/architecture.md draws them. Each rule keeps
+      # one row's packages from that row and from all rows below it.
       rules:
         pkg-never-imports-internal:
-          list-mode: lax
           files: ["**/pkg/**/*.go", "!$test"]
-          deny: [{pkg: pure.example/pure/internal/, desc: pkg knows no store or config or terminal}]
+          deny: [{pkg: pure.example/pure/internal/}]
+        no-fixtures-in-pure:
+          files: ["**/cmd/pure/*.go", "**/internal/**/*.go", "!**/internal/demo/*.go", "!$test"]
+          deny: [{pkg: pure.example/pure/internal/lab}]
+        base:
+          files:
+            - "**/pkg/{fault,verbose}/*.go"
+            - "!$test"
+          deny:
+            - pkg: pure.example/pure/pkg/fault$
+            - pkg: pure.example/pure/pkg/verbose$
+        input:
+          files:
+            - "**/pkg/{fault,verbose,input,platform,stats}/*.go"
+            - "!$test"
+          deny:
+            - pkg: pure.example/pure/pkg/input$
+            - pkg: pure.example/pure/pkg/platform$
+            - pkg: pure.example/pure/pkg/stats$
+        text:
+          files:
+            - "**/pkg/{fault,verbose,input,platform,stats,normalize,secret}/*.go"
+            - "!$test"
+          deny:
+            - pkg: pure.example/pure/pkg/normalize$
+            - pkg: pure.example/pure/pkg/secret$
+        values:
+          files:
+            - "**/pkg/{fault,verbose,input,platform,stats,normalize,secret,result,redact}/*.go"
+            - "!$test"
+          deny:
+            - pkg: pure.example/pure/pkg/result$
+            - pkg: pure.example/pure/pkg/redact$
+        record:
+          files:
+            - "**/pkg/{fault,verbose,input,platform,stats,normalize,secret,result,redact,record}/*.go"
+            - "!$test"
+          deny:
+            - pkg: pure.example/pure/pkg/record$
+        model:
+          files:
+            - "**/pkg/{fault,verbose,input,platform,stats,normalize,secret,result,redact,record,provenance}/*.go"
+            - "**/pkg/{harm,anonymity,netpath}/*.go"
+            - "!$test"
+          deny:
+            - pkg: pure.example/pure/pkg/provenance$
+            - pkg: pure.example/pure/pkg/harm$
+            - pkg: pure.example/pure/pkg/anonymity$
+            - pkg: pure.example/pure/pkg/netpath$
+        parts:
+          files:
+            - "**/pkg/{fault,verbose,input,platform,stats,normalize,secret,result,redact,record,provenance}/*.go"
+            - "**/pkg/{harm,anonymity,netpath,waf,probe,gate,expect,filter,category,sanitize,sources}/*.go"
+            - "!$test"
+          deny:
+            - pkg: pure.example/pure/pkg/waf$
+            - pkg: pure.example/pure/pkg/probe$
+            - pkg: pure.example/pure/pkg/gate$
+            - pkg: pure.example/pure/pkg/expect$
+            - pkg: pure.example/pure/pkg/filter$
+            - pkg: pure.example/pure/pkg/category$
+            - pkg: pure.example/pure/pkg/sanitize$
+            - pkg: pure.example/pure/pkg/sources$
+        visits:
+          files:
+            - "**/pkg/{fault,verbose,input,platform,stats,normalize,secret,result,redact,record,provenance}/*.go"
+            - "**/pkg/{harm,anonymity,netpath,waf,probe,gate,expect,filter,category,sanitize,sources}/*.go"
+            - "**/pkg/{fetch,browser,cause}/*.go"
+            - "!$test"
+          deny:
+            - pkg: pure.example/pure/pkg/fetch$
+            - pkg: pure.example/pure/pkg/browser$
+            - pkg: pure.example/pure/pkg/cause$
+        checks:
+          files:
+            - "**/pkg/{fault,verbose,input,platform,stats,normalize,secret,result,redact,record,provenance}/*.go"
+            - "**/pkg/{harm,anonymity,netpath,waf,probe,gate,expect,filter,category,sanitize,sources}/*.go"
+            - "**/pkg/{fetch,browser,cause,check}/*.go"
+            - "!$test"
+          deny:
+            - pkg: pure.example/pure/pkg/check$
+        summary:
+          files:
+            - "**/pkg/{fault,verbose,input,platform,stats,normalize,secret,result,redact,record,provenance}/*.go"
+            - "**/pkg/{harm,anonymity,netpath,waf,probe,gate,expect,filter,category,sanitize,sources}/*.go"
+            - "**/pkg/{fetch,browser,cause,check,summary}/*.go"
+            - "!$test"
+          deny:
+            - pkg: pure.example/pure/pkg/summary$
+        logic:
+          files:
+            - "**/pkg/{fault,verbose,input,platform,stats,normalize,secret,result,redact,record,provenance}/*.go"
+            - "**/pkg/{harm,anonymity,netpath,waf,probe,gate,expect,filter,category,sanitize,sources}/*.go"
+            - "**/pkg/{fetch,browser,cause,check,summary,pvi,pvp,plan,piepa,watch,catalog}/*.go"
+            - "**/pkg/sources/*/*.go"
+            - "!$test"
+          deny:
+            - pkg: pure.example/pure/pkg/pvi$
+            - pkg: pure.example/pure/pkg/pvp$
+            - pkg: pure.example/pure/pkg/plan$
+            - pkg: pure.example/pure/pkg/piepa$
+            - pkg: pure.example/pure/pkg/watch$
+            - pkg: pure.example/pure/pkg/catalog$
+            - pkg: pure.example/pure/pkg/sources/
+        on-top:
+          files:
+            - "**/pkg/{fault,verbose,input,platform,stats,normalize,secret,result,redact,record,provenance}/*.go"
+            - "**/pkg/{harm,anonymity,netpath,waf,probe,gate,expect,filter,category,sanitize,sources}/*.go"
+            - "**/pkg/{fetch,browser,cause,check,summary,pvi,pvp,plan,piepa,watch,catalog}/*.go"
+            - "**/pkg/{sources/*,diff,engine,piepa/*}/*.go"
+            - "!$test"
+          deny:
+            - pkg: pure.example/pure/pkg/diff$
+            - pkg: pure.example/pure/pkg/engine$
+            - pkg: pure.example/pure/pkg/piepa/
+        outputs:
+          files:
+            - "**/pkg/{fault,verbose,input,platform,stats,normalize,secret,result,redact,record,provenance}/*.go"
+            - "**/pkg/{harm,anonymity,netpath,waf,probe,gate,expect,filter,category,sanitize,sources}/*.go"
+            - "**/pkg/{fetch,browser,cause,check,summary,pvi,pvp,plan,piepa,watch,catalog}/*.go"
+            - "**/pkg/{sources/*,diff,engine,piepa/*,report,exclusion}/*.go"
+            - "!$test"
+          deny:
+            - pkg: pure.example/pure/pkg/report$
+            - pkg: pure.example/pure/pkg/exclusion$
+        state:
+          files:
+            - "**/internal/{config,store,term}/*.go"
+            - "!$test"
+          deny:
+            - pkg: pure.example/pure/internal/config$
+            - pkg: pure.example/pure/internal/store$
+            - pkg: pure.example/pure/internal/term$
+        setup:
+          files:
+            - "**/internal/{config,store,term,env}/*.go"
+            - "!$test"
+          deny:
+            - pkg: pure.example/pure/internal/env$
+        pipe:
+          files:
+            - "**/internal/{config,store,term,env,pipe}/*.go"
+            - "!$test"
+          deny:
+            - pkg: pure.example/pure/internal/pipe$
+        work:
+          files:
+            - "**/internal/{config,store,term,env,pipe,discover,bench,results}/*.go"
+            - "!$test"
+          deny:
+            - pkg: pure.example/pure/internal/discover$
+            - pkg: pure.example/pure/internal/bench$
+            - pkg: pure.example/pure/internal/results$
+        sequences:
+          files:
+            - "**/internal/{config,store,term,env,pipe,discover,bench,results,run,doctor}/*.go"
+            - "!$test"
+          deny:
+            - pkg: pure.example/pure/internal/run$
+            - pkg: pure.example/pure/internal/doctor$
+        stages:
+          files:
+            - "**/internal/{config,store,term,env,pipe,discover,bench,results,run,doctor,stage}/*.go"
+            - "!$test"
+          deny:
+            - pkg: pure.example/pure/internal/stage$
