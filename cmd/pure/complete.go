@@ -15,10 +15,8 @@ import (
 func completeChoices(cmd *cobra.Command) {
 	add := func(flag *pflag.Flag) {
 		if name, _ := pflag.UnquoteUsage(flag); strings.Contains(name, "|") {
-			_ = cmd.RegisterFlagCompletionFunc(
-				flag.Name,
-				cobra.FixedCompletions(strings.Split(name, "|"), cobra.ShellCompDirectiveNoFileComp),
-			)
+			_ = cmd.RegisterFlagCompletionFunc(flag.Name,
+				cobra.FixedCompletions(strings.Split(name, "|"), cobra.ShellCompDirectiveNoFileComp))
 		}
 	}
 	cmd.Flags().VisitAll(add)

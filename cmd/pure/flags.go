@@ -127,13 +127,8 @@ func (*durationValue) Type() string { return "DURATION" }
 
 // listFlags adds the flags of a command that lists something other than records.
 func listFlags(cmd *cobra.Command, e *env.Env) *cobra.Command {
-	cmd.Flags().StringVarP(
-		&e.Output.Form,
-		"output",
-		"o",
-		"",
-		"`ndjson|table|csv` (default a table on a terminal, else ndjson)",
-	)
+	cmd.Flags().StringVarP(&e.Output.Form, "output", "o", "",
+		"`ndjson|table|csv` (default a table on a terminal, else ndjson)")
 	cmd.Flags().StringVar(&e.Output.Save, "save", "", "write to `FILE`, replacing it only when the output is whole")
 	return cmd
 }
@@ -157,9 +152,6 @@ func networkFlags(cmd *cobra.Command, e *env.Env, path, stage string) {
 	setting(flags, "allow-net", "allow_nets", "allow connections to `CIDR` though it is not public; may be repeated")
 	setting(flags, "concurrency", stage+".concurrency", "work on `N` URLs at once")
 	setting(flags, "timeout", stage+".timeout", "give up on a phase of a request after `DURATION`")
-	flags.Var(
-		&e.Shard,
-		"shard",
-		"take only this part of the sites, counting from 0; N alone takes I from JOB_COMPLETION_INDEX",
-	)
+	flags.Var(&e.Shard, "shard",
+		"take only this part of the sites, counting from 0; N alone takes I from JOB_COMPLETION_INDEX")
 }

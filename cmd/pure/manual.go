@@ -23,11 +23,8 @@ func newManual(e *env.Env) *cobra.Command {
 				return err
 			}
 			prepareManual(cmd.Root())
-			return doc.GenManTree(
-				cmd.Root(),
-				&doc.GenManHeader{Date: &date, Source: "pure " + buildVersion(), Manual: "pure manual"},
-				args[0],
-			)
+			return doc.GenManTree(cmd.Root(),
+				&doc.GenManHeader{Date: &date, Source: "pure " + buildVersion(), Manual: "pure manual"}, args[0])
 		},
 	}
 }

@@ -48,12 +48,8 @@ of the test bench. The config calls the firewall dut, the device under test.`,
 		},
 	}
 	flags := root.PersistentFlags()
-	flags.StringVar(
-		&file,
-		"config",
-		"",
-		"read settings from `FILE` (default ./pure.yaml, else pure/pure.yaml in $XDG_CONFIG_HOME)",
-	)
+	flags.StringVar(&file, "config", "",
+		"read settings from `FILE` (default ./pure.yaml, else pure/pure.yaml in $XDG_CONFIG_HOME)")
 	setting(flags, "state", "state", "keep the store in `DIR` (default $XDG_STATE_HOME/pure)")
 	setting(flags, "scope", "scope", "the `NAME` of the customer or site that the data belongs to")
 	setting(flags, "operator", "operator", "the `NAME` for the audit trail (default the login name)")

@@ -157,12 +157,8 @@ func newRunbook(t *testing.T, blocks map[string][]string) *runbook {
 	for _, name := range "abcdef" {
 		fmt.Fprintf(&urls, "%c.test\n", name)
 		for client := range 10 {
-			fmt.Fprintf(
-				&log,
-				"1792411200.000 5 10.0.0.%d TCP_TUNNEL/200 900 CONNECT %c.test:443 - HIER_DIRECT/192.0.2.1 -\n",
-				client+1,
-				name,
-			)
+			fmt.Fprintf(&log, "1792411200.000 5 10.0.0.%d TCP_TUNNEL/200 900 CONNECT %c.test:443 - HIER_DIRECT/192.0.2.1 -\n",
+				client+1, name)
 		}
 	}
 	r.write("urls.txt", urls.String())

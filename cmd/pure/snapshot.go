@@ -17,13 +17,8 @@ func newSnapshot(e *env.Env) *cobra.Command {
 		Args:    cobra.NoArgs,
 		RunE:    func(*cobra.Command, []string) error { return stage.SnapshotList(e) },
 	}
-	return group(
-		"snapshot",
-		"List, read and prune the stored output of stages",
-		listFlags(list, e),
-		newSnapshotCat(e),
-		newSnapshotPrune(e),
-	)
+	return group("snapshot", "List, read and prune the stored output of stages", listFlags(list, e), newSnapshotCat(e),
+		newSnapshotPrune(e))
 }
 
 func newSnapshotCat(e *env.Env) *cobra.Command {
@@ -37,12 +32,8 @@ func newSnapshotCat(e *env.Env) *cobra.Command {
 		Args: cobra.ExactArgs(1), ValidArgsFunction: completeIDs(e),
 		RunE: func(_ *cobra.Command, args []string) error { return stage.SnapshotCat(e, args[0], raw) },
 	}
-	cmd.Flags().BoolVar(
-		&raw,
-		"raw",
-		false,
-		"write the bytes that the id is the hash of: the records without their stage's trail entry",
-	)
+	cmd.Flags().BoolVar(&raw, "raw", false,
+		"write the bytes that the id is the hash of: the records without their stage's trail entry")
 	outputFlags(cmd, e)
 	return cmd
 }

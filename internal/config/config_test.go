@@ -29,16 +29,8 @@ func TestFlagBeatsEnvironmentBeatsFile(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	got := fmt.Sprintln(
-		c.Scope,
-		c.TestID,
-		pvpOptions(c).Timeout,
-		pvpOptions(c).Concurrency,
-		pvpOptions(c).IssueRatio,
-		c.Policy.AllowNets,
-		c.Policy.PersonaPrefixes,
-		c.Mode,
-	)
+	got := fmt.Sprintln(c.Scope, c.TestID, pvpOptions(c).Timeout, pvpOptions(c).Concurrency, pvpOptions(c).IssueRatio,
+		c.Policy.AllowNets, c.Policy.PersonaPrefixes, c.Mode)
 	if want := "flag 42 3s 3 0.2 [10.0.0.0/8 192.0.2.1/32] [200.130.0.0/16] production\n"; got != want {
 		t.Errorf("got %q", got)
 	}

@@ -60,10 +60,8 @@ func checkBench(ctx context.Context, e *env.Env) (found []row) {
 	if routes != nil && !unreachable {
 		found = append(found, surveyRow(ctx, "bgp", routes, "%d routes can be withdrawn or confirmed"))
 		if c.Piepa.BGP.Witness.Kind == "" {
-			found = append(
-				found,
-				row{Check: "witness", Result: resultWarning, Detail: "there is none, so no peer confirms a withdrawal"},
-			)
+			found = append(found,
+				row{Check: "witness", Result: resultWarning, Detail: "there is none, so no peer confirms a withdrawal"})
 		}
 	}
 	return found

@@ -49,6 +49,7 @@ func (e *Env) Configure(file string, flags map[string]any) (err error) {
 // Now returns the time as records and the audit trail carry it.
 func (e *Env) Now() time.Time { return e.Clock().UTC().Truncate(time.Second) }
 
+// NewRun begins a run in the config's scope.
 func (e *Env) NewRun() *record.Run { return &record.Run{Scope: e.Config.Scope, Now: e.Now()} }
 
 // NewEntry begins an audit entry.
@@ -71,6 +72,7 @@ func (e *Env) Sayf(format string, args ...any) {
 	}
 }
 
+// Screen returns what marks a run's records that must not be contacted.
 func (e *Env) Screen(run *record.Run) harm.Screen {
 	return harm.Screen{Set: e.Harm, Rules: e.Rules, Run: run}
 }
@@ -103,6 +105,7 @@ func (e *Env) ReadStored(id string, take func(*record.Record) error) (found bool
 	return true, e.ReadSnapshot(snap, take)
 }
 
+// ReadSnapshot gives each record of a snapshot to take.
 func (e *Env) ReadSnapshot(snap store.Snapshot, take func(*record.Record) error) error {
 	content, err := e.Store.Open(snap)
 	if err != nil {

@@ -30,10 +30,9 @@ func (e *Env) NewClient(o netpath.Options, timeout time.Duration, baseline bool)
 	return client, nil
 }
 
+// NewPath opens a network path, with the classifier that tells who signed the chains seen on it.
 func (e *Env) NewPath(
-	o netpath.Options,
-	timeout time.Duration,
-	baseline bool,
+	o netpath.Options, timeout time.Duration, baseline bool,
 ) (*netpath.Path, *probe.Classifier, error) {
 	// net/http logs what a broken server sends, which the secrets rule has not seen.
 	log.SetOutput(io.Discard)
@@ -56,6 +55,7 @@ func (e *Env) NewPath(
 	return path, classifier, nil
 }
 
+// NewProber returns what samples a path for decryption. With own, the operator named the hosts.
 func (e *Env) NewProber(path netpath.Options, expect string, own bool) (*watch.Prober, error) {
 	c := e.Config
 	client, err := e.NewClient(path, c.Probe.Timeout, false)

@@ -71,34 +71,19 @@ func startCluster(t testing.TB) *Cluster {
 	StartDaemon(t, "etcd", "--data-dir", dir+"/etcd", "--unsafe-no-fsync", "--listen-peer-urls", "http://127.0.0.1:2380",
 		"--listen-client-urls", etcd, "--advertise-client-urls", etcd)
 	// This etcd cannot serve streaming lists.
-	StartDaemon(
-		t,
-		"kube-apiserver",
-		"--etcd-servers="+etcd,
-		"--cert-dir="+dir,
-		"--bind-address=127.0.0.1",
-		"--secure-port=6443",
-		"--advertise-address=127.0.0.1",
-		"--endpoint-reconciler-type=none",
-		"--service-cluster-ip-range=10.96.0.0/24",
-		"--service-account-issuer=https://lab.test",
-		"--service-account-key-file="+key,
-		"--service-account-signing-key-file="+key,
+	StartDaemon(t, "kube-apiserver", "--etcd-servers="+etcd, "--cert-dir="+dir, "--bind-address=127.0.0.1",
+		"--secure-port=6443", "--advertise-address=127.0.0.1", "--endpoint-reconciler-type=none",
+		"--service-cluster-ip-range=10.96.0.0/24", "--service-account-issuer=https://lab.test",
+		"--service-account-key-file="+key, "--service-account-signing-key-file="+key,
 		"--token-auth-file="+WriteFile(dir, "tokens.csv", AdminToken+",admin,1,system:masters\n"+PureToken+",pure,2\n"),
-		"--authorization-mode=RBAC",
-		"--disable-admission-plugins=ServiceAccount",
-		"--feature-gates=WatchList=false",
-	)
+		"--authorization-mode=RBAC", "--disable-admission-plugins=ServiceAccount", "--feature-gates=WatchList=false")
 	WaitFor(t, "the API server", func() error { return second(c.Call(http.MethodGet, "/readyz", "")) })
 	StartDaemon(t, "kube-controller-manager", "--kubeconfig="+c.Admin, "--leader-elect=false", "--secure-port=0",
 		"--controllers=deployment,replicaset,statefulset,daemonset,job,cronjob,horizontalpodautoscaling,garbagecollector",
 		"--horizontal-pod-autoscaler-sync-period=1s", "--kube-api-qps=1000", "--kube-api-burst=2000")
 	must(
-		c.Call(
-			http.MethodPost,
-			"/api/v1/nodes",
-			`{"metadata":{"name":"n1"},"status":{"conditions":[{"type":"Ready","status":"True"}]}}`,
-		),
+		c.Call(http.MethodPost, "/api/v1/nodes",
+			`{"metadata":{"name":"n1"},"status":{"conditions":[{"type":"Ready","status":"True"}]}}`),
 	)
 	must(c.Call(http.MethodPatch, "/api/v1/nodes/n1", `{"spec":{"taints":null}}`))
 	go c.kubelet()
@@ -162,10 +147,8 @@ func (c *Cluster) Grant(namespace, roleFile string) {
 	must(c.Call(
 		http.MethodPost,
 		base+"/rolebindings",
-		fmt.Sprintf(
-			"{metadata: {name: %[1]s}, roleRef: {kind: Role, name: %[1]s}, subjects: [{kind: User, name: pure}]}",
-			role,
-		),
+		fmt.Sprintf("{metadata: {name: %[1]s}, roleRef: {kind: Role, name: %[1]s}, subjects: [{kind: User, name: pure}]}",
+			role),
 	))
 }
 

@@ -28,21 +28,8 @@ func StartFRR(t testing.TB, node Node, as int, neighbors ...Neighbor) *FRR {
 	Run(t, "chown", "-R", "frr:frr", dir)
 	f := &FRR{Node: node, AS: as, Vtysh: []string{"vtysh", "--vty_socket", dir, "--config_dir", dir}, t: t}
 	for _, name := range []string{"zebra", "bgpd"} {
-		words := node.In(
-			"/usr/lib/frr/"+name,
-			"-f",
-			"/dev/null",
-			"-i",
-			dir+"/"+name+".pid",
-			"-z",
-			dir+"/zserv.api",
-			"--vty_socket",
-			dir,
-			"-P",
-			"0",
-			"--log",
-			"stdout",
-		)
+		words := node.In("/usr/lib/frr/"+name, "-f", "/dev/null", "-i", dir+"/"+name+".pid", "-z", dir+"/zserv.api",
+			"--vty_socket", dir, "-P", "0", "--log", "stdout")
 		f.BGPD = StartDaemon(t, words[0], words[1:]...)
 		WaitFor(t, name, func() error { return second(os.Stat(dir + "/" + name + ".vty")) })
 	}

@@ -57,13 +57,8 @@ func FreePort() int {
 
 // Start starts the daemon, or starts it afresh after Close, and waits for its API.
 func (g *GoBGP) Start() *GoBGP {
-	config := fmt.Sprintf(
-		"[global.config]\nas = %d\nrouter-id = %q\nport = %d\nlocal-address-list = [%q]\n",
-		g.AS,
-		cmp.Or(g.ID, g.Addr),
-		cmp.Or(g.Port, 179),
-		g.Addr,
-	)
+	config := fmt.Sprintf("[global.config]\nas = %d\nrouter-id = %q\nport = %d\nlocal-address-list = [%q]\n", g.AS,
+		cmp.Or(g.ID, g.Addr), cmp.Or(g.Port, 179), g.Addr)
 	for _, n := range g.Neighbors {
 		config += fmt.Sprintf(`[[neighbors]]
 config = { neighbor-address = %q, peer-as = %d }
@@ -76,11 +71,8 @@ afi-safis = [
 `, n.Addr, n.AS, cmp.Or(max(n.Port, 0), 179), n.Port < 0)
 	}
 	file := WriteFile(g.Dir, fmt.Sprintf("gobgpd-%d.toml", g.AS), config)
-	words := slices.Concat(
-		g.Prefix,
-		[]string{GoTool("gobgpd"), "-f", file, "--api-hosts", g.API, "--pprof-disable", "-p"},
-		g.Flags,
-	)
+	words := slices.Concat(g.Prefix,
+		[]string{GoTool("gobgpd"), "-f", file, "--api-hosts", g.API, "--pprof-disable", "-p"}, g.Flags)
 	g.cmd = exec.Command(words[0], words[1:]...)
 	check(g.cmd.Start())
 	Await(func() error { return listening(g.API) })
@@ -126,14 +118,8 @@ func (g *GoBGP) Routes() (lines []string) {
 			for _, p := range paths.Array() {
 				lines = append(
 					lines,
-					fmt.Sprint(
-						prefix,
-						" ",
-						p.Get("neighbor-ip"),
-						" ",
-						p.Get("attrs.#(type!=14)#"),
-						p.Get("attrs.#(type==14).nexthop"),
-					),
+					fmt.Sprint(prefix, " ", p.Get("neighbor-ip"), " ", p.Get("attrs.#(type!=14)#"),
+						p.Get("attrs.#(type==14).nexthop")),
 				)
 			}
 			return true

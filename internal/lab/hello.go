@@ -71,12 +71,8 @@ func Initials(host string, version quic.Version) [][]byte {
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
 	go func() {
-		_, _ = transport.Dial(
-			ctx,
-			c.LocalAddr(),
-			&tls.Config{ServerName: host, NextProtos: []string{"h3"}},
-			&quic.Config{Versions: []quic.Version{version}},
-		)
+		_, _ = transport.Dial(ctx, c.LocalAddr(), &tls.Config{ServerName: host, NextProtos: []string{"h3"}},
+			&quic.Config{Versions: []quic.Version{version}})
 	}()
 	return [][]byte{<-c.sent, <-c.sent}
 }

@@ -25,11 +25,8 @@ func (c *Cluster) kubelet() {
 		for _, pod := range gjson.Get(list, "items").Array() {
 			go c.tend(pod)
 		}
-		response, err := c.request(
-			http.MethodGet,
-			"/api/v1/pods?watch=1&resourceVersion="+gjson.Get(list, "metadata.resourceVersion").Str,
-			"",
-		)
+		response, err := c.request(http.MethodGet,
+			"/api/v1/pods?watch=1&resourceVersion="+gjson.Get(list, "metadata.resourceVersion").Str, "")
 		if err != nil {
 			continue
 		}
@@ -53,16 +50,10 @@ func (c *Cluster) tend(pod gjson.Result) {
 			_, _ = c.Call(http.MethodDelete, path, fmt.Sprintf(`{"gracePeriodSeconds":0,"preconditions":{"uid":%q}}`, uid))
 		}
 	case !pod.Get("spec.nodeName").Exists():
-		_, _ = c.Call(
-			http.MethodPost,
-			path+"/binding",
-			fmt.Sprintf(`{"metadata":{"name":%q,"uid":%q},"target":{"name":"n1"}}`, name, uid),
-		)
+		_, _ = c.Call(http.MethodPost, path+"/binding",
+			fmt.Sprintf(`{"metadata":{"name":%q,"uid":%q},"target":{"name":"n1"}}`, name, uid))
 	case pod.Get("status.phase").Str == "Pending" && !meta.Get("labels."+LabelUnready).Exists():
-		_, _ = c.Call(
-			http.MethodPatch,
-			path+"/status",
-			`{"status":{"phase":"Running","podIP":"10.244.0.2","conditions":[{"type":"Ready","status":"True"}]}}`,
-		)
+		_, _ = c.Call(http.MethodPatch, path+"/status",
+			`{"status":{"phase":"Running","podIP":"10.244.0.2","conditions":[{"type":"Ready","status":"True"}]}}`)
 	}
 }

@@ -28,10 +28,8 @@ func TestSquidResignsUntilItsPolicyChanges(t *testing.T) {
 	if status, issuer := visit(n, SquidURL, "https://a.test/"); status != 200 || issuer != "Lab Inspection CA" {
 		t.Errorf("as a proxy: %d, %q", status, issuer)
 	}
-	if page := Run(t, "sh", "-c", Inline+"curl -sS --cacert "+n.DUTCA+" https://b.test/"); !strings.Contains(
-		page,
-		"Welcome to b.test",
-	) {
+	if page := Run(t, "sh", "-c", Inline+"curl -sS --cacert "+n.DUTCA+" https://b.test/"); !strings.Contains(page,
+		"Welcome to b.test") {
 		t.Errorf("inline: %s", page)
 	}
 	squid.SetPolicy("ssl_bump splice all")

@@ -15,11 +15,8 @@ func StartUnbound(t testing.TB, zone, server string) string {
 	t.Helper()
 	RequireSealed(t) // for other names it would try the root servers
 	dir, port := Dir(t), FreePort()
-	zoneFile := WriteFile(
-		dir,
-		"z.zone",
-		"$ORIGIN z.test.\n$TTL 60\n@ SOA ns admin 1 60 60 60 60\n@ NS ns\nns A 127.0.0.1\n"+zone+"\n",
-	)
+	zoneFile := WriteFile(dir, "z.zone",
+		"$ORIGIN z.test.\n$TTL 60\n@ SOA ns admin 1 60 60 60 60\n@ NS ns\nns A 127.0.0.1\n"+zone+"\n")
 	StartDaemon(t, "unbound", "-c", WriteFile(dir, "unbound.conf", fmt.Sprintf(`server:
   interface: 127.0.0.1@%d
   username: ""
@@ -42,10 +39,7 @@ auth-zone:
   for-upstream: yes
 `, port, SealedOrigin, server, zoneFile)))
 	addr := net.JoinHostPort("127.0.0.1", fmt.Sprint(port))
-	WaitFor(
-		t,
-		"unbound",
-		func() error { return second(dns.Exchange(new(dns.Msg).SetQuestion("bulk.test.", dns.TypeA), addr)) },
-	)
+	WaitFor(t, "unbound",
+		func() error { return second(dns.Exchange(new(dns.Msg).SetQuestion("bulk.test.", dns.TypeA), addr)) })
 	return addr
 }

@@ -59,11 +59,8 @@ func (f *Flow) TCP(h layers.TCP, data []byte) []byte {
 
 // UDP returns a datagram.
 func (f *Flow) UDP(data []byte) []byte {
-	return f.IP(
-		layers.IPProtocolUDP,
-		&layers.UDP{SrcPort: layers.UDPPort(f.From.Port()), DstPort: layers.UDPPort(f.To.Port())},
-		gopacket.Payload(data),
-	)
+	return f.IP(layers.IPProtocolUDP,
+		&layers.UDP{SrcPort: layers.UDPPort(f.From.Port()), DstPort: layers.UDPPort(f.To.Port())}, gopacket.Payload(data))
 }
 
 // IP returns a packet of any protocol. Checksums are unset, as under offload.

@@ -41,6 +41,7 @@ type Source struct {
 	results    int
 }
 
+// NewSource returns the reader of a run's input.
 func NewSource(e *env.Env, run *record.Run) *Source {
 	return &Source{env: e, run: run, began: time.Now(), sizes: make([]int64, e.Shard.Count)}
 }
@@ -101,10 +102,7 @@ func (s *Source) each(ctx context.Context, files []string, yield func(*record.Re
 
 // readFiles reads what path holds, and returns the digest of its last file.
 func (s *Source) readFiles(
-	ctx context.Context,
-	path string,
-	reader *record.Reader,
-	take func(*record.Record) error,
+	ctx context.Context, path string, reader *record.Reader, take func(*record.Record) error,
 ) (digest string, err error) {
 	err = input.Each([]string{path}, Stdin(ctx, s.env), func(f *input.File) error {
 		hash := sha256.New()

@@ -114,10 +114,8 @@ func skipped(line []byte) bool {
 }
 
 func (o *Writer) writeRows(w io.Writer, records record.Stream) error {
-	columns := slices.DeleteFunc(
-		slices.Clone(term.Columns),
-		func(c term.Column) bool { return o.Form == FormTable && !c.Table },
-	)
+	columns := slices.DeleteFunc(slices.Clone(term.Columns),
+		func(c term.Column) bool { return o.Form == FormTable && !c.Table })
 	var header []string
 	for _, c := range columns {
 		header = append(header, c.Name)

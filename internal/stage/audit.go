@@ -23,10 +23,8 @@ func AuditList(e *env.Env, allScopes bool) error {
 	header := []string{"seq", "at", "event", "exit", "scope", "operator", "test_id", "output", "flags"}
 	return pipe.List(e, entries, header, func(entry store.Entry) []string {
 		return []string{
-			strconv.FormatUint(
-				entry.Seq,
-				10,
-			), record.Date(entry.At), entry.Event, strconv.Itoa(entry.Exit), entry.Scope, entry.Operator, entry.TestID,
+			strconv.FormatUint(entry.Seq,
+				10), record.Date(entry.At), entry.Event, strconv.Itoa(entry.Exit), entry.Scope, entry.Operator, entry.TestID,
 			term.ShortID(entry.Output), strings.Join(entry.Flags, " "),
 		}
 	})
@@ -51,11 +49,6 @@ func AuditVerify(e *env.Env, quotedHead string) error {
 	if head.Seq == 0 {
 		return e.Answer("%s holds no audit trail yet", e.Store.Path())
 	}
-	return e.Answer(
-		"intact: %d audit entries, %d stored items of scope %s\nhead %s",
-		head.Seq,
-		len(snaps),
-		e.Config.Scope,
-		head.Hash,
-	)
+	return e.Answer("intact: %d audit entries, %d stored items of scope %s\nhead %s", head.Seq, len(snaps),
+		e.Config.Scope, head.Hash)
 }

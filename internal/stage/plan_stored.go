@@ -24,15 +24,8 @@ func PlanVerify(e *env.Env, dir string) error {
 	if err != nil {
 		return err
 	}
-	return e.Answer(
-		"intact: plan %s\n%s mode, scope %s, %s, %d files\nflags: %s",
-		folder.ID,
-		folder.Mode,
-		folder.Scope,
-		result.Counted(folder.URLs, "URL"),
-		len(folder.Sums),
-		strings.Join(folder.Flags, ", "),
-	)
+	return e.Answer("intact: plan %s\n%s mode, scope %s, %s, %d files\nflags: %s", folder.ID, folder.Mode, folder.Scope,
+		result.Counted(folder.URLs, "URL"), len(folder.Sums), strings.Join(folder.Flags, ", "))
 }
 
 // PlanExport writes a stored plan into dir as it was first written, and gives its records.

@@ -28,11 +28,8 @@ func TestThreatsOfUnindexedSnapshotsOutlivePruning(t *testing.T) {
 	}
 	defer spool.Close()
 	threat := &record.Skip{By: record.StageDiscover, Reason: record.ReasonUnsafe, Detail: "threat"}
-	err = spool.AddAll(record.Of(
-		&record.Record{URL: "https://bad.test/", Skip: threat},
-		&record.Record{URL: "https://miner.test/", Category: "threat"},
-		&record.Record{URL: "https://good.test/"},
-	))
+	err = spool.AddAll(record.Of(&record.Record{URL: "https://bad.test/", Skip: threat},
+		&record.Record{URL: "https://miner.test/", Category: "threat"}, &record.Record{URL: "https://good.test/"}))
 	e := open()
 	step := record.Step{Stage: record.StageDiscover, Snapshot: spool.Digest(), Of: 3, Scope: e.Config.Scope}
 	item := store.Item{Snapshot: store.Snapshot{Step: step, Kind: store.KindRecords}, Content: spool}

@@ -132,10 +132,7 @@ func (b *Browser) process(ctx context.Context) (*process, error) {
 // Visit loads url in a new, empty profile, as record.VerdictBrowser or record.VerdictStealth
 // sets it up, and waits for a challenge to pass. What came of it is with the guard.
 func (b *Browser) Visit(
-	ctx context.Context,
-	engine record.Verdict,
-	url string,
-	guard BrowserGuard,
+	ctx context.Context, engine record.Verdict, url string, guard BrowserGuard,
 ) (record.Browser, error) {
 	select {
 	case b.tabs <- struct{}{}:

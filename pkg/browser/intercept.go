@@ -52,12 +52,8 @@ func (t *tab) intercept(ctx context.Context, s *chromedp.Target) error {
 
 // refuse aborts a request, which leaves the page as it is.
 func refuse(ctx context.Context, s *chromedp.Target, e *fetch.EventRequestPaused) {
-	_, _ = cdp.Call(
-		ctx,
-		s,
-		fetch.FailRequest,
-		fetch.FailRequestParams{RequestID: e.RequestID, ErrorReason: network.ErrorReasonAborted},
-	)
+	_, _ = cdp.Call(ctx, s, fetch.FailRequest,
+		fetch.FailRequestParams{RequestID: e.RequestID, ErrorReason: network.ErrorReasonAborted})
 }
 
 func resume(ctx context.Context, s *chromedp.Target, e *fetch.EventRequestPaused) {
@@ -65,11 +61,7 @@ func resume(ctx context.Context, s *chromedp.Target, e *fetch.EventRequestPaused
 }
 
 func (t *tab) onRequest(
-	ctx context.Context,
-	s *chromedp.Target,
-	e *fetch.EventRequestPaused,
-	u normalize.URL,
-	page bool,
+	ctx context.Context, s *chromedp.Target, e *fetch.EventRequestPaused, u normalize.URL, page bool,
 ) {
 	if page {
 		t.report(ctx, step{kind: stepAsked})
@@ -92,11 +84,7 @@ func (t *tab) onRequest(
 
 // onResponse shows the page's answer to the guard before any of its scripts can run.
 func (t *tab) onResponse(
-	ctx context.Context,
-	s *chromedp.Target,
-	e *fetch.EventRequestPaused,
-	u normalize.URL,
-	page bool,
+	ctx context.Context, s *chromedp.Target, e *fetch.EventRequestPaused, u normalize.URL, page bool,
 ) {
 	if !page {
 		resume(ctx, s, e)
@@ -140,20 +128,12 @@ func (t *tab) onResponse(
 
 // read returns the start of a body, or the kind of failure.
 func (t *tab) read(ctx context.Context, s *chromedp.Target, e *fetch.EventRequestPaused) (body []byte, failure string) {
-	stream, err := cdp.Call(
-		ctx,
-		s,
-		fetch.TakeResponseBodyAsStream,
-		fetch.TakeResponseBodyAsStreamParams{RequestID: e.RequestID},
-	)
+	stream, err := cdp.Call(ctx, s, fetch.TakeResponseBodyAsStream,
+		fetch.TakeResponseBodyAsStreamParams{RequestID: e.RequestID})
 	var chunk cdpio.ReadResult
 	for err == nil && !chunk.EOF && len(body) <= maxDocument {
-		chunk, err = cdp.Call(
-			ctx,
-			s,
-			cdpio.Read,
-			cdpio.ReadParams{Handle: stream.Stream, Size: int64(maxDocument + 1 - len(body))},
-		)
+		chunk, err = cdp.Call(ctx, s, cdpio.Read,
+			cdpio.ReadParams{Handle: stream.Stream, Size: int64(maxDocument + 1 - len(body))})
 		body = append(body, chunk.Data...)
 	}
 	if err != nil {

@@ -137,12 +137,8 @@ func (t *tab) applySetup(ctx context.Context, s *chromedp.Target) error {
 		UserAgent: t.setup.UserAgent, AcceptLanguage: t.setup.Locale, UserAgentMetadata: hints,
 	})
 	if err == nil {
-		_, err = cdp.Call(
-			ctx,
-			s,
-			page.AddScriptToEvaluateOnNewDocument,
-			page.AddScriptToEvaluateOnNewDocumentParams{Source: t.setup.Script},
-		)
+		_, err = cdp.Call(ctx, s, page.AddScriptToEvaluateOnNewDocument,
+			page.AddScriptToEvaluateOnNewDocumentParams{Source: t.setup.Script})
 	}
 	return err
 }

@@ -137,12 +137,8 @@ func betterRecord(a, b *record.Record) *record.Record {
 	if a == nil || b == nil || a == b {
 		return cmp.Or(a, b)
 	}
-	order := cmp.Or(
-		CheckedAt(a).Compare(CheckedAt(b)),
-		cmp.Compare(len(a.Visits()), len(b.Visits())),
-		a.AsOf.Compare(b.AsOf),
-		cmp.Compare(len(a.Trail), len(b.Trail)),
-	)
+	order := cmp.Or(CheckedAt(a).Compare(CheckedAt(b)), cmp.Compare(len(a.Visits()), len(b.Visits())),
+		a.AsOf.Compare(b.AsOf), cmp.Compare(len(a.Trail), len(b.Trail)))
 	if order == 0 {
 		// Any fixed order will do. A record that cannot be written fails when it is.
 		textA, _ := json.Marshal(a)

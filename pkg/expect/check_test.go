@@ -47,10 +47,8 @@ func TestCheck(t *testing.T) {
 		{"", "tls-error", []Seen{{"xn--bcher-kva.example", active}}, "false false true"},
 	} {
 		host := c.seen[0].Host
-		f := rules.Check(
-			&record.Record{Host: host, Site: normalize.Site(host), Category: c.category},
-			Result{c.outcome, c.seen},
-		)
+		f := rules.Check(&record.Record{Host: host, Site: normalize.Site(host), Category: c.category},
+			Result{c.outcome, c.seen})
 		if got := fmt.Sprint(f.Outcome, f.Bypass, f.Violation != ""); got != c.want {
 			t.Errorf("%v: %+v", c, f)
 		}

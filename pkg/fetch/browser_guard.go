@@ -107,12 +107,8 @@ func (g *BrowserGuard) verifyOrigin(ctx context.Context, u normalize.URL) (recor
 	}
 	if g.c.hosts.paused(u.Host) {
 		return record.Hop{
-				Host: u.Host,
-			}, fail(
-				record.KindRateLimited,
-				record.PhaseWait,
-				"not tried, as the host asked for a pause with Retry-After",
-			)
+			Host: u.Host,
+		}, fail(record.KindRateLimited, record.PhaseWait, "not tried, as the host asked for a pause with Retry-After")
 	}
 	return check()
 }

@@ -26,9 +26,7 @@ type download struct {
 // classify judges a chain. Where it leads nowhere, it downloads the issuers that the
 // certificates point to, as browsers do, and reports whether that mended it.
 func (c *Client) classify(
-	ctx context.Context,
-	chain []*x509.Certificate,
-	host, baselineKey string,
+	ctx context.Context, chain []*x509.Certificate, host, baselineKey string,
 ) (v probe.Verdict, fetched bool) {
 	v = c.Classifier.Classify(chain, host, baselineKey, time.Now())
 	longer := v

@@ -52,12 +52,8 @@ func client(t *testing.T, n *lab.Internet, o netpath.Options, timeout time.Durat
 	policy := netpath.Policy{CAFile: n.OriginCA, AllowNets: []netip.Prefix{netip.MustParsePrefix("127.0.0.1/32")}}
 	o.Resolver, o.CA = n.Resolver.Addr, n.DUTCA
 	path := must(netpath.New(o, policy, timeout, rules.Internal))
-	c := New(
-		path,
-		must(probe.NewClassifier(probe.Defaults(), must(probe.LoadTrust(o, policy, path.Roots)))),
-		rules,
-		must(waf.Load(waf.Options{})),
-	)
+	c := New(path, must(probe.NewClassifier(probe.Defaults(), must(probe.LoadTrust(o, policy, path.Roots)))), rules,
+		must(waf.Load(waf.Options{})))
 	t.Cleanup(c.Close)
 	return c
 }
@@ -185,15 +181,8 @@ func TestFailures(t *testing.T) {
 		o.Reset()
 		res := get(t, c, tc.url)
 		if end(res) != tc.want || len(o.Requests()) != tc.requests || (res.Hops[0].TLS != nil) != tc.chain {
-			t.Errorf(
-				"%s: %s after %d requests, with %+v; want %s after %d",
-				tc.url,
-				end(res),
-				len(o.Requests()),
-				res.Hops[0].TLS,
-				tc.want,
-				tc.requests,
-			)
+			t.Errorf("%s: %s after %d requests, with %+v; want %s after %d", tc.url, end(res), len(o.Requests()),
+				res.Hops[0].TLS, tc.want, tc.requests)
 		}
 		if !strings.HasSuffix(tc.want, "guard") && res.Hops[0].Address != "127.0.0.1" {
 			t.Errorf("%s: no address", tc.url)
@@ -307,10 +296,8 @@ func TestEndlessBodyIsCut(t *testing.T) {
 func TestSecretsAreNeitherRequestedNorRecorded(t *testing.T) {
 	n := start(t)
 	n.Origin.Handle("a.test", redirectTo(n.Origin.URL("b.test", "/app?password=hunter2secret")))
-	n.Origin.Handle(
-		"b.test",
-		func(w http.ResponseWriter, _ *http.Request) { lab.Page(w, http.StatusOK, "Inbox of ana@example.com") },
-	)
+	n.Origin.Handle("b.test",
+		func(w http.ResponseWriter, _ *http.Request) { lab.Page(w, http.StatusOK, "Inbox of ana@example.com") })
 	n.Origin.Handle("session.test", redirectTo("/?password=hunter2secret"))
 	c := client(t, n, netpath.Options{}, long)
 	for host, want := range map[string]string{"a.test": "200", "session.test": "302"} {
@@ -408,12 +395,9 @@ func TestProxyCredentials(t *testing.T) {
 	n := start(t)
 	n.Egress.RequireLogin("pure", "right")
 	login := func(password string) *Client {
-		return client(
-			t,
-			n,
+		return client(t, n,
 			netpath.Options{Proxy: n.Egress.URL, ProxyUser: "pure", ProxyPasswordFile: lab.WriteFile(n.Dir, "pw", password)},
-			long,
-		)
+			long)
 	}
 	res := get(t, login("right"), "http://a.test/redirect/b.test/")
 	if end(res) != "200" || strings.Contains(fmt.Sprint(n.Origin.Requests()), "Proxy-Authorization") {
@@ -424,10 +408,7 @@ func TestProxyCredentials(t *testing.T) {
 	for i := range 20 {
 		group.Go(func() {
 			if _, err := c.Visit(context.Background(),
-				Request{URL: fmt.Sprintf("http://h%d.test/", i), Depth: DepthFetch}); !errors.Is(
-				err,
-				netpath.ErrProxyAuth,
-			) {
+				Request{URL: fmt.Sprintf("http://h%d.test/", i), Depth: DepthFetch}); !errors.Is(err, netpath.ErrProxyAuth) {
 				t.Errorf("got %v", err)
 			}
 		})

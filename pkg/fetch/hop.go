@@ -88,13 +88,7 @@ func (c *Client) askOnWorkingPath(
 
 // ask makes one request, on a kept connection if there is one.
 func (c *Client) ask(
-	ctx context.Context,
-	req Request,
-	h *host,
-	method string,
-	u normalize.URL,
-	hop *record.Hop,
-	res *Result,
+	ctx context.Context, req Request, h *host, method string, u normalize.URL, hop *record.Hop, res *Result,
 ) error {
 	use := func(cn *conn) (err error) {
 		reusable := true
@@ -180,12 +174,7 @@ func (c *Client) forward(
 }
 
 func (c *Client) roundTrip(
-	ctx context.Context,
-	cn *conn,
-	call *Call,
-	request *http.Request,
-	hop *record.Hop,
-	res *Result,
+	ctx context.Context, cn *conn, call *Call, request *http.Request, hop *record.Hop, res *Result,
 ) (reusable bool, err error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)

@@ -39,11 +39,7 @@ func (res *Result) HTTP3Port() uint16 {
 // HTTP3 calls QUIC up to tries times, until it works, and shares the result among the URLs of a host.
 // Behind a proxy it sends nothing.
 func (c *Client) HTTP3(
-	ctx context.Context,
-	host string,
-	port uint16,
-	baseline *record.Visit,
-	tries int,
+	ctx context.Context, host string, port uint16, baseline *record.Visit, tries int,
 ) (*record.HTTP3, error) {
 	if c.Path.Proxied() {
 		return &record.HTTP3{State: record.HTTP3Advertised, Port: port}, nil
@@ -100,13 +96,8 @@ func (c *Client) QUIC(ctx context.Context, host string, port uint16, baselineKey
 	phase, cancel := context.WithTimeout(ctx, min(c.Path.Timeout(), maxQUIC))
 	defer cancel()
 	// The classifier verifies, below.
-	conn, err := quic.Dial(
-		phase,
-		socket,
-		addr,
-		&tls.Config{ServerName: host, NextProtos: []string{"h3"}, InsecureSkipVerify: true},
-		nil,
-	)
+	conn, err := quic.Dial(phase, socket, addr,
+		&tls.Config{ServerName: host, NextProtos: []string{"h3"}, InsecureSkipVerify: true}, nil)
 	if err != nil {
 		res.Failure = netpath.Explain(err, record.PhaseTLS).Kind
 		return res, context.Cause(ctx)

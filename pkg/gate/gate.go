@@ -101,11 +101,8 @@ func (g *Gate) collision() *fault.Refusal {
 	}
 	return &fault.Refusal{
 		Gate: "collision",
-		Figures: fmt.Sprintf(
-			"%d of the URLs led to a persona's address or certificate, the first on %s",
-			g.personas,
-			g.firstPersona,
-		),
+		Figures: fmt.Sprintf("%d of the URLs led to a persona's address or certificate, the first on %s", g.personas,
+			g.firstPersona),
 		Hint: `Move the personas, or remove the URLs whose skip reason is "persona"`,
 	}
 }

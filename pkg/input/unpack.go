@@ -108,17 +108,13 @@ func (u *unpacker) zip(name string, r io.ReaderAt, size int64, depth int) error 
 	if err != nil {
 		return cannotRead(name, damaged(err))
 	}
-	if slices.ContainsFunc(
-		z.File,
-		func(f *zip.File) bool { return f.Name == "[Content_Types].xml" || f.Name == "mimetype" },
-	) {
+	if slices.ContainsFunc(z.File,
+		func(f *zip.File) bool { return f.Name == "[Content_Types].xml" || f.Name == "mimetype" }) {
 		return fault.Errorf("%s: this is a spreadsheet or an office document", name).
 			WithHint("Save it as CSV or plain text")
 	}
-	members := slices.DeleteFunc(
-		slices.Clone(z.File),
-		func(f *zip.File) bool { return !f.Mode().IsRegular() || hiddenMember(f.Name) },
-	)
+	members := slices.DeleteFunc(slices.Clone(z.File),
+		func(f *zip.File) bool { return !f.Mode().IsRegular() || hiddenMember(f.Name) })
 	if len(members) == 0 {
 		return errNoMembers(name)
 	}

@@ -138,11 +138,8 @@ func TestWrongPasswordIsTriedOnce(t *testing.T) {
 		n := start(t)
 		n.DUT.RequireLogin("pure", "right")
 		file := lab.WriteFile(n.Dir, "password", password+"\r\n")
-		p := open(
-			t,
-			Options{Proxy: n.DUT.URL, Resolver: n.Resolver.Addr, ProxyUser: "pure", ProxyPasswordFile: file},
-			time.Minute,
-		)
+		p := open(t, Options{Proxy: n.DUT.URL, Resolver: n.Resolver.Addr, ProxyUser: "pure", ProxyPasswordFile: file},
+			time.Minute)
 		var group sync.WaitGroup
 		for i := range 30 {
 			group.Go(func() {
@@ -166,10 +163,7 @@ func TestDeadProxyIsNoHostsFault(t *testing.T) {
 	n := start(t)
 	n.DUT.Close()
 	if got := dial(t.Context(), open(t, Options{Proxy: n.DUT.URL, Resolver: n.Resolver.Addr}, time.Minute), n,
-		"a.test"); !strings.HasPrefix(
-		got,
-		"cannot reach the proxy",
-	) {
+		"a.test"); !strings.HasPrefix(got, "cannot reach the proxy") {
 		t.Error(got)
 	}
 }

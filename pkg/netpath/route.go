@@ -65,19 +65,8 @@ func (p *Path) dial(
 		conn, err = p.direct(ctx, addrs, port, t)
 	}
 	if verbose.On() {
-		verbose.Log(
-			"connect",
-			"to",
-			hostport,
-			"address",
-			t.Address,
-			"path",
-			p.name,
-			"took",
-			t.Connect,
-			"failure",
-			KindOf(err),
-		)
+		verbose.Log("connect", "to", hostport, "address", t.Address, "path", p.name, "took", t.Connect, "failure",
+			KindOf(err))
 	}
 	return conn, err
 }

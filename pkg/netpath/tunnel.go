@@ -62,10 +62,8 @@ func (p *Path) connect(ctx context.Context, conn net.Conn, hostport, authorizati
 	if _, err := io.WriteString(conn, head+"\r\n"); err != nil {
 		return nil, err
 	}
-	reply, err := http.ReadResponse(
-		bufio.NewReader(io.LimitReader(conn, maxConnectReply)),
-		&http.Request{Method: http.MethodConnect},
-	)
+	reply, err := http.ReadResponse(bufio.NewReader(io.LimitReader(conn, maxConnectReply)),
+		&http.Request{Method: http.MethodConnect})
 	if err != nil {
 		return nil, err
 	}

@@ -226,12 +226,7 @@ func (b *Builder) addNotes(run *record.Run, targets []Target, busiest string) {
 		}
 		run.Notef(
 			"the rate is %.3g visits a second, not the %g asked for: %s would pass its cap of %g requests a second (%s)",
-			m.Load.Rate,
-			b.Rate,
-			busiest,
-			b.SiteRate,
-			flags,
-		)
+			m.Load.Rate, b.Rate, busiest, b.SiteRate, flags)
 	}
 	if idle := m.URLs - int64(len(targets)); idle > 0 {
 		run.Notef("too light to get a visit: %s; a higher --rate or a longer --duration reaches more",

@@ -60,14 +60,7 @@ func (c Coverage) String() string {
 	if all.Observed == 0 {
 		return fmt.Sprintf("%s %s from no observed traffic", these, come)
 	}
-	return fmt.Sprintf(
-		"%s %s for %s of observed requests (%s: %s; %s: %s)",
-		these,
-		stand,
-		all.percent(),
-		result.Counted(c.Pages.URLs, "page"),
-		c.Pages.percent(),
-		result.Counted(c.Origins.URLs, "bare origin"),
-		c.Origins.percent(),
-	)
+	return fmt.Sprintf("%s %s for %s of observed requests (%s: %s; %s: %s)", these, stand, all.percent(),
+		result.Counted(c.Pages.URLs, "page"), c.Pages.percent(), result.Counted(c.Origins.URLs, "bare origin"),
+		c.Origins.percent())
 }

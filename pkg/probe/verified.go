@@ -20,10 +20,7 @@ type verifiedChains struct {
 
 // paths is the function of that name. The host and the dates are checked each time.
 func (v *verifiedChains) paths(
-	chain []*x509.Certificate,
-	roots *x509.CertPool,
-	host string,
-	now time.Time,
+	chain []*x509.Certificate, roots *x509.CertPool, host string, now time.Time,
 ) ([][]*x509.Certificate, error) {
 	hash := sha256.New()
 	for _, cert := range chain {

@@ -37,10 +37,8 @@ func refusedAsBot(r *record.Record, v *record.Visit) bool {
 func (s *stage) escalate(ctx context.Context, r *record.Record, plain *fetch.Result) (*fetch.Result, []string, error) {
 	refused := []string{"http: " + refusal(&plain.Visit)}
 	if s.browserTally.alwaysRefuses(r.Host) {
-		return plain, append(
-			refused,
-			fmt.Sprintf("browser: not tried, as the host turned it away %d times", maxRefusals),
-		), nil
+		return plain, append(refused,
+			fmt.Sprintf("browser: not tried, as the host turned it away %d times", maxRefusals)), nil
 	}
 	for _, engine := range []record.Verdict{record.VerdictBrowser, record.VerdictStealth} {
 		verbose.Log("trying a browser", "host", r.Host, "engine", engine, "after", refused[len(refused)-1])

@@ -58,11 +58,7 @@ func (n *vendorNames) check(atLeast int) error {
 		return nil
 	}
 	return firewallOnPath(
-		fmt.Sprintf(
-			"%d of %d handshakes showed an issuer with a firewall vendor's name, such as %q",
-			n.named,
-			n.handshakes,
-			n.issuer,
-		),
+		fmt.Sprintf("%d of %d handshakes showed an issuer with a firewall vendor's name, such as %q", n.named, n.handshakes,
+			n.issuer),
 	)
 }

@@ -89,12 +89,8 @@ func judgeFailure(base, v *record.Visit) judgement {
 	case cut && before != nil:
 		return found(record.OutcomeBlocked, "%s, where the baseline got through", text)
 	case f.Kind == record.KindCertUntrusted && last.TLS != nil && probe.Untrusted(last.TLS.Basis):
-		return found(
-			record.OutcomeTLSError,
-			"the firewall distrusts the certificate of %s, and signed as %s",
-			last.Host,
-			last.TLS.Issuer,
-		)
+		return found(record.OutcomeTLSError, "the firewall distrusts the certificate of %s, and signed as %s", last.Host,
+			last.TLS.Issuer)
 	case f.Kind == record.KindCertUntrusted && last.TLS != nil:
 		return found(record.OutcomeTLSError, "%s: no known CA vouches for %s", text, last.TLS.Issuer)
 	case fetch.BrokeTLS(f):
@@ -140,14 +136,8 @@ func judgeAnswer(r *record.Record, base, v *record.Visit) judgement {
 			fmt.Sprintf("%d with the site's %s page (%s)", v.Status, page.Kind, page.Name),
 		}
 	case page.Kind != "" && base.Answered() && (page.BotDefence() || !denied):
-		return found(
-			record.OutcomeChanged,
-			"%d with a page that the baseline did not meet: %s (%s)%s",
-			v.Status,
-			page.Kind,
-			page.Name,
-			missedHosts(base, v),
-		)
+		return found(record.OutcomeChanged, "%d with a page that the baseline did not meet: %s (%s)%s", v.Status, page.Kind,
+			page.Name, missedHosts(base, v))
 	case denied && waf.FromSite(v) && base.Answered() && v.Status != base.Status:
 		return found(record.OutcomeChanged, "%d from the site itself, where the baseline had %d", v.Status, base.Status)
 	case !base.Answered() && denied && !waf.FromSite(v):
@@ -188,10 +178,8 @@ func missedHosts(base, v *record.Visit) string {
 	if base.Browser == nil || v.Browser == nil {
 		return ""
 	}
-	hosts := slices.DeleteFunc(
-		slices.Clone(base.Browser.Hosts),
-		func(host string) bool { return slices.Contains(v.Browser.Hosts, host) },
-	)
+	hosts := slices.DeleteFunc(slices.Clone(base.Browser.Hosts),
+		func(host string) bool { return slices.Contains(v.Browser.Hosts, host) })
 	if len(hosts) == 0 {
 		return ""
 	}

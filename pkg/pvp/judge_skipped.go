@@ -86,10 +86,8 @@ func judgeBadCertificate(base *record.Visit, p *record.PVP) {
 		cause.Cause{}.Set(p)
 	case redirectedAway, mayBeRefusal(hop.Status) && !waf.FromSite(&p.Visit):
 		p.Outcome = record.OutcomeTLSError
-		p.Evidence = fmt.Sprintf(
-			"%d under a forged certificate, which may be the firewall's refusal or the site's",
-			hop.Status,
-		)
+		p.Evidence = fmt.Sprintf("%d under a forged certificate, which may be the firewall's refusal or the site's",
+			hop.Status)
 		setUntested(p)
 	default:
 		setOK(p)

@@ -25,12 +25,8 @@ func (s *stage) begin(r *record.Record) (visit bool, err error) {
 	case r.PVI != nil && r.PVI.Scope != s.run.Scope:
 		return false, &fault.Refusal{
 			Gate: "scope",
-			Figures: fmt.Sprintf(
-				"the baseline of %s belongs to the scope %q, and this run to %q",
-				r.Host,
-				r.PVI.Scope,
-				s.run.Scope,
-			),
+			Figures: fmt.Sprintf("the baseline of %s belongs to the scope %q, and this run to %q", r.Host, r.PVI.Scope,
+				s.run.Scope),
 			Hint: "Run pvi and pvp with the same --scope.",
 		}
 	}

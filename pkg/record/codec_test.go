@@ -49,12 +49,8 @@ func TestRecordsSurviveStagesInOrder(t *testing.T) {
 	var text strings.Builder
 	const count = 3000 // several batches
 	for i := range count {
-		fmt.Fprintf(
-			&text,
-			`{"x":"%s]}","url":"https://h%d.test/","pvi":{"verdict":"both","y":[%[2]d]}}`+"\r\n",
-			strings.Repeat("é", random.IntN(2)*random.IntN(50)*(1+i/2999*2000)),
-			i,
-		)
+		fmt.Fprintf(&text, `{"x":"%s]}","url":"https://h%d.test/","pvi":{"verdict":"both","y":[%[2]d]}}`+"\r\n",
+			strings.Repeat("é", random.IntN(2)*random.IntN(50)*(1+i/2999*2000)), i)
 	}
 	out := text.String()
 	for stage := range 3 {

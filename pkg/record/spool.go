@@ -29,12 +29,8 @@ func NewSpool() (*Spool, error) {
 	if err != nil {
 		return nil, err
 	}
-	packer, err := zstd.NewWriter(
-		file,
-		zstd.WithEncoderLevel(zstd.SpeedFastest),
-		zstd.WithWindowSize(1<<20),
-		zstd.WithZeroFrames(true),
-	)
+	packer, err := zstd.NewWriter(file, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithWindowSize(1<<20),
+		zstd.WithZeroFrames(true))
 	return &Spool{file: file, packer: packer, hash: sha256.New()}, err
 }
 

@@ -174,10 +174,7 @@ func TestNoEncodingHidesASecret(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		s := rapid.SampledFrom(
 			[]string{"password=hunter2", "ann.lee@corp.test", `{"api_key":"k"}`, jwt, "4111111111111111"},
-		).Draw(
-			t,
-			"secret",
-		)
+		).Draw(t, "secret")
 		for _, i := range rapid.SliceOfN(rapid.IntRange(0, len(encodings)-1), 1, 3).Draw(t, "encodings") {
 			s = encodings[i](s)
 		}
@@ -262,10 +259,8 @@ func TestUnsafe(t *testing.T) {
 }
 
 func TestAllowList(t *testing.T) {
-	r := rules(
-		t,
-		Options{AllowReplay: []string{"https://a.test/logout/", "B.test", "*.c.test", "d.test/logout", "https://e.test/"}},
-	)
+	r := rules(t,
+		Options{AllowReplay: []string{"https://a.test/logout/", "B.test", "*.c.test", "d.test/logout", "https://e.test/"}})
 	for raw, want := range map[string]bool{
 		"a.test/logout": true, "a.test/logout?all": false, "http://a.test/logout": false, "b.test/logout": true,
 		"x.b.test/logout": false,

@@ -38,10 +38,8 @@ func mix(counts map[string]int64) []Bar {
 	for _, n := range counts {
 		total += n
 	}
-	names := slices.SortedFunc(
-		maps.Keys(counts),
-		func(a, b string) int { return cmp.Or(cmp.Compare(counts[b], counts[a]), cmp.Compare(a, b)) },
-	)
+	names := slices.SortedFunc(maps.Keys(counts),
+		func(a, b string) int { return cmp.Or(cmp.Compare(counts[b], counts[a]), cmp.Compare(a, b)) })
 	return bars(names, counts, func(n int64) string { return fmt.Sprintf("%.1f%%", float64(n)*100/float64(total)) })
 }
 
@@ -66,10 +64,8 @@ func (p *Page) Funnel() []Bar {
 		counts[names[i]] = n
 	}
 	return bars(
-		slices.DeleteFunc(
-			names,
-			func(name string) bool { return counts[name] == 0 && (name != through || p.Result.Coverage.Tested == 0) },
-		),
+		slices.DeleteFunc(names,
+			func(name string) bool { return counts[name] == 0 && (name != through || p.Result.Coverage.Tested == 0) }),
 		counts,
 		plain,
 	)
@@ -150,10 +146,8 @@ func (p *Page) Timeline() []*Lane {
 			mark.Tone = Bad
 		}
 		// Marks on one spot would only hide each other.
-		if lane := byHost[s.Host]; !slices.ContainsFunc(
-			lane.Marks,
-			func(m Mark) bool { return m.Percent == mark.Percent && m.Tone == mark.Tone },
-		) {
+		if lane := byHost[s.Host]; !slices.ContainsFunc(lane.Marks,
+			func(m Mark) bool { return m.Percent == mark.Percent && m.Tone == mark.Tone }) {
 			lane.Marks = append(lane.Marks, mark)
 		}
 	}

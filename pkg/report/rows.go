@@ -60,12 +60,8 @@ func byRank(a, b *row) int { return cmp.Or(cmp.Compare(uint(a.rank-1), uint(b.ra
 // Rows returns the catalog as the page's script takes it. No text in it can end the script's element.
 func (p *Page) Rows() (template.JS, error) {
 	var text strings.Builder
-	out := jsontext.NewEncoder(
-		&text,
-		jsontext.EscapeForHTML(true),
-		jsontext.EscapeForJS(true),
-		jsontext.AllowInvalidUTF8(true),
-	)
+	out := jsontext.NewEncoder(&text, jsontext.EscapeForHTML(true), jsontext.EscapeForJS(true),
+		jsontext.AllowInvalidUTF8(true))
 	err := out.WriteToken(jsontext.BeginArray)
 	for i, w := range slices.SortedFunc(maps.Values(p.rows), byRank) {
 		err = cmp.Or(err, json.MarshalEncode(out, []any{

@@ -68,17 +68,9 @@ func Facts(res *result.Result) (facts []Fact) {
 		add("load", "%s", text)
 	}
 	if w := res.Watch; w != nil {
-		add(
-			"decrypt watch",
-			"%s on %s; the longest gap was %.1f s, and %.1f s for one host",
-			result.Counted(
-				w.Samples,
-				"handshake",
-			),
-			result.Counted(w.Hosts, "host"),
-			w.LongestGapSeconds,
-			w.LongestHostGapSeconds,
-		)
+		add("decrypt watch", "%s on %s; the longest gap was %.1f s, and %.1f s for one host",
+			result.Counted(w.Samples, "handshake"), result.Counted(w.Hosts, "host"), w.LongestGapSeconds,
+			w.LongestHostGapSeconds)
 	}
 	return facts
 }

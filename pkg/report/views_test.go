@@ -114,10 +114,8 @@ func checkViews(t *rapid.T, page *Page, schema *jsonschema.Schema) {
 
 	first := strings.ToUpper(string(res.Verdict)) + ": " + res.Headline + "\n"
 	if !strings.HasPrefix(views["text"], first) || !strings.HasPrefix(views["markdown"], "# "+first) ||
-		!strings.Contains(
-			views[FormatHTML],
-			fmt.Sprintf("data-verdict=%q>\n<h1>%s</h1>", res.Verdict, html.EscapeString(res.Headline)),
-		) {
+		!strings.Contains(views[FormatHTML],
+			fmt.Sprintf("data-verdict=%q>\n<h1>%s</h1>", res.Verdict, html.EscapeString(res.Headline))) {
 		t.Fatalf("a view has another verdict: %q", views)
 	}
 	value, err := jsonschema.UnmarshalJSON(strings.NewReader(views["json"]))

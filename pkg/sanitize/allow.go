@@ -38,10 +38,7 @@ func (c *cleaner) allowedEntry(e *node) *node {
 		num(e, "time", "0"),
 		object(
 			"request",
-			str(
-				"method",
-				oneOf(methods, request.get("method").text(), "OTHER"),
-			),
+			str("method", oneOf(methods, request.get("method").text(), "OTHER")),
 			str("url", c.allowedURL(request.get("url").text())),
 			str("httpVersion", oneOf(versions, request.get("httpVersion").text(), "unknown")),
 			array(
@@ -67,16 +64,8 @@ func (c *cleaner) allowedEntry(e *node) *node {
 			num(response, "bodySize", "-1"),
 		),
 		object("cache"),
-		object(
-			"timings",
-			num(timings, "blocked", "-1"),
-			num(timings, "dns", "-1"),
-			num(timings, "connect", "-1"),
-			num(timings, "ssl", "-1"),
-			num(timings, "send", "0"),
-			num(timings, "wait", "0"),
-			num(timings, "receive", "0"),
-		),
+		object("timings", num(timings, "blocked", "-1"), num(timings, "dns", "-1"), num(timings, "connect", "-1"),
+			num(timings, "ssl", "-1"), num(timings, "send", "0"), num(timings, "wait", "0"), num(timings, "receive", "0")),
 	)
 	if ref := e.get("pageref").text(); c.Learn != nil {
 		entry.children = append(entry.children, str("pageref", ref)) // the pages may come after the entries
@@ -90,13 +79,7 @@ func (c *cleaner) allowedEntry(e *node) *node {
 	c.add(countParameters, len(request.get("queryString").children))
 	c.add(
 		countBodies,
-		min(
-			len(content.get("text").raw),
-			1,
-		)+min(
-			len(request.get("postData").children),
-			1,
-		)+len(
+		min(len(content.get("text").raw), 1)+min(len(request.get("postData").children), 1)+len(
 			e.get("_webSocketMessages").children,
 		),
 	)
@@ -199,8 +182,7 @@ func (c *cleaner) host(host string) string {
 func namesPerson(segment string) bool {
 	return slices.Contains(
 		[]string{"user", "users", "u", "profile", "profiles", "people", "member", "members", "customer", "customers"},
-		strings.ToLower(segment),
-	)
+		strings.ToLower(segment))
 }
 
 // isIdentifier reports whether a path's segment is more than plain words, a year or a version.

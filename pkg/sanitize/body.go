@@ -96,8 +96,6 @@ func isBinary(body string) bool {
 
 func isMedia(mimeType string) bool {
 	return !strings.Contains(mimeType, "svg") &&
-		slices.ContainsFunc(
-			[]string{"image/", "font", "audio/", "video/", "wasm"},
-			func(kind string) bool { return strings.Contains(mimeType, kind) },
-		)
+		slices.ContainsFunc([]string{"image/", "font", "audio/", "video/", "wasm"},
+			func(kind string) bool { return strings.Contains(mimeType, kind) })
 }

@@ -60,10 +60,8 @@ func (c *cleaner) walk(n *node, under string) {
 		return
 	}
 	if c.level == Medium {
-		n.children = slices.DeleteFunc(
-			n.children,
-			func(child node) bool { return slices.Contains(networkMembers, child.name) },
-		)
+		n.children = slices.DeleteFunc(n.children,
+			func(child node) bool { return slices.Contains(networkMembers, child.name) })
 	}
 	for i := range n.children {
 		switch child := &n.children[i]; {

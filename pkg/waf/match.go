@@ -85,10 +85,8 @@ func (t *Table) loginIsHarmless(s *subject) bool {
 		}
 	}
 	asked := strings.ToLower(s.Asked.String())
-	return slices.ContainsFunc(
-		t.rows,
-		func(row signature) bool { return row.Kind == record.PageLogin && fitsAny(row.Location, asked) },
-	)
+	return slices.ContainsFunc(t.rows,
+		func(row signature) bool { return row.Kind == record.PageLogin && fitsAny(row.Location, asked) })
 }
 
 // fits tries the cheap conditions first.
@@ -105,10 +103,8 @@ func (row *signature) fits(s *subject) bool {
 		return false
 	}
 	for _, h := range row.headers {
-		if !slices.ContainsFunc(
-			s.Header[h.name],
-			func(value string) bool { return fitsAny(h.patterns, strings.ToLower(value)) },
-		) {
+		if !slices.ContainsFunc(s.Header[h.name],
+			func(value string) bool { return fitsAny(h.patterns, strings.ToLower(value)) }) {
 			return false
 		}
 	}

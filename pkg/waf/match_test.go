@@ -171,10 +171,8 @@ func TestPatternsAgreeWithRegexps(t *testing.T) {
 			Draw(t, "pattern"),
 			rapid.StringMatching(`[ab]{0,8}`).
 				Draw(t, "text")
-		if want := must(regexp.MatchString("^"+strings.ReplaceAll(pattern, "*", ".*")+"$", text)); fits(
-			pattern,
-			text,
-		) != want {
+		if want := must(regexp.MatchString("^"+strings.ReplaceAll(pattern, "*", ".*")+"$", text)); fits(pattern,
+			text) != want {
 			t.Fatalf("want %v", want)
 		}
 	})

@@ -91,11 +91,7 @@ func (t *traffic) connection() (frames [][]byte) {
 		resolver, question := &lab.Flow{
 			From: up.From,
 			To:   netip.AddrPortFrom(up.To.Addr(), 53),
-		}, lab.Question(
-			uint16(t.made),
-			host,
-			1,
-		)
+		}, lab.Question(uint16(t.made), host, 1)
 		frames = append(frames, resolver.UDP(question), resolver.Back().UDP(lab.Answer(question, 0, host+". A 198.18.0.1")))
 	}
 	if kind >= 75 {
@@ -104,11 +100,8 @@ func (t *traffic) connection() (frames [][]byte) {
 		}
 		frames = append(frames, up.UDP(t.initials[host][0]), up.UDP(t.initials[host][1]))
 		for range 3 + size/600 {
-			frames = append(
-				frames,
-				down.UDP(append([]byte{0x40}, t.bytes(1250)...)),
-				up.UDP(append([]byte{0x40}, t.bytes(40)...)),
-			)
+			frames = append(frames, down.UDP(append([]byte{0x40}, t.bytes(1250)...)),
+				up.UDP(append([]byte{0x40}, t.bytes(40)...)))
 		}
 		return frames
 	}
@@ -150,19 +143,12 @@ func (t *traffic) connection() (frames [][]byte) {
 		send(
 			down,
 			up,
-			fmt.Appendf(
-				nil,
-				"HTTP/1.1 200 OK\r\nContent-Type: application/octet-stream\r\nContent-Length: %d\r\n\r\n%s",
-				size,
-				t.bytes(size),
-			),
+			fmt.Appendf(nil, "HTTP/1.1 200 OK\r\nContent-Type: application/octet-stream\r\nContent-Length: %d\r\n\r\n%s", size,
+				t.bytes(size)),
 		)
 	}
-	return append(
-		frames,
-		up.TCP(layers.TCP{FIN: true, ACK: true, Seq: up.Seq, Ack: down.Seq}, nil),
-		down.TCP(layers.TCP{FIN: true, ACK: true, Seq: down.Seq, Ack: up.Seq + 1}, nil),
-	)
+	return append(frames, up.TCP(layers.TCP{FIN: true, ACK: true, Seq: up.Seq, Ack: down.Seq}, nil),
+		down.TCP(layers.TCP{FIN: true, ACK: true, Seq: down.Seq, Ack: up.Seq + 1}, nil))
 }
 
 // frames interleaves 500 connections at a time, until a capture of them has size bytes.
@@ -195,14 +181,8 @@ func captureShell(b *testing.B, write func(*lab.Pcap)) *lab.Shell {
 // (the median of five rounds) and tshark (once). pure must find every host that tshark does.
 func BenchmarkCapture(b *testing.B) {
 	sh := captureShell(b, func(p *lab.Pcap) { newTraffic().frames(500e6, p.Add) })
-	costs := sideBySide(
-		b,
-		sh,
-		5,
-		"pure discover edge.pcap >pure.out",
-		"ndpiReader -i edge.pcap -v 2 >ndpi.out",
-		"cat edge.pcap | pure discover >piped.out",
-	)
+	costs := sideBySide(b, sh, 5, "pure discover edge.pcap >pure.out", "ndpiReader -i edge.pcap -v 2 >ndpi.out",
+		"cat edge.pcap | pure discover >piped.out")
 	tshark := measure(b, sh, "tshark -n -r edge.pcap -Y 'tls.handshake.type==1 || http.request' -T fields "+
 		"-e tls.handshake.extensions_server_name -e http.host -e http.request.uri >tshark.out")
 	for i, who := range []string{"pure", "ndpi", "piped"} {
@@ -212,10 +192,8 @@ func BenchmarkCapture(b *testing.B) {
 	b.ReportMetric(costs[1].wall/costs[0].wall, "x-ndpi")
 	b.ReportMetric(tshark.wall/costs[0].wall, "x-tshark")
 	b.Log(
-		sh.Run(
-			0,
-			`pure discover --min-clients 1 edge.pcap | jq -r 'select(.evidence != "dns") | .host' | sort -u >ours`,
-		).Stderr,
+		sh.Run(0,
+			`pure discover --min-clients 1 edge.pcap | jq -r 'select(.evidence != "dns") | .host' | sort -u >ours`).Stderr,
 	)
 	sh.Run(
 		0,
@@ -248,10 +226,8 @@ func BenchmarkCaptureMemory(b *testing.B) {
 // without a drop. tcpdump only writes to /dev/null, and has a buffer of the same 32 MiB.
 func BenchmarkSpan(b *testing.B) {
 	sh := lab.NewShell(b, "")
-	sh.Run(
-		0,
-		"ip link add mirror mtu 9000 type veth peer name tap mtu 9000 && ip link set mirror up && ip link set tap up",
-	)
+	sh.Run(0,
+		"ip link add mirror mtu 9000 type veth peer name tap mtu 9000 && ip link set mirror up && ip link set tap up")
 	defer sh.Run(0, "ip link del mirror")
 	var frames [][]byte
 	newTraffic().frames(100e6, func(f ...[]byte) { frames = append(frames, f...) })

@@ -81,13 +81,9 @@ func BenchmarkCommands(b *testing.B) {
 	n := lab.StartSealed(b)
 	lab.StartNginx(b, n)
 	n.Resolver.SetDefault(netip.MustParseAddr(lab.NginxAddress))
-	config := n.Config(
-		"",
-		"",
-	) + fmt.Sprintf(
+	config := n.Config("", "") + fmt.Sprintf(
 		"piepa: {pods: {absent: none}, bgp: {absent: none}, dns: {internal: [%q], external_absent: none}}\n",
-		n.Resolver.Addr,
-	)
+		n.Resolver.Addr)
 	shells := make([]*lab.Shell, len(commandSizes))
 	for i, size := range commandSizes {
 		shells[i] = lab.NewShell(b, config)
@@ -125,38 +121,19 @@ func writeInputs(b *testing.B, dir string, size int) {
 		_, _ = w.WriteString(head)
 		return w
 	}
-	log, export, packets := create(
-		"access.log",
-		"",
-	), create(
-		"export.csv",
-		"Time;Source IP;URL;Action\n",
-	), create(
-		"edge.pcap",
-		"",
-	)
+	log, export, packets := create("access.log", ""), create("export.csv", "Time;Source IP;URL;Action\n"), create(
+		"edge.pcap", "")
 	list, top, scan := create("urls.txt", ""), create("top.csv", ""), create("scan.xml", `<nmaprun start="1792411200">`)
 	har := create("session.har", `{"log":{"version":"1.2","entries":[`)
 	pcap, random, now := lab.NewPcap(packets), rand.New(rand.NewPCG(5, 6)), time.Now().UTC()
 	for i := range size {
-		host, path := fmt.Sprintf(
-			"h%d.site.test",
-			i%(size/20),
-		), fmt.Sprintf(
-			"/aisle/%d/shelf?page=%d",
-			i/(size/20),
-			random.IntN(90),
-		)
+		host, path := fmt.Sprintf("h%d.site.test", i%(size/20)), fmt.Sprintf("/aisle/%d/shelf?page=%d", i/(size/20),
+			random.IntN(90))
 		url := "https://" + host + path
 		for visit := range 10 {
 			client := fmt.Sprintf("10.2.%d.%d", visit, 1+random.IntN(250))
-			fmt.Fprintf(
-				log,
-				"%d.000 5 %s TCP_MISS/200 900 GET %s - HIER_DIRECT/203.0.113.10 text/html\n",
-				now.Unix(),
-				client,
-				url,
-			)
+			fmt.Fprintf(log, "%d.000 5 %s TCP_MISS/200 900 GET %s - HIER_DIRECT/203.0.113.10 text/html\n", now.Unix(), client,
+				url)
 			fmt.Fprintf(export, "%s;%s;%s;Allow\n", now.Format("02.01.2006 15:04"), client, url)
 			flow := lab.NewFlow(fmt.Sprint(client, ":", 1024+i%60000), "192.0.2.1:80")
 			flow.Seq = random.Uint32()

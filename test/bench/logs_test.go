@@ -87,10 +87,7 @@ var logForms = []struct {
 		)
 	}, map[string]string{
 		"awk": `mawk '{c=substr($0,index($0," SrcIP: ")+8,16); c=substr(c,1,index(c,",")-1); u=substr($0,index($0,` +
-			`" URL: ")+6); ` + countPairs(
-			"c",
-			"u",
-		),
+			`" URL: ")+6); ` + countPairs("c", "u"),
 	}},
 	{"Suricata", func(v visit, n int) string {
 		return fmt.Sprintf(
@@ -131,11 +128,8 @@ func writeLog(w io.Writer, line func(visit, int) string, lines int) {
 		url, client, second := popularity.Uint64(), random.IntN(5000), n%86400
 		_, _ = out.WriteString(line(visit{
 			fmt.Sprintf("www.site%d.test", url%5000), fmt.Sprintf("/section%d/page.html", url/5000),
-			fmt.Sprintf(
-				"10.1.%d.%d",
-				client/250,
-				client%250+1,
-			), fmt.Sprintf("%02d:%02d:%02d", second/3600, second/60%60, second%60),
+			fmt.Sprintf("10.1.%d.%d", client/250,
+				client%250+1), fmt.Sprintf("%02d:%02d:%02d", second/3600, second/60%60, second%60),
 		}, n) + "\n")
 	}
 	_ = out.Flush()
@@ -192,11 +186,7 @@ func BenchmarkLogMemory(b *testing.B) {
 			writeLog(w, func(v visit, n int) string {
 				return fmt.Sprintf(
 					"1792411200.000 5 %s TCP_MISS/200 900 GET http://%s/shelf-%d/item-%d - HIER_DIRECT/203.0.113.10 text/html",
-					v.client,
-					v.host,
-					n/3000,
-					n%3000,
-				)
+					v.client, v.host, n/3000, n%3000)
 			}, 10_000_000)
 		})
 		measure(b, sh, "pure discover fw.log >/dev/null").report(b, "pure")

@@ -85,15 +85,8 @@ func BenchmarkPiepa(b *testing.B) {
   bgp: {routers: [{kind: gobgp, address: %q}], witness: {kind: gobgp, address: %q}}
   dns: {external: [%q], internal: [%q]}
 `, cluster.Pure, router.API, witness.API, external, internal))
-	sh.Env = append(
-		sh.Env,
-		"KUBE="+cluster.Admin,
-		"GOBGP="+lab.GoTool("gobgp"),
-		"ROUTER="+router.API,
-		"WITNESS="+witness.API,
-		"PEER="+far.Addr,
-		"RESOLVERS="+strings.ReplaceAll(external+" "+internal, "127.0.0.1:", ""),
-	)
+	sh.Env = append(sh.Env, "KUBE="+cluster.Admin, "GOBGP="+lab.GoTool("gobgp"), "ROUTER="+router.API,
+		"WITNESS="+witness.API, "PEER="+far.Addr, "RESOLVERS="+strings.ReplaceAll(external+" "+internal, "127.0.0.1:", ""))
 	lab.WriteFile(sh.Dir, "script", piepaScript)
 	sh.Run(0, `seq -f h%g.bulk.test 10000 >hosts.txt && pure plan hosts.txt --mode lab --out run >/dev/null &&
 		awk '{print $1, "A"; print $1, "AAAA"; print $1, "HTTPS"}' hosts.txt | split -l 15000 - queries.`)

@@ -26,10 +26,7 @@ type watcher struct {
 }
 
 func startWatch(b *testing.B, n *lab.Internet, interval string) watcher {
-	cmd := lab.NewShell(
-		b,
-		n.Config("", n.DUT.URL),
-	).Command(
+	cmd := lab.NewShell(b, n.Config("", n.DUT.URL)).Command(
 		"exec pure probe-decrypt --watch --quiet --metrics 127.0.0.1:9464 --interval " + interval,
 	)
 	out, err := cmd.StdoutPipe()

@@ -124,12 +124,8 @@ func TestSpanListsExactlyTheSites(t *testing.T) {
 	}
 	// Several interfaces show each packet again.
 	one := l.start(t, "one", "exec pure discover -o urls --span "+l.node.Name, "capturing on")
-	all := l.start(
-		t,
-		"all",
-		"exec pure discover --span bench,"+l.node.Name+" --span any --save all.ndjson",
-		"capturing on "+l.node.Name,
-	)
+	all := l.start(t, "all", "exec pure discover --span bench,"+l.node.Name+" --span any --save all.ndjson",
+		"capturing on "+l.node.Name)
 	l.curl("'http://curl1.test/a/page?x=1'")
 	l.curl("--http1.1 https://curl1-tls.test/hidden")
 	l.curl("--http2 https://curl2.test/hidden")
@@ -180,12 +176,8 @@ func TestCtrlCOnTcpdump(t *testing.T) {
 // A signal is no way to end a pipe of anything else.
 func TestCtrlCOnText(t *testing.T) {
 	l := newLink(t)
-	j := l.start(
-		t,
-		"text",
-		"trap : INT; { yes a.test | head -n 100000; echo written >&2; exec sleep 600; } | pure discover",
-		"written",
-	)
+	j := l.start(t, "text",
+		"trap : INT; { yes a.test | head -n 100000; echo written >&2; exec sleep 600; } | pure discover", "written")
 	j.signal(syscall.SIGINT)
 	if j.wait() != 1 || l.Read("text.out") != "" {
 		t.Errorf("exited %d: %s", j.wait(), l.Read("text.err"))

@@ -79,11 +79,8 @@ func TestRealLogsToK6ThroughSquid(t *testing.T) {
 		requested[r.URL] = true
 	}
 	if !maps.Equal(requested, planned) {
-		t.Errorf(
-			"k6 requested\n%v\nand the plan holds\n%v",
-			slices.Sorted(maps.Keys(requested)),
-			slices.Sorted(maps.Keys(planned)),
-		)
+		t.Errorf("k6 requested\n%v\nand the plan holds\n%v", slices.Sorted(maps.Keys(requested)),
+			slices.Sorted(maps.Keys(planned)))
 	}
 	t.Logf("%d URLs planned and requested, %d skipped as unsafe", len(planned), len(unsafe))
 }

@@ -69,11 +69,8 @@ func (s *stranger) sees(script string, words ...string) {
 
 func (s *stranger) plansAirGapped() {
 	s.t.Helper()
-	s.sees(
-		"cd ~; "+lab.Blocks("../../docs/runbooks.md")["Air-gapped"]["sh"][0]+"pure audit verify",
-		"intact: plan",
-		"intact: 2 audit entries",
-	)
+	s.sees("cd ~; "+lab.Blocks("../../docs/runbooks.md")["Air-gapped"]["sh"][0]+"pure audit verify", "intact: plan",
+		"intact: 2 audit entries")
 }
 
 func mount(t *testing.T, args ...string) {
@@ -83,16 +80,8 @@ func mount(t *testing.T, args ...string) {
 
 func TestFromThePackage(t *testing.T) {
 	dist, root := lab.Dir(t), lab.Dir(t)
-	lab.Run(
-		t,
-		"env",
-		"GOFLAGS=",
-		"DIST="+dist,
-		"SOURCE_DATE_EPOCH=1792411200",
-		"../../scripts/dist",
-		"1.2.3",
-		"linux/"+runtime.GOARCH,
-	)
+	lab.Run(t, "env", "GOFLAGS=", "DIST="+dist, "SOURCE_DATE_EPOCH=1792411200", "../../scripts/dist", "1.2.3",
+		"linux/"+runtime.GOARCH)
 	deb := "pure_1.2.3_" + runtime.GOARCH + ".deb"
 	// dpkg installs it into an empty system, whose /usr then stands in for /usr/local.
 	lab.Run(t, "mkdir", "-p", root+"/var/lib/dpkg")
@@ -142,10 +131,8 @@ func TestFromAClone(t *testing.T) {
 	s := newStranger(t)
 	s.env = append(s.env, "GOMODCACHE="+modules, "GOCACHE="+cache, "GOPROXY=off", "GOTOOLCHAIN=local", "GOFLAGS=-trimpath")
 
-	s.sees(
-		"git clone -q file://"+origin+" pure; cd pure; test ! -e ../shared; go install ./cmd/pure; pure version",
-		"embedded list: tranco",
-	)
+	s.sees("git clone -q file://"+origin+" pure; cd pure; test ! -e ../shared; go install ./cmd/pure; pure version",
+		"embedded list: tranco")
 	s.plansAirGapped()
 	s.sees("cd pure; make demo", "the test is valid")
 	s.sees("cd pure; make test", "ok  \tpure.example/pure/cmd/pure")

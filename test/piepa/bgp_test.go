@@ -162,9 +162,7 @@ func TestGoBGPOverTLS(t *testing.T) {
 	t.Cleanup(g.Close)
 	cli := fmt.Sprintf(
 		"%s --target %s --tls --tls-ca-file ca.pem --tls-client-cert-file cert.pem --tls-client-key-file key.pem global rib ",
-		lab.GoTool("gobgp"),
-		g.API,
-	)
+		lab.GoTool("gobgp"), g.API)
 	b.await("the route", func() bool { return b.Try(cli+"add 198.51.100.0/24").Code == 0 })
 	b.routers = []string{fmt.Sprintf("{kind: gobgp, address: %q, ca: ca.pem}", g.API)}
 	b.write().says(1, apply, "router gobgp-1")

@@ -92,9 +92,7 @@ func TestTwoAtOnce(t *testing.T) {
 				b.start(
 					fmt.Sprintf(
 						"pure run checked.ndjson --state %s -- sh -c 'echo %d >>ran; sleep 1; until test -e go; do sleep .05; done'",
-						state,
-						i,
-					),
+						state, i),
 				),
 			)
 		}

@@ -66,14 +66,8 @@ ssl_bump splice half coin`)
 		// With 30 samples the coin shows one side only in one run of 500 million.
 		res := u.Run(5, u.pure+"probe-decrypt --samples 30 --expect active "+hosts)
 		verdicts(t, res.Stdout, want)
-		lab.Says(
-			t,
-			res.Stderr,
-			"partial bypass",
-			`half.test:443 should be active, and is mixed \(\d+ of 30`,
-			`ngfw_ca_subject_pattern: '\^CN=Cisco Private CA\$'`,
-			"and another key",
-		)
+		lab.Says(t, res.Stderr, "partial bypass", `half.test:443 should be active, and is mixed \(\d+ of 30`,
+			`ngfw_ca_subject_pattern: '\^CN=Cisco Private CA\$'`, "and another key")
 		verdicts(t, u.Run(0, fmt.Sprintf("printf '%%s\\n' %s | %sprobe-decrypt - --samples 30", hosts, u.pure)).Stdout, want)
 
 		// Squid forges a good certificate to say that it cannot connect.

@@ -46,21 +46,13 @@ func look(t *testing.T, sh *lab.Shell, search string) (s seen) {
 
 func TestAChangeOfPolicyIsNamedExactly(t *testing.T) {
 	n := lab.StartSealed(t)
-	squid := lab.StartSquid(
-		t,
-		n,
-		"acl a dstdomain -n freed.test\nhttp_access deny a !CONNECT\nacl b ssl::server_name opened.test\nssl_bump splice b",
-	)
+	squid := lab.StartSquid(t, n,
+		"acl a dstdomain -n freed.test\nhttp_access deny a !CONNECT\nacl b ssl::server_name opened.test\nssl_bump splice b")
 	sh := lab.NewShell(t, "pvp: {issue_ratio: 0.5}\n"+n.Config("", lab.SquidURL))
 	var in string
 	for i, name := range []string{"blocked", "bank", "freed", "opened", "same", "news", "shop"} {
-		in += fmt.Sprintf(
-			`{"url":"%s.test","clients":%d,"hits":%d,"category":%q}`+"\n",
-			name,
-			70-10*i,
-			900-100*i,
-			[]string{"news", "finance", "shopping"}[i%3],
-		)
+		in += fmt.Sprintf(`{"url":"%s.test","clients":%d,"hits":%d,"category":%q}`+"\n", name, 70-10*i, 900-100*i,
+			[]string{"news", "finance", "shopping"}[i%3])
 	}
 	lab.WriteFile(sh.Dir, "in", in)
 	sh.Run(0, "pure pvi in --save base && pure pvp base --save before")
@@ -105,12 +97,9 @@ func TestFiftyThousandURLsAndHostileText(t *testing.T) {
 	text, _ := json.Marshal(hostile)
 	var in strings.Builder
 	for i := range 50_000 {
-		fmt.Fprintf(
-			&in,
-			`{"url":"https://s%d.test/page","hits":%[1]d,"pvp":{"outcome":"ok","decrypt":"active","delta_ms":%d}}`+"\n",
-			i,
-			i%90,
-		)
+		fmt.Fprintf(&in,
+			`{"url":"https://s%d.test/page","hits":%[1]d,"pvp":{"outcome":"ok","decrypt":"active","delta_ms":%d}}`+"\n", i,
+			i%90)
 	}
 	in.WriteString(
 		strings.ReplaceAll(
@@ -136,17 +125,13 @@ func TestFiftyThousandURLsAndHostileText(t *testing.T) {
 	// The command that reproduces it gives the URL back, and does nothing else.
 	_, command, _ := strings.Cut(s.Text, "printf")
 	command, _, _ = strings.Cut(command, " | pure")
-	if url := sh.Run(0, "printf"+command).Stdout; !slices.ContainsFunc(
-		s.Found,
-		func(cell string) bool { return strings.HasPrefix(cell, strings.TrimSpace(url)) },
-	) ||
+	if url := sh.Run(0, "printf"+command).Stdout; !slices.ContainsFunc(s.Found,
+		func(cell string) bool { return strings.HasPrefix(cell, strings.TrimSpace(url)) }) ||
 		!strings.Contains(url, "';touch") {
 		t.Errorf("the command prints %q", url)
 	}
-	table := sh.Run(
-		0,
-		"tail -n 1 in >one; sed s/blocked/ok/ one >old; pure diff old one -o csv; pure diff old one -o table; true",
-	).Stdout
+	table := sh.Run(0,
+		"tail -n 1 in >one; sed s/blocked/ok/ one >old; pure diff old one -o csv; pure diff old one -o table; true").Stdout
 	if strings.ContainsAny(table, "\x1b\u202e") || strings.Contains(table, `,"=1+1`) ||
 		!strings.Contains(table, `,"'=1+1`) {
 		t.Errorf("%q", table)

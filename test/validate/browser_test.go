@@ -113,13 +113,8 @@ window.open('https://cdn.test/popup'); new WebSocket('wss://socket.test/')</scri
 		"inward.test": "skip address 127.0.10.99 is not a public address, after a redirect to private.test",
 	}
 	sh := lab.NewShell(t, n.Config("", ""))
-	sh.Env = append(
-		sh.Env,
-		"PURE_BROWSER="+program,
-		"PURE_ALLOW_NETS="+lab.SealedOrigin,
-		"PURE_TIMEOUT=60s",
-		"PURE_BROWSER_WAIT=60s",
-	)
+	sh.Env = append(sh.Env, "PURE_BROWSER="+program, "PURE_ALLOW_NETS="+lab.SealedOrigin, "PURE_TIMEOUT=60s",
+		"PURE_BROWSER_WAIT=60s")
 	lab.WriteFile(sh.Dir, "in", `ok.test
 script.test
 http://plain.test/
@@ -136,10 +131,8 @@ inward.test
 			t.Errorf("%s: %s, want %s\n%+v", host, verdict(got[host]), want, got[host].PVI)
 		}
 	}
-	if r := got["script.test"]; !slices.Equal(
-		r.Hosts(),
-		[]string{"script.test", "cdn.test", "frame.test", "inner.test"},
-	) ||
+	if r := got["script.test"]; !slices.Equal(r.Hosts(),
+		[]string{"script.test", "cdn.test", "frame.test", "inner.test"}) ||
 		r.PVI.Title != "The shop" {
 		t.Errorf("%v %+v", r.Hosts(), r.PVI)
 	}
@@ -227,13 +220,8 @@ func TestWithoutChromium(t *testing.T) {
 	if strings.Count(res.Stderr, "Chromium") != 1 {
 		t.Errorf("want it said once:\n%s", res.Stderr)
 	}
-	lab.Says(
-		t,
-		sh.Run(0, bare+"pvp base.ndjson").Stderr,
-		`no-browser 2`,
-		"2 URLs went untried",
-		`Nothing shows that a firewall`,
-	)
+	lab.Says(t, sh.Run(0, bare+"pvp base.ndjson").Stderr, `no-browser 2`, "2 URLs went untried",
+		`Nothing shows that a firewall`)
 	lab.Says(t, sh.Run(0, "pure pvi urls.txt --browser false").Stderr, "2 URLs went untried .* could be started")
 	lab.Says(t, sh.Run(2, "pure pvi urls.txt --browser ./missing").Stderr, "browser.path")
 	lab.Says(t, sh.Run(0, "pure pvi urls.txt --depth fetch").Stderr, `waf 2`)

@@ -76,46 +76,24 @@ http_access deny denied !CONNECT`)
 		}
 	})
 
-	wantFindings(
-		t,
+	wantFindings(t,
 		byHost(t, sh.Run(0, "pure pvp base.ndjson --issue-ratio 1 --resolver proxy --proxy "+lab.SquidURL).Stdout),
-		map[string]string{"gone.test": "unreachable active no-connection"},
-	)
+		map[string]string{"gone.test": "unreachable active no-connection"})
 	got := byHost(t, sh.Run(0, "pure pvp base.ndjson --issue-ratio 1 --proxy 127.0.0.1:3131").Stdout)
 	wantFindings(t, got, map[string]string{"blocked.test": "blocked offline policy"})
 	lab.Says(t, got["blocked.test"].PVP.Evidence, "CONNECT was answered with 403")
 
 	squid.SetPolicy("acl denied dstdomain -n blocked.test\nssl_bump splice all\nhttp_access deny denied !CONNECT")
 	bothWays(t, func(t *testing.T, _ bool, pure func(string) string) {
-		wantFindings(
-			t,
-			byHost(t, rebind(t, sh).Run(0, pure("pvp base.ndjson --issue-ratio 1")).Stdout),
-			map[string]string{"blocked.test": "ok bypass"},
-		)
+		wantFindings(t, byHost(t, rebind(t, sh).Run(0, pure("pvp base.ndjson --issue-ratio 1")).Stdout),
+			map[string]string{"blocked.test": "ok bypass"})
 	})
 }
 
 func selfSigned(t *testing.T, host string) *tls.Certificate {
 	dir := lab.Dir(t)
-	lab.Run(
-		t,
-		"openssl",
-		"req",
-		"-x509",
-		"-newkey",
-		"ec",
-		"-pkeyopt",
-		"ec_paramgen_curve:P-256",
-		"-nodes",
-		"-subj",
-		"/CN="+host,
-		"-addext",
-		"subjectAltName=DNS:"+host,
-		"-keyout",
-		dir+"/key",
-		"-out",
-		dir+"/cert",
-	)
+	lab.Run(t, "openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes", "-subj",
+		"/CN="+host, "-addext", "subjectAltName=DNS:"+host, "-keyout", dir+"/key", "-out", dir+"/cert")
 	cert, err := tls.LoadX509KeyPair(dir+"/cert", dir+"/key")
 	if err != nil {
 		t.Fatal(err)
@@ -127,10 +105,8 @@ func TestDiagnosis(t *testing.T) {
 	n := lab.StartSealed(t)
 	o := n.Origin
 	issuing := o.CA.Sub("Lab Issuing CA")
-	alone := issuing.Issue(
-		"chain.test",
-		func(c *x509.Certificate) { c.IssuingCertificateURL = []string{"http://aia.test/ca.der"} },
-	)
+	alone := issuing.Issue("chain.test",
+		func(c *x509.Certificate) { c.IssuingCertificateURL = []string{"http://aia.test/ca.der"} })
 	alone.Certificate = alone.Certificate[:1]
 	o.SetCertificate("chain.test", alone)
 	o.Handle("aia.test", func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(issuing.Cert.Raw) })
@@ -245,10 +221,8 @@ func TestDowngradesAndCache(t *testing.T) {
 			t.Errorf("%+v %+v", r.PVP, r.PVP.HTTP3)
 		}
 	})
-	if r := byHost(t, sh.Run(0, "pure pvp base.ndjson --proxy 127.0.0.1:3131").Stdout)["cdn.test"]; !has(
-		r,
-		"tls-version",
-	) {
+	if r := byHost(t, sh.Run(0, "pure pvp base.ndjson --proxy 127.0.0.1:3131").Stdout)["cdn.test"]; !has(r,
+		"tls-version") {
 		t.Errorf("%+v", r.PVP.Hops[0].TLS)
 	}
 	lab.Filter(t, "udp dport 443 drop")

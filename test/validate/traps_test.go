@@ -55,11 +55,8 @@ func TestIdleConnectionsAreClosed(t *testing.T) {
 	n := lab.StartSealed(t)
 	sh := lab.NewShell(t, n.Config("", ""))
 	before := strings.Count(lab.Run(t, "ss", "-Htn", "state", "time-wait", "dport", "443"), "\n")
-	lab.Says(
-		t,
-		sh.Run(0, "ulimit -n 200; seq -f h%g.test 600 | pure pvi --concurrency 16 --save base.ndjson").Stderr,
-		"kept 600",
-	)
+	lab.Says(t, sh.Run(0, "ulimit -n 200; seq -f h%g.test 600 | pure pvi --concurrency 16 --save base.ndjson").Stderr,
+		"kept 600")
 	if held := strings.Count(lab.Run(t, "ss", "-Htn", "state", "time-wait", "dport", "443"), "\n") - before; held > 200 {
 		t.Errorf("%d ports are still held", held)
 	}
@@ -156,13 +153,8 @@ func TestFailuresHaveAWordAndAPhase(t *testing.T) {
 	lab.StartSquid(t, n, "ssl_bump splice all")
 	bothWays(t, func(t *testing.T, _ bool, pure func(string) string) {
 		out := rebind(t, sh).Run(3, "NO_PROXY='*' "+pure("pvp base.ndjson --timeout 3s")).Stdout
-		check(
-			t,
-			out,
-			func(r *record.Record) *record.Visit { return &r.PVP.Visit },
-			"syndrop.test",
-			"closed.test",
-		) // Squid makes these connections
+		check(t, out, func(r *record.Record) *record.Visit { return &r.PVP.Visit }, "syndrop.test",
+			"closed.test") // Squid makes these connections
 		if got := byHost(t, out); got["syndrop.test"].PVP.Cause != "dropped" ||
 			got["ok.test"].PVP.Outcome != record.OutcomeOK {
 			t.Errorf("%+v", got["syndrop.test"].PVP)
@@ -192,17 +184,8 @@ func TestEachHopIsJudgedAlone(t *testing.T) {
 
 func TestADifferenceIsNotYetTheFirewalls(t *testing.T) {
 	n := lab.StartSealed(t)
-	sh := baseline(
-		t,
-		n,
-		"country.test",
-		"spliced.test",
-		"waf.test",
-		"known.test",
-		"unknown.test",
-		"flaky.test",
-		"moved.test",
-	)
+	sh := baseline(t, n, "country.test", "spliced.test", "waf.test", "known.test", "unknown.test", "flaky.test",
+		"moved.test")
 	page := func(status int, html string) http.HandlerFunc {
 		return func(w http.ResponseWriter, _ *http.Request) {
 			w.WriteHeader(status)
@@ -212,10 +195,8 @@ func TestADifferenceIsNotYetTheFirewalls(t *testing.T) {
 	n.Origin.Handle("country.test", page(http.StatusForbidden, "<title>Not in your country</title>"))
 	n.Origin.Handle("spliced.test", page(http.StatusUnavailableForLegalReasons, "<title>Not in your country</title>"))
 	n.Origin.Handle("waf.test", page(http.StatusForbidden, "<title>Attention Required! | Cloudflare</title>"))
-	n.Origin.Handle(
-		"known.test",
-		page(http.StatusOK, "<title>Welcome to known.test</title>This site has been blocked by the network administrator"),
-	)
+	n.Origin.Handle("known.test",
+		page(http.StatusOK, "<title>Welcome to known.test</title>This site has been blocked by the network administrator"))
 	n.Origin.Handle("unknown.test", page(http.StatusOK, "<title>Stop</title>"))
 	n.Origin.Handle("moved.test", page(http.StatusOK, "<title>Under new management</title>"))
 	lab.StartSquid(t, n, "acl spliced ssl::server_name spliced.test\nssl_bump splice spliced")

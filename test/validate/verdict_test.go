@@ -56,10 +56,8 @@ func TestAPortalIsNoAllClear(t *testing.T) {
 	n := lab.StartSealed(t)
 	sh := baseline(t, n, tenSites()...)
 	sh.Run(0, "pure pvi urls.txt --depth tls --save tls.ndjson; pure pvi urls.txt --depth head --save head.ndjson")
-	n.Origin.Handle(
-		"portal.test",
-		func(w http.ResponseWriter, _ *http.Request) { lab.Page(w, http.StatusOK, "Guest access") },
-	)
+	n.Origin.Handle("portal.test",
+		func(w http.ResponseWriter, _ *http.Request) { lab.Page(w, http.StatusOK, "Guest access") })
 	squid := lab.StartSquid(t, n, "")
 	inputs := []string{"urls.txt --no-baseline", "tls.ndjson"}
 	for _, in := range inputs {
@@ -167,11 +165,8 @@ func TestARuleMustBeTested(t *testing.T) {
 		t.Errorf("it was tried with no rule for it:\n%s", log)
 	}
 
-	withRules(
-		sh,
-		n,
-		"{host: casino.test, outcome: blocked}, {host: malware.test, outcome: blocked}, {host: s1.test, decrypt: active}",
-	)
+	withRules(sh, n,
+		"{host: casino.test, outcome: blocked}, {host: malware.test, outcome: blocked}, {host: s1.test, decrypt: active}")
 	res := judged(t, sh, pvp, result.Pass)
 	if !slices.ContainsFunc(res.Findings, func(f result.Finding) bool { return f.ID == result.RuleUntested }) ||
 		res.Coverage.Expected != 1 {
@@ -249,16 +244,11 @@ func TestWhatCannotBeReplayedIsStillTested(t *testing.T) {
 	n.Origin.Handle("bots.test", func(w http.ResponseWriter, _ *http.Request) {
 		lab.Page(w, http.StatusForbidden, "Attention Required! | Cloudflare")
 	})
-	n.Origin.SetTLS(
-		"mtls.test",
-		&tls.Config{Certificates: []tls.Certificate{*n.Origin.CA.Leaf("mtls.test")}, ClientAuth: tls.RequireAnyClientCert},
-	)
+	n.Origin.SetTLS("mtls.test",
+		&tls.Config{Certificates: []tls.Certificate{*n.Origin.CA.Leaf("mtls.test")}, ClientAuth: tls.RequireAnyClientCert})
 	sh := lab.NewShell(t, n.Config("", ""))
-	lab.WriteFile(
-		sh.Dir,
-		"urls.txt",
-		"good.test\nsso.test\nbots.test\nmtls.test\napi.test/status/401\nold.test/status/404\n",
-	)
+	lab.WriteFile(sh.Dir, "urls.txt",
+		"good.test\nsso.test\nbots.test\nmtls.test\napi.test/status/401\nold.test/status/404\n")
 	base := byHost(t, sh.Run(0, "pure pvi urls.txt --depth fetch | tee base.ndjson").Stdout)
 	const spliced = "acl mtls ssl::server_name mtls.test\nssl_bump splice mtls\n"
 	squid := lab.StartSquid(t, n, spliced)

@@ -90,10 +90,8 @@ func (c *Cluster) connect() error {
 				return err
 			}
 		}
-		pods.Kubeconfig, pods.Context = strings.Join(files, string(filepath.ListSeparator)), cmp.Or(
-			pods.Context,
-			raw.CurrentContext,
-		)
+		pods.Kubeconfig, pods.Context = strings.Join(files, string(filepath.ListSeparator)), cmp.Or(pods.Context,
+			raw.CurrentContext)
 	}
 	config.QPS, config.Timeout, config.UserAgent, config.WarningHandler = -1, c.Options.Timeout, "pure", rest.NoWarnings{}
 	c.client, err = dynamic.NewForConfig(config)

@@ -78,8 +78,7 @@ func TestBadReplies(t *testing.T) {
 		defer server.Close()
 		r, err := New(
 			piepa.RouterOptions{URL: server.URL, KeyEnv: "KEY", Pin: fmt.Sprintf("%x", sha256.Sum256(server.Certificate().Raw))},
-			time.Minute,
-		)
+			time.Minute)
 		if err == nil {
 			_, err = r.Read(t.Context(), piepa.Query{Prefixes: []netip.Prefix{netip.MustParsePrefix("198.51.100.0/24")}})
 		}

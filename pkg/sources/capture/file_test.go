@@ -20,10 +20,8 @@ func pcapngOf(frames ...[]byte) []byte {
 	var file bytes.Buffer
 	w, _ := pcapgo.NewNgWriter(&file, layers.LinkTypeEthernet)
 	for _, frame := range frames {
-		_ = w.WritePacket(
-			gopacket.CaptureInfo{Timestamp: lab.CaptureTime(), CaptureLength: len(frame), Length: len(frame)},
-			frame,
-		)
+		_ = w.WritePacket(gopacket.CaptureInfo{Timestamp: lab.CaptureTime(), CaptureLength: len(frame), Length: len(frame)},
+			frame)
 	}
 	_ = w.Flush()
 	return file.Bytes()
@@ -78,10 +76,8 @@ func TestCutFile(t *testing.T) {
 			readSmall(whole[:n]).want(t, "url http://a.test/1").counts(t, map[string]int64{"captures cut short": 1})
 		}
 		broken := errors.New("disk")
-		if err := readFrom(io.MultiReader(bytes.NewReader(whole[:before+20]), iotest.ErrReader(broken))).err; !errors.Is(
-			err,
-			broken,
-		) {
+		if err := readFrom(io.MultiReader(bytes.NewReader(whole[:before+20]), iotest.ErrReader(broken))).err; !errors.Is(err,
+			broken) {
 			t.Errorf("a read error gives %v", err)
 		}
 	}

@@ -37,20 +37,13 @@ func survive(t *testing.T, size int, run func() result) {
 }
 
 func FuzzFile(f *testing.F) {
-	frames := slices.Concat(
-		twoRequests(),
-		fragments(client(53).UDP(lab.Question(1, "a.test", 1)), 16),
-		connection(client(443), lab.ClientHello("a.test")[:200]),
-	)
+	frames := slices.Concat(twoRequests(), fragments(client(53).UDP(lab.Question(1, "a.test", 1)), 16),
+		connection(client(443), lab.ClientHello("a.test")[:200]))
 	f.Add(pcapOf(linkEthernet, frames...))
 	f.Add(pcapngOf(frames...))
 	f.Add(
-		join(
-			section,
-			block(1, "\x00\x01", 6, "\x00\x09\x00\x01\x82", 3),
-			block(3, u32(len(frames[1])), frames[1]),
-			block(5, 20),
-		),
+		join(section, block(1, "\x00\x01", 6, "\x00\x09\x00\x01\x82", 3), block(3, u32(len(frames[1])), frames[1]),
+			block(5, 20)),
 	)
 	f.Fuzz(func(t *testing.T, file []byte) { survive(t, len(file), func() result { return readSmall(file) }) })
 }
@@ -125,14 +118,8 @@ func FuzzQUIC(f *testing.F) {
 	f.Add(join("\xc3Q046\x5012345678", googleHelloOf("a.test")), cryptoFrame(0, googleHelloOf("a.test")))
 	f.Fuzz(func(t *testing.T, one, two []byte) {
 		one, two = one[:min(len(one), 60_000)], two[:min(len(two), 60_000)]
-		frames := datagrams(
-			client(443),
-			one,
-			two,
-			seal(1, "id", "id", one),
-			seal(1, "id", "next", two),
-			seal(1, "retry", "retry", two),
-		)
+		frames := datagrams(client(443), one, two, seal(1, "id", "id", one), seal(1, "id", "next", two),
+			seal(1, "retry", "retry", two))
 		survive(t, len(one)+len(two), func() result { return read(frames...) })
 	})
 }

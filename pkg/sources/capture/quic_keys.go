@@ -75,12 +75,8 @@ func (v *quicVersion) keys(connectionID []byte) *initialKeys {
 
 func expandLabel(secret []byte, label string, size int) []byte {
 	const prefix = "tls13 "
-	key, _ := hkdf.Expand(
-		sha256.New,
-		secret,
-		string([]byte{0, byte(size), byte(len(prefix) + len(label))})+prefix+label+"\x00",
-		size,
-	)
+	key, _ := hkdf.Expand(sha256.New, secret,
+		string([]byte{0, byte(size), byte(len(prefix) + len(label))})+prefix+label+"\x00", size)
 	return key
 }
 

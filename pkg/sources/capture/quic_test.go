@@ -19,15 +19,8 @@ func seal(version uint32, keyID, id string, frames []byte) []byte {
 	v := versionOf(version)
 	k := v.keys([]byte(keyID))
 	frames = join(frames, max(0, minInitial-len(frames)))
-	header := join(
-		[]byte{0xc0 | v.initialType<<4},
-		u32(int(version)),
-		[]byte{byte(len(id))},
-		id,
-		2,
-		quicvarint.Append(nil, uint64(len(frames)+17)),
-		1,
-	)
+	header := join([]byte{0xc0 | v.initialType<<4}, u32(int(version)), []byte{byte(len(id))}, id, 2,
+		quicvarint.Append(nil, uint64(len(frames)+17)), 1)
 	b := k.payload.Seal(bytes.Clone(header), k.iv, frames, header)
 	var mask [16]byte
 	k.header.Encrypt(mask[:], b[len(header)+3:])
@@ -49,14 +42,8 @@ func datagrams(f *lab.Flow, payloads ...[]byte) (frames [][]byte) {
 
 func googleHelloOf(name string) []byte {
 	le := binary.LittleEndian
-	return join(
-		"CHLO\x02\x00\x00\x00PAD\x00",
-		le.AppendUint32(nil, 100),
-		"SNI\x00",
-		le.AppendUint32(nil, uint32(100+len(name))),
-		100,
-		name,
-	)
+	return join("CHLO\x02\x00\x00\x00PAD\x00", le.AppendUint32(nil, 100), "SNI\x00",
+		le.AppendUint32(nil, uint32(100+len(name))), 100, name)
 }
 
 func TestInitialKeys(t *testing.T) {
@@ -100,11 +87,8 @@ func TestShuffledFrames(t *testing.T) {
 func TestQUICOddities(t *testing.T) {
 	f, hello := client(443), func(name string) []byte { return cryptoFrame(0, lab.ClientHello(name, "h3")[5:]) }
 	read(
-		datagrams(
-			f,
-			seal(1, "one", "one", hello("a.test")),
-			seal(1, "two", "two", hello("b.test")),
-		)...).want(t, "sni https://a.test/", "sni https://b.test/")
+		datagrams(f, seal(1, "one", "one", hello("a.test")),
+			seal(1, "two", "two", hello("b.test")))...).want(t, "sni https://a.test/", "sni https://b.test/")
 	read(f.UDP(seal(1, "one", "one", cryptoFrame(1<<40, []byte("x"))))).want(t).count(t, tooLong, 1)
 	read(f.UDP(seal(1, "one", "one", cryptoFrame(0, lab.ClientHello("a.test", "doq")[5:])))).want(t).count(t, notWeb, 1)
 	for _, packet := range [][]byte{

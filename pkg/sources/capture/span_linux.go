@@ -16,11 +16,7 @@ import (
 // Span reads the interfaces, in promiscuous mode, until ctx ends, which is no error. It calls ready
 // with each name once all are open. It never sends.
 func (r *Reader) Span(
-	ctx context.Context,
-	interfaces []string,
-	run *record.Run,
-	emit sources.Emit,
-	ready func(string),
+	ctx context.Context, interfaces []string, run *record.Run, emit sources.Emit, ready func(string),
 ) error {
 	s := span{d: r.newDecoder(record.SourceSpan, defaultLimits, run, emit), began: time.Now()}
 	for _, name := range interfaces {

@@ -50,11 +50,8 @@ func (s *stream) size() int {
 
 // hold keeps a copy of a segment that has come early, unless it has one.
 func (s *stream) hold(seg segment) {
-	i, found := slices.BinarySearchFunc(
-		s.pending,
-		seg.seq,
-		func(p segment, seq uint32) int { return int(int32(p.seq - seq)) },
-	)
+	i, found := slices.BinarySearchFunc(s.pending, seg.seq,
+		func(p segment, seq uint32) int { return int(int32(p.seq - seq)) })
 	if found && len(s.pending[i].data) >= len(seg.data) {
 		return
 	}

@@ -25,11 +25,8 @@ func withBodies() []byte {
 	return join(
 		get("a.test", "/1"),
 		fmt.Sprintf("POST /2 HTTP/1.1\r\nhost: a.test\r\ncontent-length: %d\r\n\r\n%s", len(decoy), decoy),
-		fmt.Sprintf(
-			"PUT /3 HTTP/1.1\nHost:a.test\nTransfer-Encoding: gzip, Chunked\n\n%x;a=b\r\n%s\r\n0\r\nGET: x\r\n\r\n",
-			len(decoy),
-			decoy,
-		),
+		fmt.Sprintf("PUT /3 HTTP/1.1\nHost:a.test\nTransfer-Encoding: gzip, Chunked\n\n%x;a=b\r\n%s\r\n0\r\nGET: x\r\n\r\n",
+			len(decoy), decoy),
 		get("a.test", "/4"),
 	)
 }
@@ -74,11 +71,8 @@ func TestReassembly(t *testing.T) {
 			[]string{"sni https://a.test/"},
 		},
 		{
-			join(
-				"CONNECT a.test:8443 HTTP/1.1\r\n\r\n",
-				"CONNECT a.test:8443 HTTP/1.1\r\nProxy-Authorization: x\r\n\r\n",
-				hello,
-			),
+			join("CONNECT a.test:8443 HTTP/1.1\r\n\r\n", "CONNECT a.test:8443 HTTP/1.1\r\nProxy-Authorization: x\r\n\r\n",
+				hello),
 			[]string{"sni https://a.test:8443/"},
 		},
 		{withBodies(), four},
@@ -148,13 +142,8 @@ func TestGapsAndReuse(t *testing.T) {
 	frames := connection(client(80), get("a.test", "/1"), get("a.test", "/lost"), get("a.test", "/3"))
 	read(slices.Delete(frames, 2, 3)...).want(t, "url http://a.test/1", "url http://a.test/3").count(t, gaps, 1)
 
-	frames = connection(
-		client(80),
-		"POST /1 HTTP/1.1\r\nHost: a.test\r\nContent-Length: 9000\r\n\r\n",
-		9000-len(decoy),
-		decoy,
-		get("a.test", "/2"),
-	)
+	frames = connection(client(80), "POST /1 HTTP/1.1\r\nHost: a.test\r\nContent-Length: 9000\r\n\r\n", 9000-len(decoy),
+		decoy, get("a.test", "/2"))
 	read(slices.Delete(frames, 3, 5)...).want(t, "url http://a.test/1", "url http://a.test/2").count(t, gaps, 0)
 
 	frames = connection(client(80), h2Requests("/1"), "lost", h2Requests("/2")[len(h2Preface):])
@@ -171,11 +160,8 @@ func TestGapsAndReuse(t *testing.T) {
 	f = lab.NewFlow("10.0.0.1:1025", "192.0.2.1:31080")
 	back := f.Back()
 	read(
-		slices.Concat(
-			connection(f, get("a.test", "/")),
-			back.Send([]byte("HTTP/1.1 200 OK\r\n\r\n")),
-			back.Send([]byte(decoy)),
-		)...).want(t, "url http://a.test:31080/")
+		slices.Concat(connection(f, get("a.test", "/")), back.Send([]byte("HTTP/1.1 200 OK\r\n\r\n")),
+			back.Send([]byte(decoy)))...).want(t, "url http://a.test:31080/")
 }
 
 func TestWhatIsAVisit(t *testing.T) {
