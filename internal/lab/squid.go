@@ -65,10 +65,7 @@ shutdown_lifetime 0 seconds
 	Run(t, "chown", "-R", "proxy", dir)
 	s.Daemon = StartDaemon(t, "squid", "-N", "-d1", "-n", filepath.Base(dir), "-f", conf)
 	s.waitUntilReady(1)
-	Run(t, "nft", `add table ip lab; add chain ip lab out { type nat hook output priority -100; };
-		add rule ip lab out meta skgid 64242 tcp dport 443 redirect to :3130;
-		add rule ip lab out meta skgid 64242 tcp dport 80 redirect to :3129`)
-	t.Cleanup(func() { Run(t, "nft", "delete table ip lab") })
+	divert(t, "3130", "3129")
 	return s
 }
 
