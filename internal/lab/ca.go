@@ -1,9 +1,12 @@
 package lab
 
 import (
+	"crypto"
 	"crypto/ecdsa"
 	"crypto/elliptic"
 	"crypto/rand"
+	"crypto/rsa"
+	"crypto/sha1" //nolint:gosec // for a key id
 	"crypto/tls"
 	"crypto/x509"
 	"crypto/x509/pkix"
@@ -17,22 +20,29 @@ import (
 type CA struct {
 	Cert *x509.Certificate
 
-	key     *ecdsa.PrivateKey
+	key     crypto.Signer
 	leafKey *ecdsa.PrivateKey // one for all leaves, which keeps 5,000 names cheap
 	leaves  sync.Map          // host name to *tls.Certificate
 }
 
 // NewCA makes a self-signed CA with the given common name.
-func NewCA(name string) *CA { return newCA(name, nil) }
+func NewCA(name string) *CA { return newCA(name, nil, newKey()) }
+
+// rsaKey is for the real inspectors, of which Privoxy signs with no other kind.
+var rsaKey = sync.OnceValue(func() *rsa.PrivateKey { return must(rsa.GenerateKey(rand.Reader, 2048)) })
 
 // Sub makes an intermediate CA.
-func (ca *CA) Sub(name string) *CA { return newCA(name, ca) }
+func (ca *CA) Sub(name string) *CA { return newCA(name, ca, newKey()) }
 
-func newCA(name string, parent *CA) *CA {
-	ca := &CA{key: newKey(), leafKey: newKey()}
+func newCA(name string, parent *CA, key crypto.Signer) *CA {
+	ca := &CA{key: key, leafKey: newKey()}
 	tmpl := template(name)
 	tmpl.IsCA, tmpl.BasicConstraintsValid = true, true
 	tmpl.KeyUsage = x509.KeyUsageCertSign | x509.KeyUsageCRLSign | x509.KeyUsageDigitalSignature
+	if key, ok := key.(*rsa.PrivateKey); ok { // mitmproxy assumes the usual key id, which is not Go's default
+		id := sha1.Sum(x509.MarshalPKCS1PublicKey(&key.PublicKey)) //nolint:gosec // a name, not a signature
+		tmpl.SubjectKeyId = id[:]
+	}
 	if parent == nil {
 		parent = &CA{Cert: tmpl, key: ca.key}
 	}
@@ -84,7 +94,7 @@ func (ca *CA) Pool() *x509.CertPool {
 	return pool
 }
 
-func (ca *CA) sign(tmpl *x509.Certificate, key *ecdsa.PrivateKey) *x509.Certificate {
+func (ca *CA) sign(tmpl *x509.Certificate, key crypto.Signer) *x509.Certificate {
 	der := must(x509.CreateCertificate(rand.Reader, tmpl, ca.Cert, key.Public(), ca.key))
 	return must(x509.ParseCertificate(der))
 }

@@ -1,16 +1,11 @@
 package lab
 
 import (
-	"crypto/rand"
-	"crypto/rsa"
-	"crypto/x509"
-	"encoding/pem"
 	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 )
@@ -176,6 +171,8 @@ func startSSLsplit(t testing.TB, n *Internet, s Setup) *Daemon {
 	if len(s.Block)+len(s.Bypass) > 0 {
 		t.Fatal("SSLsplit can neither block nor bypass a host")
 	}
+	// Its getaddrinfo fails on a machine whose only address is 127.0.0.1.
+	Run(t, "ip", "address", "replace", "127.0.10.80/32", "dev", "lo")
 	key := WriteFile(Dir(t), "ca.key", string(n.DUT.CA.KeyPEM()))
 	args := append([]string{"SSL_CERT_FILE=" + n.OriginCA, Tool(t, "sslsplit"), "-c", n.DUTCA, "-k", key}, s.Extra...)
 	secure := "https"
@@ -192,12 +189,6 @@ func startSSLsplit(t testing.TB, n *Internet, s Setup) *Daemon {
 	return d
 }
 
-// leafKey is the RSA key of e2guardian's leaves.
-var leafKey = sync.OnceValue(func() string {
-	der := x509.MarshalPKCS1PrivateKey(must(rsa.GenerateKey(rand.Reader, 2048)))
-	return string(pem.EncodeToMemory(&pem.Block{Type: "RSA PRIVATE KEY", Bytes: der}))
-})
-
 func startE2guardian(t testing.TB, n *Internet, s Setup) *Daemon {
 	dir := Dir(t)
 	Run(t, "cp", "-r", "/etc/e2guardian/.", dir)
@@ -205,7 +196,7 @@ func startE2guardian(t testing.TB, n *Internet, s Setup) *Daemon {
 	check(os.Mkdir(dir+"/roots", 0o755))
 	WriteFile(dir, "private/ca.pem", string(n.DUT.CA.PEM()))
 	WriteFile(dir, "private/ca.key", string(n.DUT.CA.KeyPEM()))
-	WriteFile(dir, "private/cert.key", leafKey())
+	WriteFile(dir, "private/cert.key", string(n.DUT.CA.KeyPEM()))
 	WriteFile(dir, "roots/origin.pem", string(must(os.ReadFile(n.OriginCA))))
 	Run(t, "openssl", "rehash", dir+"/roots")
 	WriteFile(dir, "lists/bannedsitelist", strings.Join(s.Block, "\n")+"\n")
@@ -260,6 +251,7 @@ func startPrivoxy(t testing.TB, n *Internet, s Setup) *Daemon {
 	shipped := regexp.MustCompile(`(?m)^(listen-address|logdir|logfile) .*$`).
 		ReplaceAllString(string(must(os.ReadFile("/etc/privoxy/config"))), "")
 	conf := WriteFile(dir, "config", shipped+fmt.Sprintf(`listen-address %[1]s
+debug 8192
 actionsfile %[2]s
 ca-directory %[3]s
 ca-cert-file ca.pem

@@ -5,6 +5,7 @@
 package lab
 
 import (
+	"crypto"
 	"fmt"
 	"net/netip"
 	"os"
@@ -26,12 +27,14 @@ type Internet struct {
 // Start starts an internet on free loopback ports and writes its CA files into dir.
 // Without root its origin cannot have ports 80 and 443: either put the port in the URL
 // (Origin.URL), or go through a proxy, which maps those ports to the origin's.
-func Start(dir string) *Internet { return start(dir, "127.0.0.1:0", "127.0.0.1:0", "127.0.0.1:0") }
+func Start(dir string) *Internet {
+	return start(dir, "127.0.0.1:0", "127.0.0.1:0", "127.0.0.1:0", newKey())
+}
 
-func start(dir, dnsAddr, tlsAddr, plainAddr string) *Internet {
+func start(dir, dnsAddr, tlsAddr, plainAddr string, dutKey crypto.Signer) *Internet {
 	n := &Internet{Dir: dir, Origin: StartOrigin(tlsAddr, plainAddr)}
 	n.Resolver = StartResolver(dnsAddr, netip.MustParseAddrPort(n.Origin.Addr).Addr())
-	n.DUT = StartProxy(n.Origin, NewCA("Lab Inspection CA"))
+	n.DUT = StartProxy(n.Origin, newCA("Lab Inspection CA", nil, dutKey))
 	n.Egress = StartProxy(n.Origin, n.DUT.CA)
 	n.Egress.Set("*", Rule{Action: Bypass})
 	n.OriginCA = WriteFile(dir, "origin-ca.pem", string(n.Origin.CA.PEM()))

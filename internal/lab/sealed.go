@@ -67,7 +67,7 @@ func RequireSealed(t testing.TB) {
 func StartSealed(t testing.TB) *Internet {
 	t.Helper()
 	RequireSealed(t)
-	n := start(Dir(t), SealedResolver+":53", SealedOrigin+":443", SealedOrigin+":80")
+	n := start(Dir(t), SealedResolver+":53", SealedOrigin+":443", SealedOrigin+":80", rsaKey())
 	t.Cleanup(n.Close)
 	return n
 }
