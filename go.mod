@@ -2,6 +2,9 @@ module pure.example/pure
 
 go 1.26.0
 
+// Some firewalls forge certificates with a negative serial number, which must parse to be reported.
+godebug x509negativeserial=1
+
 require (
 	code.dny.dev/ssrf v0.3.0
 	github.com/chromedp/cdproto v0.162.7

@@ -111,11 +111,13 @@
 #  timeout: 10s                # for each phase of a request
 #  depth: browser              # tls, head, fetch or browser
 #  max_age: 0s                 # reuse a baseline that is no older
+#  pages: 100                  # hosts that get a page loaded whole
 #pvp:
 #  concurrency: 16
 #  timeout: 10s
 #  issue_ratio: 0.2            # refuse if a larger share of the URLs have issues
 #  no_baseline: false          # accept records that pvi has not seen
+#  pages: 100
 #browser:
 #  path: ""                    # Chromium; empty is the first on PATH
 #  tabs: 4
