@@ -20,6 +20,8 @@ a live mirror port, vendors' APIs, nmap scans, top lists, typed lists and earlie
 A FILE may be a folder or an archive, and its format is detected from its content.
 A URL from users' traffic is written only if enough distinct clients asked for it within one day.`,
 		Example: `  pure discover fw.log.gz | pure pvi --save candidates.ndjson
+  pure discover --explain export.csv
+  pure discover --format list --url-column Website sites.csv
   pure discover logs/ extra-urls.txt --top 500 -o urls
   pure discover --curated tranco --refresh --country br --category finance --top 50
   pure discover --listen udp://:5514 --for 1h
@@ -34,11 +36,13 @@ A URL from users' traffic is written only if enough distinct clients asked for i
 	flags := cmd.Flags()
 	flags.StringVar(&o.Format, "format", "",
 		"read every file as `"+strings.Join(discover.FormatNames(), "|")+"` (default: detected)")
-	setting(flags, "url-column", "logs.url_column", "in a CSV export, the `NAME` of the column of URLs or hosts")
-	setting(flags, "client-column", "logs.client_column",
-		"in a CSV export, the `NAME` of the column of users or client addresses")
-	setting(flags, "time-column", "logs.time_column", "in a CSV export, the `NAME` of the column of times")
-	setting(flags, "date-order", "logs.date_order", "in a CSV export, read 01/02/2026 as `dmy|mdy`")
+	flags.BoolVar(&o.Explain, "explain", false, "show what each file is read as and its first readings, and store nothing")
+	setting(flags, "url-column", "logs.url_column", "the `NAME` of the column or key of URLs or hosts")
+	setting(flags, "client-column", "logs.client_column", "the `NAME` of the column or key of users or client addresses")
+	setting(flags, "time-column", "logs.time_column", "the `NAME` of the column or key of times")
+	setting(flags, "verdict-column", "logs.verdict_column", "the `NAME` of the column or key that says allowed or blocked")
+	setting(flags, "category-column", "logs.category_column", "the `NAME` of the column or key of categories")
+	setting(flags, "date-order", "logs.date_order", "read 01/02/2026 as `dmy|mdy`")
 
 	flags.StringSliceVar(&o.Curated, "curated", nil,
 		"add the newest local copy of the list `"+strings.Join(discover.CuratedNames(), "|")+"`")

@@ -51,9 +51,13 @@
 #  top: 0                      # 0 keeps all
 
 #logs:
-#  url_column: ""              # for a CSV export with a strange header
+#  url_column: ""              # for a table or records with strange names
 #  client_column: ""
 #  time_column: ""
+#  verdict_column: ""
+#  category_column: ""
+#  actions: []                 # verdicts that pure does not know, such as Coached=blocked
+#  formats: []                 # log formats of your own; see logs.md
 #  date_order: ""              # dmy or mdy; empty lets the dates tell
 #  tls_cert_file: ""           # for a tls:// listener
 #  tls_key_file: ""

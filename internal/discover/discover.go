@@ -31,8 +31,9 @@ import (
 
 // Options says what discover reads.
 type Options struct {
-	Files  []string // with no other source, none means standard input
-	Format string   // of every file; empty detects each file's format
+	Files   []string // with no other source, none means standard input
+	Format  string   // of every file; empty detects each file's format
+	Explain bool     // show what the files are read as, and store nothing
 
 	Curated          []string
 	Refresh          bool
@@ -57,6 +58,11 @@ type discovery struct {
 	detect   func(head []byte, binary bool) format
 	gotInput bool // some file was not empty
 
+	found       atomic.Int64 // sightings and records
+	files       []understood
+	description string // of the file that is being read
+	readings    *readings
+
 	captures     capture.Reader
 	written      time.Time   // the modification time of the file that is being read
 	piped        bool        // that file is a pipe
@@ -72,6 +78,9 @@ func Run(ctx context.Context, e *env.Env, o Options) (err error) {
 	d.ranking, err = newRanking(e, o.Filter)
 	if err != nil {
 		return err
+	}
+	if o.Explain {
+		return d.explain(ctx)
 	}
 	stage := func(ctx context.Context, _ record.Stream, run *record.Run) record.Stream {
 		d.run = run
@@ -144,8 +153,8 @@ func (d *discovery) check() (err error) {
 		}
 		d.Files = []string{"-"}
 	}
-	d.detect, err = formatDetector(d.Format)
-	return err
+	d.detect, err = formatDetector(d.Format, d.env.Config.Logs)
+	return cmp.Or(err, d.env.Config.Logs.CheckReading())
 }
 
 // checkValues returns a flag's values in lower case, sorted and each once, if all are known.
@@ -180,11 +189,11 @@ func (d *discovery) read(ctx context.Context) error {
 		}
 		return nil
 	})
-	if err == nil && !d.gotInput {
-		err = fault.Errorf("the input is empty").
-			WithHint("If this is a pipeline, the command before this one failed or gave nothing: see its message")
+	if err != nil || ctx.Err() != nil && !d.pipedCapture.Load() {
+		return err
 	}
-	return err
+	d.sayUnderstood()
+	return d.noURLError()
 }
 
 func (d *discovery) readFile(ctx context.Context, f *input.File) error {
@@ -208,6 +217,8 @@ func (d *discovery) readFile(ctx context.Context, f *input.File) error {
 		seen.hash = nil
 	}
 	verbose.Log("file format", "file", f.Name, "format", format.name, "detected", d.Format == "")
+	before := d.found.Load()
+	d.description = format.description
 	err = format.read(ctx, d, content)
 	if errors.Is(err, logs.ErrUnrecognised) && d.Format == "" {
 		return fault.Errorf("%w; or a pcap or pcapng capture, pure's records, an nmap scan, a top list, "+
@@ -216,6 +227,7 @@ func (d *discovery) readFile(ctx context.Context, f *input.File) error {
 	} else if err != nil {
 		return err
 	}
+	d.files = append(d.files, understood{f.Name, d.description, d.found.Load() == before})
 	d.run.AddInput(seen.input(f))
 	return nil
 }
@@ -234,7 +246,7 @@ func (d *discovery) open(f *input.File, seen *fingerprint) (format, io.Reader, e
 	if head, err = text.Head(); err != nil || len(head) < input.HeadSize && len(bytes.TrimSpace(head)) == 0 {
 		return format{}, nil, err
 	}
-	return d.detect(head, false), text, nil
+	return d.detect(head, false), text, unreadableError(f.Name, head)
 }
 
 // fingerprint measures and hashes an input for the audit trail as it is read.

@@ -1,6 +1,7 @@
 package discover
 
 import (
+	"bufio"
 	"bytes"
 	"context"
 	"io"
@@ -13,6 +14,7 @@ import (
 
 	"pure.example/pure/internal/pipe"
 	"pure.example/pure/pkg/fault"
+	"pure.example/pure/pkg/input"
 	"pure.example/pure/pkg/record"
 	"pure.example/pure/pkg/sanitize"
 	"pure.example/pure/pkg/sources/api"
@@ -26,10 +28,11 @@ type readFunc func(context.Context, *discovery, io.Reader) error
 
 // format is a kind of file that discover reads.
 type format struct {
-	name  string
-	sniff func(head []byte) bool // nil if only --format selects it
-	read  readFunc
-	bulk  bool // too large to hash for the audit trail
+	name        string
+	description string                 // what a file of it is read as
+	sniff       func(head []byte) bool // nil if only --format selects it
+	read        readFunc
+	bulk        bool // too large to hash for the audit trail
 	// binary formats are detected by their first binaryHead bytes, and read with no text decoding.
 	binary bool
 }
@@ -39,26 +42,27 @@ const binaryHead = capture.SniffSize
 
 // formats is tried in order, so the loosest signature comes last.
 var formats = []format{
-	{name: "pcap", sniff: capture.Sniff, read: readCapture, bulk: true, binary: true},
-	{name: "har", sniff: sanitize.Sniff, read: readHAR},
-	{name: "records", sniff: sniffRecords, read: readRecords},
-	{name: "nmap", sniff: nmap.Sniff, read: readNmap},
-	{name: "top-list", sniff: lists.SniffTop, read: readTopFile("")},
-	{name: "tranco", read: readTopFile("tranco")},
-	{name: "umbrella", read: readTopFile("umbrella")},
-	{name: "majestic", read: readTopFile("majestic")},
-	{name: "m365", read: readTopFile("m365")},
+	{name: "pcap", description: "a packet capture", sniff: capture.Sniff, read: readCapture, bulk: true, binary: true},
+	{name: "har", description: "a HAR file", sniff: sanitize.Sniff, read: readHAR},
+	{name: "records", description: "pure's records", sniff: sniffRecords, read: readRecords},
+	{name: "nmap", description: "an nmap scan", sniff: nmap.Sniff, read: readNmap},
+	{name: "top-list", description: "a top list", sniff: lists.SniffTop, read: readTopFile("")},
+	{name: "tranco", description: "Tranco's top list", read: readTopFile("tranco")},
+	{name: "umbrella", description: "Umbrella's top list", read: readTopFile("umbrella")},
+	{name: "majestic", description: "Majestic's top list", read: readTopFile("majestic")},
+	{name: "m365", description: "Microsoft 365's endpoints", read: readTopFile("m365")},
 	logFormat,
-	{name: "list", sniff: lists.Sniff, read: readList},
+	{name: "list", description: "your own list", sniff: lists.Sniff, read: readList},
 }
 
 // logFormat also takes what no format matches: a firewall's first line can come late in a shared syslog.
-var logFormat = format{name: "log", sniff: logs.Sniff, read: readLog, bulk: true}
+var logFormat = format{name: "log", description: "a log", sniff: logs.Sniff, read: readLog, bulk: true}
 
 func readLog(ctx context.Context, d *discovery, r io.Reader) error {
 	o := d.env.Config.Logs
 	o.Written = d.written
 	o.Number, o.Ended = d.NewLog()
+	o.InOrder, o.Understood = d.Explain, func(description string) { d.description = description }
 	return logs.NewReader(o)(ctx, r, d.run, d.Add)
 }
 
@@ -101,9 +105,9 @@ func FormatNames() []string {
 }
 
 // formatDetector returns a function that detects a file's format from its first bytes, unless name sets it.
-func formatDetector(name string) (func(head []byte, binary bool) format, error) {
+func formatDetector(name string, o logs.Options) (func(head []byte, binary bool) format, error) {
 	if name == "" {
-		return sniffFormat, nil
+		return func(head []byte, binary bool) format { return sniffFormat(head, binary, o) }, nil
 	}
 	for _, f := range formats {
 		if strings.EqualFold(f.name, name) || f.name == "pcap" && strings.EqualFold(name, "pcapng") {
@@ -115,8 +119,11 @@ func formatDetector(name string) (func(head []byte, binary bool) format, error) 
 }
 
 // sniffFormat looks among the binary formats, or else among those of text.
-func sniffFormat(head []byte, binary bool) format {
+func sniffFormat(head []byte, binary bool, o logs.Options) format {
 	for _, f := range formats {
+		if f.name == logFormat.name && !binary && len(o.Formats)+len(o.URLColumn) > 0 && o.Sniff(head) {
+			return f
+		}
 		if f.binary == binary && f.sniff != nil && f.sniff(head) {
 			return f
 		}
@@ -132,12 +139,19 @@ func readNmap(ctx context.Context, d *discovery, r io.Reader) error {
 // repeat like traffic.
 func readList(ctx context.Context, d *discovery, r io.Reader) error {
 	if d.Format != "" {
-		return lists.Read(ctx, r, d.run, d.Add)
+		list, column, err := logs.OwnList(bufio.NewReaderSize(r, input.HeadSize), d.env.Config.Logs)
+		if err != nil {
+			return err
+		}
+		if column != "" {
+			d.description += ", from the column " + column
+		}
+		return lists.Read(ctx, list, d.run, d.Add)
 	}
 	traffic, err := lists.ReadGuessing(ctx, r, d.run, d.Add)
-	if traffic { // printed at once, since a refusal by the anonymity rule prints no notes
-		d.env.Sayf("discover: a list's lines repeat like a log's, so it is read as one client's " +
-			"traffic, without dates\nExport the clients and times too or, if the list is your own, pass --format list")
+	if traffic {
+		d.description = "one client's traffic without dates, since its lines repeat like a log's; " +
+			"export the clients and times too or, if the list is your own, pass --format list"
 	}
 	return err
 }
@@ -169,6 +183,7 @@ func readRecords(ctx context.Context, d *discovery, in io.Reader) error {
 			err = scopes.Check(r)
 		}
 		if err == nil {
+			d.found.Add(1)
 			err = d.AddRecord(r)
 		}
 		if err != nil {

@@ -131,6 +131,9 @@ func readHAR(ctx context.Context, d *discovery, r io.Reader) error {
 	if err := sanitizeInto(ctx, d.env, h, readOnce, d.Add, d.run); err != nil {
 		return err
 	}
+	if d.Explain {
+		return nil
+	}
 	entry := d.env.NewEntry("store-har")
 	entry.Output, entry.Detail = h.Digest(), h.detail()
 	step := record.Step{Stage: record.StageSanitizeHAR, At: entry.At, Scope: entry.Scope, Flags: []string{FlagRecording}}

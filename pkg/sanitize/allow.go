@@ -108,10 +108,12 @@ func allowedBeginning() []node {
 }
 
 func date(n *node) string {
-	at, err := time.Parse(time.RFC3339, n.text())
-	if err != nil {
-		if at, err = time.Parse("2006-01-02T15:04:05", n.text()); err != nil {
-			at = time.Unix(0, 0) // the catalog reads this as an unknown date
+	at := time.Unix(0, 0) // the catalog reads this as an unknown date
+	text := strings.ToUpper(strings.Replace(n.text(), " ", "T", 1))
+	for _, zone := range [...]string{"Z07:00", "Z0700", "Z07", ""} { // ISO 8601 allows each
+		if parsed, err := time.Parse("2006-01-02T15:04:05"+zone, text); err == nil {
+			at = parsed
+			break
 		}
 	}
 	return at.UTC().Format("2006-01-02T15:04:05.000Z")

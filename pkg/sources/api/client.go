@@ -47,6 +47,8 @@ type Client struct {
 	run   *record.Run
 	http  *retryablehttp.Client
 	limit *rate.Limiter
+
+	secrets []string
 }
 
 // New returns a client that counts its requests on run. It sends nothing.
@@ -78,6 +80,9 @@ func New(o Options, run *record.Run) (*Client, error) {
 }
 
 func retry(ctx context.Context, resp *http.Response, err error) (bool, error) {
+	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
+		return false, nil
+	}
 	if resp != nil && retryablehttp.DefaultBackoff(0, 0, 0, resp) > maxRetryAfter {
 		return false, nil
 	}
@@ -94,28 +99,6 @@ type request struct {
 }
 
 func get(url string) request { return request{method: http.MethodGet, url: url} }
-
-// statusError is a response without success. Its body is dropped, since it may quote a credential.
-type statusError struct {
-	host   string
-	status int
-}
-
-func (e *statusError) Error() string {
-	return fmt.Sprintf("%s answered %d %s", e.host, e.status, http.StatusText(e.status))
-}
-
-// withHint returns e with the remedy for its status, if there is one.
-func (e *statusError) withHint() error {
-	switch e.status {
-	case http.StatusUnauthorized, http.StatusForbidden:
-		return fault.Errorf("%w", e).
-			WithHint("Check the credentials in the config's api section, and their right to read logs")
-	case http.StatusTooManyRequests:
-		return fault.Errorf("%w", e).WithHint("Try again later, or lower api.rate")
-	}
-	return e
-}
 
 // open returns a successful response. Its errors name the host alone, as a URL may be presigned.
 func (c *Client) open(ctx context.Context, r request) (*http.Response, error) {
@@ -140,19 +123,19 @@ func (c *Client) open(ctx context.Context, r request) (*http.Response, error) {
 		if err == nil {
 			verbose.Log("api request", "method", r.method, "host", req.URL.Host, "status", resp.StatusCode)
 		}
-		if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
-			return nil, fault.Errorf("%s: %w", req.URL.Host, errors.Unwrap(err)).
-				WithHint("For a private CA, set api.ca_file")
+		if untrusted, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
+			return nil, certificateError(req.URL.Host, untrusted)
 		} else if wrapped, ok := errors.AsType[*url.Error](err); ok {
 			return nil, fault.Errorf("cannot reach %s: %w", req.URL.Host, wrapped.Err).
 				WithHint("Check the url in the config's api section, and HTTPS_PROXY")
 		} else if err != nil || resp.StatusCode/100 == 2 {
 			return resp, err
 		}
+		reason := c.reason(resp.Body, r.header)
 		_ = resp.Body.Close()
 		next, err := resp.Location()
 		if err != nil || resp.StatusCode/100 != 3 {
-			return nil, (&statusError{req.URL.Host, resp.StatusCode}).withHint()
+			return nil, (&statusError{req.URL.Host, resp.StatusCode, reason}).withHint()
 		}
 		if r, err = r.redirected(req.URL, next); err != nil {
 			return nil, err

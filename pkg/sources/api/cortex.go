@@ -40,8 +40,8 @@ func (c *Client) CortexEvents(ctx context.Context, window Window, w io.Writer) e
 		return err
 	}
 	query, err := json.Marshal(map[string]any{"params": map[string]string{"query": fmt.Sprintf(
-		"SELECT time_generated, source_ip, source_user, app, dest_port, action, url_category, http_method, "+
-			"url_domain, uri FROM `%s` WHERE time_generated BETWEEN TIMESTAMP(%q) AND TIMESTAMP(%q)",
+		"SELECT time_generated, source_ip, source_user, app, dest_port, action, url_category, url_category_list, "+
+			"http_method, url_domain, uri FROM `%s` WHERE time_generated BETWEEN TIMESTAMP(%q) AND TIMESTAMP(%q)",
 		strings.TrimPrefix(o.Instance+".firewall.url", "."),
 		window.From.UTC().Format(time.DateTime), window.To.Add(-time.Second).UTC().Format(time.DateTime))}})
 	if err != nil {
@@ -97,7 +97,7 @@ func cortexEvent(row gjson.Result) *panEvent {
 	}
 	e := &panEvent{
 		Address: column("source_ip"), User: column("source_user"), App: column("app"), Port: column("dest_port"),
-		Action: column("action"), Category: column("url_category"),
+		Action: column("action"), Category: column("url_category"), Categories: column("url_category_list"),
 		Method: column("http_method"), Domain: column("url_domain"), URL: column("uri"),
 	}
 	if at := row.Get("time_generated"); at.Int() > 0 {
@@ -108,23 +108,27 @@ func cortexEvent(row gjson.Result) *panEvent {
 
 func (c *Client) cortexSession() (*bearerSession, error) {
 	o := c.Cortex
-	clientSecret, err := readSecret("cortex.client_secret", o.ClientSecretEnv, o.ClientSecretFile)
+	clientSecret, err := c.readSecret("cortex.client_secret", o.ClientSecretEnv, o.ClientSecretFile)
 	if err != nil {
 		return nil, err
 	}
-	refresh, err := readSecret("cortex.refresh_token", o.RefreshTokenEnv, o.RefreshTokenFile)
+	refresh, err := c.readSecret("cortex.refresh_token", o.RefreshTokenEnv, o.RefreshTokenFile)
 	return &bearerSession{Client: c, login: func(ctx context.Context) (gjson.Result, error) {
 		body, _ := json.Marshal(map[string]string{
 			"client_id": o.ClientID, "client_secret": clientSecret, "refresh_token": refresh, "grant_type": "refresh_token",
 		})
 		header := http.Header{"Content-Type": {"application/json"}}
 		reply, err := c.json(ctx, request{method: http.MethodPost, url: o.TokenURL, body: body, header: header})
+		if _, refused := errors.AsType[*statusError](err); refused {
+			return reply, fault.Errorf("%w", err).WithHint("If the tenant offers no refresh token for the query " +
+				"service, have it forward its logs as CEF, LEEF or JSON, and read those")
+		}
 		next := reply.Get("refresh_token").Str
 		if err != nil || next == "" || next == refresh {
 			return reply, err
 		}
 		// The old token may stop working, so the new one must not be lost.
-		refresh = next
+		refresh, c.secrets = next, append(c.secrets, next)
 		if o.RefreshTokenFile != "" {
 			return reply, renameio.WriteFile(o.RefreshTokenFile, []byte(next+"\n"), 0o600)
 		}

@@ -48,12 +48,15 @@ func (b *bearerSession) json(ctx context.Context, r request) (gjson.Result, erro
 	return reply, err
 }
 
-func readSecret(key, variable, file string) (string, error) {
+// readSecret returns a credential, and remembers it so that no error quotes it.
+func (c *Client) readSecret(key, variable, file string) (string, error) {
 	value, err := secret.Read("api."+key, variable, file)
 	if err != nil {
 		return "", fault.Usagef("%w", err)
 	}
-	return strings.TrimSpace(value), nil
+	value = strings.TrimSpace(value)
+	c.secrets = append(c.secrets, value)
+	return value, nil
 }
 
 func join(base, path string) string { return strings.TrimRight(base, "/") + path }

@@ -22,6 +22,7 @@ import (
 // PANOS is a firewall's or Panorama's XML API.
 type PANOS struct {
 	URL      string   `mapstructure:"url"`
+	Pin      string   `mapstructure:"pin"` // the SHA-256 of its certificate, checked in place of the chain
 	KeyEnv   string   `mapstructure:"key_env"`
 	KeyFile  string   `mapstructure:"key_file"`
 	LogTypes []string `mapstructure:"log_types"` // url, decryption
@@ -83,8 +84,11 @@ type panReply struct {
 
 // PANOSEvents writes the events of a firewall or Panorama.
 func (c *Client) PANOSEvents(ctx context.Context, window Window, w io.Writer) error {
-	key, err := readSecret("panos.key", c.PANOS.KeyEnv, c.PANOS.KeyFile)
+	key, err := c.readSecret("panos.key", c.PANOS.KeyEnv, c.PANOS.KeyFile)
 	if err != nil {
+		return err
+	}
+	if err := c.pin(c.PANOS.Pin); err != nil {
 		return err
 	}
 	zone, err := time.LoadLocation(c.PANOS.Timezone)
@@ -158,9 +162,8 @@ func (c *Client) panCall(ctx context.Context, key string, query url.Values) (rep
 	if xml.Unmarshal(body, &reply) != nil || reply.Status == "" {
 		return reply, fault.Errorf("the reply is not the XML API's").WithHint("Check api.panos.url")
 	}
-	if m := reply.Result.Message; reply.Status != "success" { // errors can come with 200
-		message := strings.Join(strings.Fields(strings.Join(append(append(reply.Messages, m.Lines...), m.Text), " ")), " ")
-		return reply, fmt.Errorf("the device says: %.300s", strings.ReplaceAll(message, key, "[key]"))
+	if reply.Status != "success" { // errors can come with 200
+		return reply, fmt.Errorf("the device says: %.300s", strings.ReplaceAll(reply.message(), key, "[key]"))
 	}
 	return reply, nil
 }

@@ -66,7 +66,7 @@ func (c *Client) SCCEvents(ctx context.Context, _ Window, w io.Writer) error {
 }
 
 func (c *Client) sccList(ctx context.Context) (reports []sccReport, err error) {
-	token, err := readSecret("scc.token", c.SCC.TokenEnv, c.SCC.TokenFile)
+	token, err := c.readSecret("scc.token", c.SCC.TokenEnv, c.SCC.TokenFile)
 	for err == nil && len(reports) < sccReports {
 		var page gjson.Result
 		page, err = c.json(ctx, request{

@@ -45,8 +45,8 @@ func isUmbrellaRegion(u *url.URL) bool {
 // UmbrellaEvents writes the events of the activity reports.
 func (c *Client) UmbrellaEvents(ctx context.Context, window Window, w io.Writer) error {
 	o := c.Umbrella
-	key, errKey := readSecret("umbrella.key", o.KeyEnv, o.KeyFile)
-	secret, errSecret := readSecret("umbrella.secret", o.SecretEnv, o.SecretFile)
+	key, errKey := c.readSecret("umbrella.key", o.KeyEnv, o.KeyFile)
+	secret, errSecret := c.readSecret("umbrella.secret", o.SecretEnv, o.SecretFile)
 	if err := errors.Join(errKey, errSecret); err != nil {
 		return err
 	}

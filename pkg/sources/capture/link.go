@@ -113,8 +113,21 @@ func (d *decoder) decodes(layer gopacket.DecodingLayer, b []byte) bool {
 	return d.validOrCount(layer.DecodeFromBytes(b, gopacket.NilDecodeFeedback) == nil)
 }
 
+// isWiFi reports whether a frame is 802.11 data, which pktmon writes into files that are marked as Ethernet.
+// No Ethernet frame has these bytes there: they would be part of an impossible IP address.
+func isWiFi(b []byte) bool {
+	const snap = "\xaa\xaa\x03\x00\x00\x00"
+	if len(b) < 32 || b[0]&0x7f != 0x08 {
+		return false
+	}
+	at := 24 + 2*int(b[0]>>7) // QoS
+	return string(b[at:at+len(snap)]) == snap
+}
+
 func (d *decoder) ethernet(b []byte) {
-	if eth := &d.layers.ethernet; d.decodes(eth, b) {
+	if isWiFi(b) {
+		d.wifi(b)
+	} else if eth := &d.layers.ethernet; d.decodes(eth, b) {
 		d.etherType(uint16(eth.EthernetType), eth.Payload)
 	}
 }

@@ -49,7 +49,14 @@ func parseEntry(text string) (entry, bool) {
 	if marker, rest, ok := strings.Cut(text, " "); ok && isBullet(marker) {
 		text = strings.TrimSpace(rest)
 	}
-	text, quoted := unquote(text)
+	text, quoted := unquote(withoutRemark(text))
+	// A firewall's list ends a prefix with *. Anywhere else in a path it is a pattern, and no URL to request.
+	if path, _, _ := strings.Cut(text, "?"); strings.Contains(path, "*") {
+		text = strings.TrimRight(text, "*")
+		if strings.Contains(text, "*") {
+			return entry{}, false
+		}
+	}
 	if !utf8.ValidString(text) ||
 		strings.ContainsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }) {
 		return entry{}, false
@@ -71,6 +78,42 @@ func parseEntry(text string) (entry, bool) {
 		e.columns += strings.Count(text, ",") + strings.Count(text, ";")
 	}
 	return e, true
+}
+
+// withoutRemark drops words that follow a URL after a dash or in brackets. A client's address or a time
+// there shows a log's line, which must not pass as a list's.
+func withoutRemark(text string) string {
+	end := strings.IndexFunc(text, unicode.IsSpace)
+	if end < 0 {
+		return text
+	}
+	remark := strings.TrimSpace(text[end:])
+	isRemark := slices.ContainsFunc([]string{"- ", "-- ", "– ", "— ", "(", "// "}, func(start string) bool {
+		return strings.HasPrefix(remark, start)
+	})
+	isLogged := slices.ContainsFunc(strings.Fields(text), func(word string) bool {
+		word = strings.Trim(word, "()[],")
+		return normalize.IsIP(word) || strings.Count(word, ":") > 1 && !strings.Contains(word, "//")
+	})
+	if isRemark && !isLogged {
+		return text[:end]
+	}
+	return text
+}
+
+// hostsFileNames returns the names on a line of a hosts file that points them nowhere, and whether it is one.
+func hostsFileNames(text string) (names []string, ok bool) {
+	end := strings.IndexAny(text, " \t")
+	if end < 0 || !slices.Contains([]string{"0.0.0.0", "127.0.0.1", "::", "::1"}, text[:end]) {
+		return nil, false
+	}
+	names = strings.Fields(text[end:])
+	if slices.ContainsFunc(names, func(name string) bool { return strings.ContainsAny(name, `/:"[`) }) {
+		return nil, false
+	}
+	return slices.DeleteFunc(names, func(name string) bool {
+		return !strings.Contains(name, ".") || strings.HasPrefix(name, "localhost.") || normalize.IsIP(name)
+	}), true
 }
 
 func isBullet(marker string) bool {

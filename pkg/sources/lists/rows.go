@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"unicode"
 
 	"pure.example/pure/pkg/fault"
 	"pure.example/pure/pkg/input"
@@ -107,4 +108,28 @@ func headerOf(cells [][]byte) (layout, bool) {
 		}
 	}
 	return l, l.rank >= 0 && l.name >= 0
+}
+
+// trafficWords are in the headers of reports on an organisation's own traffic, and in no published list's.
+var trafficWords = []string{
+	"count", "hits", "visits", "requests", "sessions", "connections", "queries", "bytes", "bandwidth",
+	"action", "verdict", "blocked", "allowed", "user", "users", "client", "clients",
+}
+
+// isTrafficReport reports whether a header above the first row names a column of traffic.
+func isTrafficReport(head []byte) bool {
+	titles := 0
+	for line := range bytes.FieldsFuncSeq(head, func(r rune) bool { return r == '\n' || r == '\r' }) {
+		cells := splitCells(nil, line)
+		titles++
+		if titles > maxTitle || len(cells) > 0 && len(cells[0]) > 0 && unicode.IsDigit(rune(cells[0][0])) {
+			break
+		}
+		words := strings.FieldsFunc(strings.ToLower(string(line)), func(r rune) bool { return !unicode.IsLetter(r) })
+		isTraffic := func(word string) bool { return slices.Contains(trafficWords, word) }
+		if _, isRow := (layout{1, 0, 2}).read(cells); !isRow && len(cells) > 1 && slices.ContainsFunc(words, isTraffic) {
+			return true
+		}
+	}
+	return false
 }

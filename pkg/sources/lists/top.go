@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -97,9 +98,16 @@ func SniffTop(head []byte) bool {
 	if isM365(head) {
 		return true
 	}
-	var rows int64
-	skipped, err := topRows(head, func(int, []byte) { rows++ })
-	return err == nil && rows > 0 && skipped <= maxTitle+rows/10
+	var rows, rises int64
+	last := math.MaxInt
+	skipped, err := topRows(head, func(rank int, _ []byte) {
+		if rank > last {
+			rises++
+		}
+		rows, last = rows+1, rank
+	})
+	// Numbers that never rise are counts of visits, with the most visited site first.
+	return err == nil && rows > 0 && skipped <= maxTitle+rows/10 && (rows == 1 || rises > 0) && !isTrafficReport(head)
 }
 
 // NameOf returns the name of a list that its text identifies, else "top-list". Tranco's and

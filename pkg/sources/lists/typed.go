@@ -28,7 +28,8 @@ const (
 
 // errTable refuses a table: a firewall's export, read as a typed list, would bypass the anonymity rule.
 var errTable = fault.Errorf("this looks like a table with several columns, not a list").
-	WithHint("Save the URL column alone, or put URLs that hold commas or semicolons in quotes")
+	WithHint("If the URLs are your own, pass --format list --url-column NAME; " +
+		"put URLs that hold commas or semicolons in quotes")
 
 // Sniff reports whether the first bytes of a file are mostly URLs and host names, one a line.
 func Sniff(head []byte) bool {
@@ -116,22 +117,14 @@ func (l *list) scan(r io.Reader, found func(entry) error) error {
 		if text == "" {
 			continue
 		}
-		e, ok := parseEntry(text)
-		if !ok {
-			if l.entries == 0 && isTableHeader(text) {
-				return fmt.Errorf("line %d: %w", number, errTable)
+		texts, isHostsLine := hostsFileNames(text)
+		if !isHostsLine {
+			texts = []string{text}
+		}
+		for _, text := range texts {
+			if err := l.take(text, number, found); err != nil {
+				return err
 			}
-			l.skipLine(number)
-			continue
-		}
-		l.entries++
-		if l.entries == 1 {
-			l.columns = e.columns
-		} else if l.columns != e.columns {
-			l.columns = 1
-		}
-		if err := found(e); err != nil {
-			return err
 		}
 	}
 	switch {
@@ -141,6 +134,24 @@ func (l *list) scan(r io.Reader, found func(entry) error) error {
 		return errTable
 	}
 	return lines.Err()
+}
+
+func (l *list) take(text string, number int, found func(entry) error) error {
+	e, ok := parseEntry(text)
+	if !ok {
+		if l.entries == 0 && isTableHeader(text) {
+			return fmt.Errorf("line %d: %w", number, errTable)
+		}
+		l.skipLine(number)
+		return nil
+	}
+	l.entries++
+	if l.entries == 1 {
+		l.columns = e.columns
+	} else if l.columns != e.columns {
+		l.columns = 1
+	}
+	return found(e)
 }
 
 func (l *list) skipLine(number int) {

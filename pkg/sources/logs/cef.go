@@ -1,6 +1,9 @@
 package logs
 
-import "bytes"
+import (
+	"bytes"
+	"strconv"
+)
 
 // cefHeader reads "CEF:0|vendor|product|version|class|name|severity|" from its first bar.
 func cefHeader(line []byte, at int, vendor string) (class, name, extension []byte, ok bool) {
@@ -26,9 +29,9 @@ func (p *parser) cefField(extension []byte) (key, value, rest []byte, whole bool
 	if equals == len(extension) {
 		return nil, nil, nil, false
 	}
-	key, value = extension[wordBefore(extension, equals):equals], extension[equals+1:]
+	key, value = extension[keyBefore(extension, equals):equals], extension[equals+1:]
 	for at := find(value, 0, '='); at < len(value); at = find(value, at+1, '=') {
-		if start := wordBefore(value, at); start > 0 && start < at && value[start-1] == ' ' {
+		if start := keyBefore(value, at); start > 0 && start < at && value[start-1] == ' ' {
 			value, rest = value[:start-1], value[start:]
 			break
 		}
@@ -53,6 +56,10 @@ func leefHeader(line []byte, at int, vendor string) (fields []byte, delimiter by
 	switch {
 	case len(fields) > 1 && fields[1] == '|' && !isWord(fields[0]):
 		return fields[2:], fields[0], true
+	case hasPrefix(fields, "x") && find(fields, 0, '|') == 3, hasPrefix(fields, "0x") && find(fields, 0, '|') == 4:
+		code, rest, _ := bytes.Cut(fields, []byte("|"))
+		n, err := strconv.ParseUint(string(code[len(code)-2:]), 16, 8)
+		return rest, byte(n), err == nil
 	case bytes.IndexByte(fields, '\t') >= 0:
 		return fields, '\t', true
 	}
@@ -66,10 +73,10 @@ func keyedField(fields []byte, delimiter byte) (key, value, rest []byte, whole b
 	if equals == len(fields) {
 		return nil, nil, nil, false
 	}
-	key, value = fields[wordBefore(fields, equals):equals], fields[equals+1:]
+	key, value = fields[keyBefore(fields, equals):equals], fields[equals+1:]
 	quoted := hasPrefix(value, `"`)
 	for at := find(value, 0, '='); at < len(value); at = find(value, at+1, '=') {
-		start := wordBefore(value, at)
+		start := keyBefore(value, at)
 		if start > 0 && value[start-1] == delimiter && (!quoted || start > 2 && value[start-2] == '"') {
 			value, rest = value[:start-1], value[start:]
 			break

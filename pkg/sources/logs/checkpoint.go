@@ -1,7 +1,6 @@
 package logs
 
 import (
-	"bytes"
 	"cmp"
 )
 
@@ -36,7 +35,7 @@ func (p *parser) setCheckPoint(key, value []byte, whole bool) {
 	case "src_user_name", "user", "suser", "usrName":
 		setOnce(&p.user, value)
 	case "action", "act":
-		p.action = cmp.Or(p.action, actionOf(value))
+		p.action = cmp.Or(p.action, p.verdictOf(value))
 	case "method", "requestMethod":
 		p.method = value
 	case "matched_category", "cs5":
@@ -64,7 +63,10 @@ func (p *parser) finishCheckPoint(header []byte) {
 
 // parseCheckPoint reads [key:"value"; key:"value"], and a gateway's [Fields@… key="value" key="value"].
 func parseCheckPoint(p *parser, line []byte, at int) bool {
-	rest, gateway := bytes.CutPrefix(line[at+1:], []byte("Fields@1.3.6.1.4.1.2620 "))
+	rest := line[at+1:]
+	// Structured data is Check Point's by its enterprise number, whatever name a relay has given it.
+	id := rest[:find(rest[:min(len(rest), 64)], 0, ' ')]
+	gateway := hasSuffix(id, "@2620") || hasSuffix(id, "@1.3.6.1.4.1.2620")
 	colon := find(rest[:min(len(rest), 64)], 0, ':')
 	if !gateway && (wordBefore(rest, colon) > 0 || !hasPrefix(rest[colon:], `:"`) ||
 		!contains(line[:at], "CheckPoint") && !contains(rest, `; origin:"`)) {

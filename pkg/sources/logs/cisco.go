@@ -80,7 +80,7 @@ func (p *parser) ftdConnection(body []byte) {
 			response = value
 		}
 	}
-	p.action = actionOf(action)
+	p.action = p.verdictOf(action)
 	if sslBlocked {
 		p.action = sources.ActionBlocked
 	}

@@ -25,7 +25,7 @@ func (p *parser) route53() {
 		case "srcaddr":
 			p.address = value
 		case "firewall_rule_action":
-			p.action = actionOf(value)
+			p.action = p.verdictOf(value)
 		}
 	})
 	if p.action == sources.ActionBlocked {
@@ -64,7 +64,7 @@ func (p *parser) google() {
 		case "hostname":
 			p.host = value
 		case "matchedRules.action":
-			p.action = actionOf(value)
+			p.action = p.verdictOf(value)
 		case "requestWasTlsIntercepted":
 			p.decrypted = string(value) == "true"
 		}
@@ -113,7 +113,7 @@ func (p *parser) azure() {
 		case "SourceIp":
 			p.address = value
 		case "Action":
-			p.action = actionOf(value)
+			p.action = p.verdictOf(value)
 		case "IsTlsInspected":
 			p.decrypted = string(value) == "true"
 		case "WebCategory":
@@ -164,7 +164,7 @@ func (p *parser) azureRequest(message []byte) {
 		_, value, _ := bytes.Cut(rest, []byte(label))
 		return value[:find(value, 0, '.')]
 	}
-	p.action, p.category = actionOf(sentence("Action: ")), sentence("Web Category: ")
+	p.action, p.category = p.verdictOf(sentence("Action: ")), sentence("Web Category: ")
 	p.threat = contains(rest, "ThreatIntel: ")
 }
 

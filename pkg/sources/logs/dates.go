@@ -1,6 +1,7 @@
 package logs
 
 import (
+	"cmp"
 	"errors"
 	"strconv"
 	"strings"
@@ -41,12 +42,11 @@ func readDate(text string, order dateOrder) (int64, dateOrder, error) {
 	date, clock := cutClock(text)
 	var numbers []int64
 	var month int64
-	for _, w := range strings.FieldsFunc(date, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
-		if n := digits([]byte(w)); n > 0 { // also "4th", and the "04T" of ISO 8601
-			numbers = append(numbers, number([]byte(w[:n])))
-		} else if m := monthOf([]byte(w)); m > 0 {
-			month = m
-		}
+	for _, w := range strings.FieldsFunc(date, func(r rune) bool { return !unicode.IsDigit(r) }) {
+		numbers = append(numbers, number([]byte(w)))
+	}
+	for _, w := range strings.FieldsFunc(date, func(r rune) bool { return !unicode.IsLetter(r) }) {
+		month = cmp.Or(monthOf([]byte(w)), month)
 	}
 	var year, dayOfMonth int64
 	switch {

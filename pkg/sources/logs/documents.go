@@ -5,6 +5,8 @@ import (
 	"errors"
 	"io"
 	"regexp"
+	"slices"
+	"strings"
 	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -13,10 +15,14 @@ import (
 	"pure.example/pure/pkg/input"
 )
 
+// batchKeys hold the records in a batch or a search result of Azure, CloudWatch, Elastic, Splunk or Graylog.
+var batchKeys = []string{"records", "logEvents", "events", "hits", "results", "result", "messages", "value"}
+
 // documentStart matches JSON that is not a record a line: an array, an object over several lines,
-// or a batch of Azure's or CloudWatch's.
+// or a batch of records.
 var documentStart = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\A\s*(\[\s*\{\s*"|\{\s*\n\s*"|\{[^\n{]*"(records|logEvents|events)"\s*:\s*\[)`)
+	return regexp.MustCompile(`\A\s*(\[\s*\{\s*"|\{\s*\n\s*"|\{[^\n]*"hits"\s*:\s*\[|` +
+		`\{[^\n{]*"(` + strings.Join(batchKeys, "|") + `)"\s*:\s*\[\s*[{\]])`)
 })
 
 func isDocument(head []byte) bool {
@@ -61,6 +67,17 @@ func documentLines(w io.Writer, r io.Reader) error {
 		}
 		return flush()
 	}
+	// elasticHits reads a member of the object that holds Elastic's array of hits.
+	elasticHits := func() error {
+		line = line[:0]
+		if err := value(); err != nil {
+			return err
+		}
+		if d.PeekKind() == '[' {
+			return container(element)
+		}
+		return value()
+	}
 	for {
 		var err error
 		limited.Renew()
@@ -75,10 +92,13 @@ func documentLines(w io.Writer, r io.Reader) error {
 				if err := value(); err != nil {
 					return err
 				}
-				name := string(line[start:])
-				if d.PeekKind() == '[' && (name == `"records"` || name == `"logEvents"` || name == `"events"`) {
+				name := strings.Trim(string(line[start:]), `"`)
+				if d.PeekKind() == '[' && slices.Contains(batchKeys, name) {
 					batch = true
 					return container(element)
+				} else if d.PeekKind() == '{' && name == "hits" {
+					batch = true
+					return container(elasticHits)
 				}
 				line = append(line, ':')
 				return value()

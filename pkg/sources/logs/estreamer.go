@@ -17,7 +17,7 @@ func (p *parser) setFTD(key, value []byte, whole bool) {
 	case "ResponderPort", "dpt":
 		p.port = value
 	case "AC_RuleAction", "act":
-		p.action = actionOf(value)
+		p.action = p.verdictOf(value)
 	case "URL_Category":
 		p.category = value
 	case "URL_SI_Category", "DNS_SI_Category", "IP_ReputationSI_Category":

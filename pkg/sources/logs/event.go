@@ -21,22 +21,25 @@ type event struct {
 	port      []byte // the connection's
 	decrypted bool   // the firewall saw inside TLS
 
-	user, address []byte
-	method        []byte
-	category      []byte
-	action        sources.Action
-	threat        bool      // by a field other than a category
-	harm          harm.Kind // by its categories
-	at            int64
-	assumed       int64 // the last time that was read, if it had no year
-	hits          int64
-	source        record.Source // if not syslog
+	user, address  []byte
+	method         []byte
+	category       []byte
+	action         sources.Action
+	strangeVerdict []byte    // the word for action, if it is not known
+	threat         bool      // by a field other than a category
+	harm           harm.Kind // by its categories
+	at             int64
+	assumed        int64 // the last time that was read, if it had no year
+	hits           int64
+	source         record.Source // if not syslog
 }
 
 const (
 	schemeHTTP  = "http://"
 	schemeHTTPS = "https://"
 )
+
+var connect = []byte("CONNECT")
 
 // takeURL stores value if it is the URL. It reports whether the caller may use it instead: it is neither that nor cut.
 func (e *event) takeURL(isURL bool, value []byte, whole bool) bool {
@@ -57,9 +60,12 @@ func (p *parser) addSighting() outcome {
 	if len(p.hostPort) > 0 {
 		p.port = p.hostPort
 	}
-	tunnel := bytes.EqualFold(p.method, []byte("CONNECT"))
+	tunnel := bytes.EqualFold(p.method, connect)
 	if tunnel { // the connection's port and protocol are the proxy's
 		p.port, p.scheme, path = port, "", nil
+		if len(port) == 0 {
+			p.port = p.hostPort
+		}
 	}
 	if !absolute {
 		scheme = p.scheme
@@ -95,6 +101,9 @@ func (p *parser) addSighting() outcome {
 		p.category = nil
 	}
 	p.addCategory(p.category)
+	if p.strangeVerdict != nil {
+		p.settleVerdict()
+	}
 	if p.harm == harm.ChildAbuse {
 		p.action = sources.ActionChildAbuse
 	} else if p.threat || p.harm == harm.Threat {
@@ -105,6 +114,7 @@ func (p *parser) addSighting() outcome {
 		Hits: int32(min(p.hits, math.MaxInt32)), Source: cmp.Or(p.source, record.SourceSyslog), Evidence: evidence,
 		Action: p.action, Method: method, SchemeGuessed: guessed,
 	})
+	p.noteSighting(&p.batch[len(p.batch)-1])
 	if p.at != p.assumed {
 		p.years.newestDated = max(p.years.newestDated, p.at)
 	} else if p.at != 0 {
@@ -132,6 +142,8 @@ func (e *event) target() (scheme string, host, path []byte) {
 			scheme = schemeHTTP
 		case schemeHTTPS:
 			scheme = schemeHTTPS
+		case "tunnel://", "tcp://", "ssl://": // proxies' words for a CONNECT
+			e.method = connect
 		default:
 			return "", nil, nil
 		}
@@ -215,7 +227,7 @@ func sitePort(port []byte) bool {
 // schemeOf returns the scheme that the name of a protocol or application implies, if any.
 func schemeOf(protocol []byte) string {
 	var w word
-	switch string(w.lower(protocol)) {
+	switch string(bytes.TrimPrefix(w.lower(protocol), []byte("tcp/"))) {
 	case "http":
 		return schemeHTTP
 	case "https", "ssl", "tls", "quic", "http3", "http/3":
@@ -241,6 +253,8 @@ func isPlaceholder(value []byte) bool {
 // client returns the user, else the address. A placeholder may have a realm in front.
 func (e *event) client() []byte {
 	switch {
+	case hasPrefix(e.user, "noauth-") && !isPlaceholder(e.address): // Zscaler's name for all who did not sign in
+		return e.address
 	case !isPlaceholder(e.user[bytes.LastIndexByte(e.user, '\\')+1:]):
 		return e.user
 	case !isPlaceholder(e.address):
@@ -261,33 +275,6 @@ func methodOf(method []byte) sources.Method {
 		return sources.MethodUnknown
 	}
 	return sources.MethodOther
-}
-
-// actionOf reads the vendors' words for an action. A warning page is a block until the user
-// clicks through it, which is logged as another event.
-func actionOf(action []byte) sources.Action {
-	var w word
-	switch lower := w.lower(action); string(lower) {
-	case "allow", "allowed", "alert", "pass", "passthrough", "permit", "accept", "trust", "fastpath",
-		"monitor", "monitored", "continue", "override", "exempt", "permitted", "accepted", "inform":
-		return sources.ActionAllowed
-	case "deny", "denied", "reject", "redirect", "sinkhole", "warning", "warned", "prevent", "override-lockout",
-		"domain not found":
-		return sources.ActionBlocked
-	default:
-		if contains(lower, "block") || hasPrefix(lower, "drop") || hasPrefix(lower, "reset") {
-			return sources.ActionBlocked
-		}
-	}
-	return sources.ActionUnknown
-}
-
-// discountAllow forgets an "allowed" that is not the firewall's final verdict, such as a handshake's:
-// the request itself may still have been blocked.
-func (e *event) discountAllow() {
-	if e.action == sources.ActionAllowed {
-		e.action = sources.ActionUnknown
-	}
 }
 
 // addCategory marks the event as harmful if the category, or one in a list of them, is.

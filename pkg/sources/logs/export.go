@@ -4,208 +4,233 @@ import (
 	"bufio"
 	"bytes"
 	"context"
-	"encoding/csv"
 	"errors"
 	"io"
 	"slices"
-	"strings"
-
-	"golang.org/x/text/runes"
-	"golang.org/x/text/transform"
 
 	"pure.example/pure/pkg/fault"
 	"pure.example/pure/pkg/input"
-	"pure.example/pure/pkg/record"
-	"pure.example/pure/pkg/result"
 	"pure.example/pure/pkg/sources"
 )
 
-// maxHeldRows is how many rows are held back while their dates could be read both ways.
-const maxHeldRows = 200_000
+// The limits on the rows that are held back while their dates could be read both ways.
+const (
+	maxHeldRows  = 200_000
+	maxHeldBytes = 48 << 20
+)
 
-// export reads a console's or a SIEM's CSV file by the names in its header.
+// export reads a console's or a SIEM's table by the names in its header.
 type export struct {
-	parser
+	*parser
 	header
-	order dateOrder
-	held  []row
-	last  cachedDate
-
-	uncounted int64 // rows whose hits are no number
+	held      []heldRow
+	heldBytes int
+	heldDate  string // the first of them
+	addresses bool   // some row had an address in place of a site
 }
 
-// cachedDate caches the last date that was read. Rows are sorted by time, so most repeat it.
-type cachedDate struct {
-	text  string
-	order dateOrder
-	at    int64
+// heldRow is a row that waits for the order of day and month, with the header that it stood under.
+type heldRow struct {
+	text   []byte
+	line   int
+	header *header
 }
 
-func (x *export) readDate(text string) (at int64, order dateOrder, err error) {
-	if x.last.at != 0 && x.last.text == text && x.last.order == x.order {
-		return x.last.at, x.order, nil
-	}
-	at, order, err = readDate(text, x.order)
-	x.last = cachedDate{text, order, at}
-	return at, order, err
-}
-
-type row struct {
-	cells []string
-	line  int
-}
-
-func readExport(ctx context.Context, r *bufio.Reader, h header, o Options, run *record.Run, emit sources.Emit) error {
-	x := &export{header: h}
-	x.now = o.end(run.Now)
-	var err error
-	x.order, err = orderOf(o.DateOrder)
+func (p *parser) readExport(ctx context.Context, r *bufio.Reader, h header, emit sources.Emit) error {
+	rows, err := newRowReader(r, h)
 	if err != nil {
 		return err
 	}
-	if _, err := r.Discard(h.end); err != nil {
-		return err
-	}
-	var text io.Reader = r
-	if h.bareCR {
-		text = transform.NewReader(r, runes.Map(func(r rune) rune {
-			if r == '\r' {
-				return '\n'
-			}
-			return r
-		}))
-	}
-	limited := input.NewItemLimitReader(text, input.MaxLine, "a row", "Look for a quote that is not closed")
-	rows := csv.NewReader(limited)
-	rows.Comma, rows.FieldsPerRecord, rows.LazyQuotes, rows.TrimLeadingSpace = h.separator, -1, true, h.separator != '\t'
+	x := &export{parser: p, header: rows.header}
+	current := new(x.header)
+	p.tables = append(p.tables, x.describe())
 	for ctx.Err() == nil {
-		limited.Renew()
-		cells, err := rows.Read()
+		row, err := rows.next()
 		if errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
 			return err
 		}
-		line, _ := rows.FieldPos(0)
-		if err := x.take(row{cells, h.line + line}); err != nil {
+		if next, ok := x.nextHeader(row); ok {
+			if err := rows.use(next); err != nil {
+				return err
+			}
+			x.header, current = rows.header, new(rows.header)
+			p.tables = appendNew(p.tables, x.describe())
+		} else if err := x.takeRow(row, current); err != nil {
 			return err
 		}
-		if len(x.batch) >= 1024 {
-			x.flush(emit)
+		if len(p.batch) >= 1024 || len(p.arena) > blockSize {
+			p.flush(emit)
 		}
 	}
 	if len(x.held) > 0 {
 		return x.ambiguousDateError()
 	}
-	x.flush(emit)
-	if x.lines[sighted]+x.lines[hostOnly] == 0 {
-		return fault.Errorf("no row has a URL or host in the column %q", h.urlName).
-			WithHint("Name the right one with --url-column")
+	p.flush(emit)
+	if ctx.Err() != nil || p.lines[sighted]+p.lines[hostOnly] > 0 {
+		return ctx.Err()
 	}
-	if x.uncounted > 0 {
-		run.Notef("the hits of %s of an export are no whole number, and count as 1", result.Counted(x.uncounted, "row"))
+	names := quoted(x.names(append(slices.Clip(siteFields), fieldRaw)...))
+	if x.addresses {
+		return fault.Errorf("no column holds URLs or site names: %s has only addresses", names).
+			WithHint("Export the web or URL log, or name the right column with --url-column")
 	}
-	if !x.has(colUser, colAddress, colRaw) {
-		run.Notef("an export has no column of clients, so all its rows count as one client: " +
-			"name one with --client-column")
-	}
-	if !x.has(colTime, colDate, colRaw) {
-		run.Notef("an export has no column of times, so its URLs have no date: name one with --time-column")
-	}
-	return errors.Join(ctx.Err(), x.report(run))
+	return fault.Errorf("no row has a URL or host in the column %s", names).WithHint("Name the right one with --url-column")
 }
 
-// take reads a row. Rows with an ambiguous date are held until one shows the order of day and month.
-func (x *export) take(r row) error {
-	if !slices.ContainsFunc(r.cells, func(cell string) bool { return strings.TrimSpace(cell) != "" }) {
+// nextHeader reports whether a row is the header of a further table, as joined exports have.
+func (x *export) nextHeader(r row) (header, bool) {
+	if len(r.cells) > 1 && !allNames(r.cells) {
+		return header{}, false
+	}
+	h, ok := x.headerOf(r.text)
+	// One known word, such as the category "Website", may be data.
+	return h, ok && (len(h.columns) > 1 || h.elff || slices.Equal(h.columns, x.columns))
+}
+
+// takeRow reads a row. Rows with an ambiguous date are held until one shows the order of day and month.
+func (x *export) takeRow(r row, under *header) error {
+	if x.elff && hasPrefix(r.text, "#") {
 		return nil
 	}
-	if _, order, err := x.readDate(x.date(r)); errors.Is(err, errAmbiguous) {
-		x.held = append(x.held, r)
-		if len(x.held) == maxHeldRows {
+	err := x.read(r)
+	if errors.Is(err, errAmbiguous) {
+		if len(x.held) == 0 {
+			x.heldDate = string(x.dateText())
+		}
+		x.held, x.heldBytes = append(x.held, heldRow{bytes.Clone(r.text), r.line, under}), x.heldBytes+len(r.text)
+		if len(x.held) == maxHeldRows || x.heldBytes > maxHeldBytes {
 			return x.ambiguousDateError()
 		}
 		return nil
-	} else if order != x.order {
-		held := x.held
-		x.order, x.held = order, nil
-		for _, earlier := range held {
-			if err := x.read(earlier); err != nil {
-				return err
-			}
-		}
 	}
-	return x.read(r)
+	if x.order == orderUnknown {
+		return err
+	}
+	for ; err == nil && len(x.held) > 0; x.held = x.held[1:] {
+		held := x.held[0]
+		earlier := export{parser: x.parser, header: *held.header}
+		cells, open := earlier.split(nil, held.text)
+		err = earlier.read(row{held.text, cells, held.line, open})
+	}
+	return err
 }
 
 func (x *export) ambiguousDateError() error {
-	return fault.Errorf("line %d: the date %.30q %w", x.held[0].line, x.date(x.held[0]), errAmbiguous).
-		WithHint("Say which with --date-order dmy or --date-order mdy")
-}
-
-// cell returns the first value in the columns of a kind that is no placeholder.
-func (x *export) cell(r row, kind column) []byte {
-	for _, i := range x.columns[kind] {
-		if i < len(r.cells) {
-			if value := []byte(strings.TrimSpace(r.cells[i])); !isPlaceholder(value) {
-				return value
-			}
-		}
-	}
-	return nil
-}
-
-func (x *export) date(r row) string {
-	date, clock := x.cell(r, colDate), x.cell(r, colTime)
-	// A time that is long, or is a number, holds its own date.
-	if len(clock) > len("10:15:00.000 PM") || !contains(clock, ":") && len(clock) > 0 || date == nil {
-		return string(clock)
-	}
-	return strings.TrimSpace(string(date) + " " + string(clock))
+	return fault.Errorf("line %d: the date %.30q %w", x.held[0].line, x.heldDate, errAmbiguous).WithHint(hintDateOrder)
 }
 
 func (x *export) read(r row) error {
-	cell := func(kind column) []byte { return x.cell(r, kind) }
-	if !x.has(colURL, colHost) {
-		x.lines[x.parse(cell(colRaw))]++
-		return nil
+	x.takeCells(r)
+	// The log line gives more than the columns that were cut from it.
+	line := x.values.text[fieldRaw]
+	if url := x.values.text[fieldURL]; x.chosen[roleURL] != "" && bytes.ContainsAny(url, " \t{") {
+		line = url
 	}
-	x.event = event{
-		url: cell(colURL), host: cell(colHost), user: cell(colUser), address: withoutPort(cell(colAddress)),
-		port: cell(colPort), method: cell(colMethod), category: cell(colCategory),
-		action: actionOf(cell(colAction)), scheme: schemeOf(cell(colProtocol)),
+	var err error
+	if line != nil && x.readLine(line) {
+		err = x.dateLine()
+	} else {
+		x.fillEvent()
+		x.addresses = x.addresses || x.host == nil && isAddress(x.values.text[fieldVagueHost])
+		err = x.fillTime()
 	}
-	for _, i := range x.columns[colCategory] { // a custom category in one column may hide the vendor's in another
-		if i < len(r.cells) {
-			x.addCategory([]byte(r.cells[i]))
-		}
+	defer func() { x.event = event{} }()
+	if err != nil {
+		return fault.Errorf("line %d: its time %w", r.line, err).
+			WithHint("Save the times as 2026-03-04 10:15:00, or name another column with --time-column")
 	}
-	if text := cell(colHits); text != nil {
-		if hits, ok := input.WholeNumber(string(text)); ok {
-			x.hits = hits
-		} else {
-			x.uncounted++
-		}
-	}
-	if recordType := cell(colQueryType); x.url == nil && recordType != nil {
-		recordType = bytes.TrimSuffix(recordType, []byte(")")) // "A", or "1 (A)"
-		x.lookup(x.host, recordType[wordBefore(recordType, len(recordType)):], nil)
-	}
-	// In other PAN-OS records the URL's column holds a file name.
-	subtype := cell(colSubtype)
-	namesSite := contains(x.url, ".") || contains(x.url, "://") || contains(x.host, ".")
-	if subtype != nil && !bytes.EqualFold(subtype, []byte("url")) || !namesSite {
-		x.event = event{}
-	}
-	if date := x.date(r); date != "" && len(x.url)+len(x.host) > 0 {
-		var err error
-		x.at, _, err = x.readDate(date)
-		if err != nil {
-			return fault.Errorf("line %d: its time %w", r.line, err).
-				WithHint("Save the times as 2026-03-04 10:15:00, or name another column with --time-column")
-		}
+	if r.open {
+		x.cutRows++
 	}
 	x.lines[x.addSighting()]++
-	x.event = event{}
 	return nil
+}
+
+func (x *export) takeCells(r row) {
+	x.values = values{}
+	for i := range x.columns {
+		var text []byte
+		c := &x.columns[i]
+		if c.index < len(r.cells) {
+			text = x.cellText(r.cells[c.index])
+		}
+		x.take(c.meaning, text, r.open && c.index == len(r.cells)-1, x.vendor)
+	}
+}
+
+// readLine reads the log line in a cell, and reports whether it is of a known format.
+func (x *export) readLine(line []byte) bool {
+	cells, fromCells := x.values, x.event
+	x.event = event{}
+	known := x.recogniseWrapped(line)
+	x.values = cells
+	if !known {
+		x.event = fromCells
+		return false
+	}
+	// A column may hold what the collector has added to the line.
+	x.harm = max(x.harm, fromCells.harm)
+	if fromCells.action >= sources.ActionBlocked {
+		x.action = max(x.action, fromCells.action)
+	}
+	if x.chosen[roleClient] != "" {
+		x.user, x.address = bareAddress(cells.text[fieldUser]), nil
+	}
+	return true
+}
+
+// dateLine dates a log line that has no year by the table's own time, if that can be read.
+func (x *export) dateLine() error {
+	chosen := x.chosen[roleTime] != ""
+	if !x.lacksDate() && !chosen {
+		return nil
+	}
+	own := x.at
+	err := x.fillTime()
+	if err != nil && !chosen {
+		x.at, err = own, nil
+	}
+	return err
+}
+
+// OwnList returns the URL column of a table as a list with one entry a line, and the column's name. The name
+// is empty if the text is no table, or is traffic by its columns and no column of URLs was chosen.
+func OwnList(text *bufio.Reader, o Options) (list io.Reader, name string, err error) {
+	p, err := o.newParser(o.Written)
+	if err != nil {
+		return nil, "", err
+	}
+	head, _ := text.Peek(input.HeadSize) // the next read gives the error again
+	h, ok := p.findHeader(head)
+	if !ok || o.URLColumn == "" && h.has(fieldUser, fieldAddress, fieldAction, fieldRaw) {
+		return text, "", nil
+	}
+	rows, err := newRowReader(text, h)
+	if err != nil {
+		return nil, "", err
+	}
+	x := export{parser: p, header: rows.header}
+	var lines bytes.Buffer
+	for written := 0; ; written++ {
+		r, err := rows.next()
+		if errors.Is(err, io.EOF) {
+			return &lines, quoted(x.names(siteFields...)), nil
+		} else if err != nil {
+			return nil, "", err
+		}
+		for ; written < r.line-1; written++ { // so that a note names the table's own line
+			lines.WriteByte('\n')
+		}
+		p.event, p.arena = event{}, p.arena[:0]
+		x.takeCells(r)
+		for _, f := range siteFields {
+			if text := p.values.text[f]; text != nil && !p.urlCut {
+				lines.WriteString(`"` + string(bytes.ReplaceAll(text, []byte(`"`), []byte(`""`))) + `"`)
+				break
+			}
+		}
+		lines.WriteByte('\n')
+	}
 }

@@ -1,6 +1,7 @@
 package logs
 
 import (
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -22,6 +23,7 @@ func exported(t testing.TB, o Options, text string) (string, error) {
 				got = append(got, describe(s))
 			}
 		})
+	slices.Sort(got)
 	return strings.Join(got, "|"), err
 }
 

@@ -25,6 +25,7 @@ var formats = []format{
 	{"Cisco FTD and ASA", '%', parseCisco},
 	{"Cisco FTD and ASA", '|', parseFTDCEF},
 	{"PAN-OS", ',', parsePANCSV},
+	{"Prisma Access", ',', parsePANServiceCSV},
 	{"PAN-OS", '|', parsePANCEF},
 	{"PAN-OS", '|', parsePANLEEF},
 	{"FortiGate", '=', parseFortiGate},
@@ -32,7 +33,7 @@ var formats = []format{
 	{"Check Point", '[', parseCheckPoint},
 	{"Check Point", '|', parseCheckPointCEF},
 	{"Check Point", '|', parseCheckPointSplunk},
-	{"Squid", '.', parseSquid},
+	{"", '.', parseSquid},
 	{"Squid", '[', parseSquidCommon},
 	{"Zeek", '#', parseZeekHeader},
 	{"Zeek", '\t', parseZeekRow},
@@ -42,6 +43,7 @@ var formats = []format{
 	{"", '{', parseJSON},
 	{"", '=', parseVendorPairs},
 	{"", '|', parseVendorCEF},
+	{"", '|', parseOrdinaryCEF},
 }
 
 // anchored holds, for each byte, the formats that it anchors. parseJSON refers back to it,
@@ -67,12 +69,24 @@ type parser struct {
 	years      years
 	number     uint16 // the log's, for Sighting.Yearless
 
-	vendors    vendorSet   // nil means the built-in ones
-	fields     namedFields // of a Vendor's record
+	order    dateOrder
+	lastDate cachedDate
+
+	vendors     vendorSet // nil means the built-in ones
+	own         vendorSet // the user's
+	ownVerdicts []verdictWord
+	chosen      [len(roles)]string // the names that the user gave
+	chosenNames *Vendor
+	fields      namedFields // of a record with names
+	values      values
+	memos       [128]keyMemo
+
+	lastQuestion, lastAsker []byte // of a resolver's log
+
 	pairs      pairs
 	ftdKeys    [64][]byte // the last record's keys, each with its ": "
 	json       jsonWalker
-	unwrapped  bool     // inside a collector's envelope
+	envelopes  int      // how many collectors' envelopes the record lies in
 	zeekFields [][]byte // the columns of the last header
 }
 
@@ -92,6 +106,17 @@ func (p *parser) parse(line []byte) outcome {
 
 // recognise fills the event from line, if it is of a known format.
 func (p *parser) recognise(line []byte) bool {
+	switch {
+	case len(line) == 0:
+		return false
+	case p.own != nil && p.recogniseOwn(line), p.recogniseAnchored(line):
+		return true
+	}
+	// The text in a JSON record's strings has been looked at where it is a collector's.
+	return line[0] != '{' && (p.parseVendorText(line) || p.parseQuotedPairs(line) || p.parseOrdinaryPairs(line))
+}
+
+func (p *parser) recogniseAnchored(line []byte) bool {
 	for at := 0; at < min(len(line), maxHeader); at++ {
 		if line[at] == '"' {
 			at = closingQuote(line, at+1)
@@ -104,6 +129,7 @@ func (p *parser) recognise(line []byte) bool {
 			}
 		}
 	}
+	p.event = event{} // a parser that has declined may have begun to fill it
 	return false
 }
 

@@ -12,6 +12,9 @@ import (
 // fortiURLCap is the length at which application control cuts a URL.
 const fortiURLCap = 256
 
+// fortiTransaction is the one subtype of traffic that has a URL.
+const fortiTransaction = "http-transaction"
+
 // The fields that are read, about a third of a record.
 const (
 	fgOther = iota
@@ -41,6 +44,10 @@ const (
 	fgSeverity
 	fgVirus
 	fgBotnet
+	fgScheme
+	fgUTMAction
+	fgResponseType
+	fgStatusCode
 	fgFields
 )
 
@@ -50,6 +57,7 @@ var fortiKeys = [fgFields]string{
 	fgAction: "action", fgStatus: "status", fgMethod: "httpmethod", fgRawData: "rawdata", fgCategory: "catdesc",
 	fgAppCategory: "appcat", fgServerName: "sni", fgQuestion: "qname", fgQuestionType: "qtype", fgResponseCode: "rcode",
 	fgSeverity: "severity", fgVirus: "virus", fgBotnet: "botnetdomain", fgCategoryID: "cat",
+	fgScheme: "scheme", fgUTMAction: "utmaction", fgResponseType: "resptype", fgStatusCode: "statuscode",
 }
 
 var fortiIndex = sync.OnceValue(func() *keyIndex { return newKeyIndex(fortiKeys[:]) })
@@ -79,7 +87,7 @@ func parseFortiGate(p *parser, line []byte, at int) bool {
 			// If no key follows, or the URL took one in, a raw quote or backslash has moved its end.
 			p.urlCut = open || !startsWithKey(line[min(next, len(line)):]) || contains(value, `"`) && contains(value, " ")
 		case open:
-		case field == fgSubtype && string(r[fgType]) == "traffic": // most of a log
+		case field == fgSubtype && string(r[fgType]) == "traffic" && string(value) != fortiTransaction: // most of a log
 			return true
 		default:
 			r[field] = value
@@ -134,11 +142,14 @@ func (r *fortiRecord) finish(p *parser) {
 	setOnce(&r[fgAction], r[fgStatus]) // its name before FortiOS 5.2
 	p.url, p.host, p.port, p.scheme = r[fgURL], r[fgHost], r[fgPort], schemeOf(r[fgService])
 	p.user, p.address, p.method, p.category = r[fgUser], r[fgClient], r[fgMethod], r[fgCategory]
-	p.action, p.threat = actionOf(r[fgAction]), len(r[fgVirus])+len(r[fgBotnet]) > 0
+	p.action, p.threat = p.verdictOf(r[fgAction]), len(r[fgVirus])+len(r[fgBotnet]) > 0
 	p.harm = harm.OfFortiGuard(number(r[fgCategoryID]))
 	blocked, wanted := p.action == sources.ActionBlocked, string(r[fgType]) == "utm" || string(r[fgType]) == "dns"
 	switch string(r[fgSubtype]) {
 	case "webfilter":
+	case fortiTransaction:
+		wanted, p.scheme = true, schemeOf(r[fgScheme])
+		p.action = r.transactionAction()
 	case "app-ctrl":
 		setOnce(&p.category, r[fgAppCategory])
 		p.discountAllow()
@@ -177,6 +188,19 @@ func (r *fortiRecord) finish(p *parser) {
 	}
 }
 
+// transactionAction returns the verdict of FortiProxy's record of a request, which has no action.
+// A CONNECT logs 200 even when it is denied, and the proxy's own pages show nothing of the site.
+func (r *fortiRecord) transactionAction() sources.Action {
+	generated := string(r[fgResponseType]) == "generated"
+	switch {
+	case actionOf(r[fgUTMAction]) == sources.ActionBlocked, generated && string(r[fgStatusCode]) == "403":
+		return sources.ActionBlocked
+	case generated, r[fgResponseType] == nil, bytes.EqualFold(r[fgMethod], connect):
+		return sources.ActionUnknown
+	}
+	return sources.ActionAllowed
+}
+
 func parseFortiGateCEF(p *parser, line []byte, at int) bool {
 	_, _, extension, ok := cefHeader(line, at, "Fortinet")
 	if !ok {
@@ -191,6 +215,10 @@ func parseFortiGateCEF(p *parser, line []byte, at int) bool {
 		case "cat":
 			if kind, subtype, both := bytes.Cut(value, []byte(":")); both {
 				r[fgType], r[fgSubtype] = kind, subtype
+			} else if number(value) > 0 {
+				field = fgCategoryID
+			} else {
+				field = fgType
 			}
 		case "request":
 			r[fgURL], p.urlCut = value, !whole
@@ -211,9 +239,11 @@ func parseFortiGateCEF(p *parser, line []byte, at int) bool {
 		case "requestContext":
 			field = fgCategory
 		default:
-			if own, ok := bytes.CutPrefix(key, []byte("FTNTFGT")); ok {
-				field = fortiIndex().lookup(own)
+			// FortiGate's own keys have a prefix that depends on the release, or none from FortiAnalyzer.
+			for _, prefix := range [...]string{"FTNTFGT", "FortinetFortiGate", "FortinetFortiProxy", "ad."} {
+				key = bytes.TrimPrefix(key, []byte(prefix))
 			}
+			field = fortiIndex().lookup(key)
 		}
 		if whole {
 			setOnce(&r[field], value)

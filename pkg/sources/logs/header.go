@@ -2,179 +2,266 @@ package logs
 
 import (
 	"bytes"
-	"encoding/csv"
+	"fmt"
 	"slices"
 	"strings"
-	"unicode"
+
+	"pure.example/pure/pkg/fault"
 )
 
-// column is what a column of an export holds.
-type column int
+// column is a column of a table that holds a field.
+type column struct {
+	meaning
+	index int
+	name  string
+}
+
+// header is the row of a table that names its columns.
+type header struct {
+	columns   []column
+	vendor    *Vendor
+	width     int
+	separator byte
+	elff      bool
+	line      int // the header's line number
+	end       int // the offset after the header
+}
 
 const (
-	colURL column = iota
-	colHost
-	colUser
-	colAddress
-	colTime
-	colDate
-	colPort
-	colProtocol
-	colMethod
-	colAction
-	colCategory
-	colHits
-	colSubtype
-	colQueryType
-	colRaw // a whole log line
-	columnKinds
+	// maxTitle is how many lines of text may stand above a header.
+	maxTitle = 20
+	// elffHeader starts the line that names the fields of a W3C extended log.
+	elffHeader = "#fields:"
 )
 
-// columnNames holds the headers of each kind, the best first, in lower case and without punctuation.
-var columnNames = [columnKinds]string{
-	colURL: "url urlfull urloriginal fullurl requesturl requesteduri requestedurl urlfilename targeturl " +
-		"destinationurl httpurl csuri uri request resource misc miscellaneous link",
-	colHost: "urldomain httphost httphostname cshost sni servernameindication servername sslservername " +
-		"tlssni tlsclientservername referencedhost destinationhostname destinationhost desthost dhost fqdn " +
-		"hostname dnsquery queryname qname domain domínio website site destination host",
-	colUser: "sourceuser srcuser srcusername sourceusername initiatoruser username user suser " +
-		"login usuário usuario csusername",
-	colAddress: "sourceaddress sourceip srcip src srcaddr initiatorip clientip clientaddress cip internalip " +
-		"idorigh client source iporigem ipdeorigem origem identities identity policyidentity",
-	colTime: "timestamp generatetime timegenerated timegeneratedutc eventtime datetime firstpacket " +
-		"firstpacketsecond receivetime loggedtime starttime time ts datahora hora",
-	colDate:     "date data day",
-	colPort:     "destinationport dstport destport dport dpt responderport",
-	colProtocol: "scheme urlscheme protocol service applicationprotocol application app",
-	colMethod:   "httpmethod requestmethod httprequestmethod reqmethod csmethod method",
-	colAction:   "action acruleaction accesscontrolruleaction policyaction eventaction verdict act ação acao",
-	colCategory: "urlcategory webcategory catdesc matchedcategory categorydescription category categories categoria " +
-		"urlcategorylist blockedcategories",
-	colHits:      "repeatcount hits count requests",
-	colSubtype:   "threatcontenttype",
-	colQueryType: "querytype qtype",
-	colRaw:       "raw eventoriginal rawlog message",
+func (h *header) has(fields ...field) bool {
+	return slices.ContainsFunc(h.columns, func(c column) bool { return slices.Contains(fields, c.field) })
 }
 
-// header is the row of an export that names its columns.
-type header struct {
-	columns   [columnKinds][]int // the best first
-	urlName   string
-	separator rune
-	bareCR    bool // lines end with CR alone
-	line      int  // the header's line number
-	end       int  // the offset after the header
+// names returns the names of the columns that hold these fields, in their order and the best first.
+func (h *header) names(fields ...field) (names []string) {
+	for _, f := range fields {
+		for _, c := range h.columns {
+			if c.field == f {
+				names = append(names, c.name)
+			}
+		}
+	}
+	return names
 }
 
-func (h *header) has(kinds ...column) bool {
-	return slices.ContainsFunc(kinds, func(kind column) bool { return len(h.columns[kind]) > 0 })
+func (h *header) split(cells []cell, line []byte) (_ []cell, open bool) {
+	return splitCells(cells, line, h.separator)
 }
-
-// maxTitle is how many lines of text may stand above a header.
-const maxTitle = 20
 
 // findHeader looks for the header among the first lines of a file.
-func findHeader(head []byte, o Options) (h header, ok bool) {
+func (p *parser) findHeader(head []byte) (h header, ok bool) {
 	number, end, titles := 0, 0, 0
-	var p parser
-	bareCR := !contains(head, "\n")
-	if bareCR {
+	scratch := parser{vendors: p.vendors, own: p.own}
+	if !contains(head, "\n") {
 		head = bytes.ReplaceAll(head, []byte("\r"), []byte("\n"))
 	}
 	for line := range bytes.Lines(head) {
 		number, end = number+1, end+len(line)
-		if len(bytes.Trim(line, " \t\r\n,;\"")) > 0 {
-			titles++
-			if titles > maxTitle || line[0] == '{' || p.recognise(trim(line)) {
-				break
-			}
+		if len(bytes.Trim(line, " \t\r\n,;\"")) == 0 {
+			continue
 		}
-		for _, separator := range ",;\t|" {
-			rows := csv.NewReader(bytes.NewReader(line))
-			rows.Comma, rows.LazyQuotes, rows.TrimLeadingSpace = separator, true, separator != '\t'
-			cells, _ := rows.Read()
-			if h, ok = headerOf(cells, o); ok {
-				h.separator, h.bareCR, h.line, h.end = separator, bareCR, number, end
-				return h, true
-			}
+		titles++
+		if titles > maxTitle || line[0] == '{' || scratch.recognise(trim(line)) {
+			break
+		}
+		if h, ok = p.headerOf(line); ok {
+			h.line, h.end = number, end
+			return h, true
 		}
 	}
 	return h, false
 }
 
-func headerOf(cells []string, o Options) (h header, ok bool) {
-	fold := func(name string) string {
-		return strings.Map(func(r rune) rune {
-			if unicode.IsLetter(r) || unicode.IsDigit(r) {
-				return unicode.ToLower(r)
-			}
-			return -1
-		}, name)
+// headerOf reads a line as a header, with whichever separator makes it one.
+func (p *parser) headerOf(line []byte) (h header, ok bool) {
+	line = bytes.TrimPrefix(bytes.TrimRight(line, " \r\n"), []byte("\ufeff")) // joined files have several marks
+	separators := ",;\t|"
+	if matchesWord(line, elffHeader+"*") {
+		line, separators, h.elff = bytes.TrimSpace(line[len(elffHeader):]), "\t ,", true
 	}
-	names, named := make([]string, len(cells)), 0
-	for i, cell := range cells {
-		names[i] = fold(cell)
-		if names[i] != "" {
+	for _, separator := range []byte(separators) {
+		h.separator = separator
+		cells, _ := h.split(nil, line)
+		if p.nameColumns(&h, cells) {
+			return h, true
+		}
+	}
+	return h, false
+}
+
+// isName reports whether a cell can be a header's. A log line or a row of data may hold a word such as "url" too.
+func isName(c cell) bool {
+	letters, numerals := 0, 0
+	for _, b := range c.text {
+		if isDigit(b) {
+			numerals++
+		} else if isWord(b) {
+			letters++
+		}
+	}
+	return !contains(c.text, "://") && !contains(c.text, "=") && (numerals <= 3 || letters > 0)
+}
+
+func allNames(cells []cell) bool {
+	return !slices.ContainsFunc(cells, func(c cell) bool { return !isName(c) })
+}
+
+func (p *parser) nameColumns(h *header, cells []cell) bool {
+	if !allNames(cells) {
+		return false
+	}
+	folded, named := make([]string, len(cells)), 0
+	for i, c := range cells {
+		folded[i] = fold(string(c.text))
+		if folded[i] != "" {
 			named++
 		}
-		// A log line or a row of data may hold a word such as "url" too.
-		if strings.Contains(cell, "://") || strings.Contains(cell, "=") ||
-			len(names[i]) > 3 && strings.Trim(names[i], "0123456789") == "" {
-			return h, false
+	}
+	lacksChosen := slices.ContainsFunc(p.chosen[:], func(name string) bool {
+		return name != "" && !slices.Contains(folded, fold(name))
+	})
+	if named < 2 || lacksChosen {
+		return false
+	}
+	h.vendor, h.columns, h.width = ordinaryVendor(), nil, len(cells)
+	for _, v := range slices.Backward(slices.Concat(p.own["table"], p.vendorsOf("table"))) {
+		if slices.Contains(folded, fold(v.Signature)) {
+			h.vendor = v
 		}
 	}
-	for kind, known := range columnNames {
-		for name := range strings.FieldsSeq(known) {
-			if i := slices.Index(names, name); i >= 0 {
-				h.columns[kind] = append(h.columns[kind], i)
-			}
+	names := h.vendor.names.withChosen(p.chosen)
+	for i, c := range cells {
+		if m := names[folded[i]]; m.field != fieldNone {
+			h.columns = append(h.columns, column{m, i, string(bytes.TrimSpace(c.text))})
 		}
 	}
-	h.dropMisleading(names)
-	for kind, chosen := range map[column]string{colURL: o.URLColumn, colUser: o.ClientColumn, colTime: o.TimeColumn} {
-		if i := slices.Index(names, fold(chosen)); chosen != "" && i < 0 {
-			return h, false
-		} else if chosen != "" {
-			h.choose(kind, i)
-		}
-	}
-	best := slices.Concat(h.columns[colURL], h.columns[colHost], h.columns[colRaw])
-	if len(best) == 0 || named < 2 {
-		return h, false
-	}
-	h.urlName = cells[best[0]]
-	return h, true
+	slices.SortStableFunc(h.columns, func(a, b column) int { return int(a.rank) - int(b.rank) })
+	h.dropMisleading(folded)
+	return h.has(siteFields...) || h.has(fieldRaw)
 }
+
+func (h *header) drop(unwanted func(column) bool) { h.columns = slices.DeleteFunc(h.columns, unwanted) }
 
 // dropMisleading leaves out the vague names where they cannot mean a site. In a SIEM's export
 // "host" is the firewall and "source" a file, and PAN-OS has a "Domain" that is a number.
-func (h *header) dropMisleading(names []string) {
-	drop := func(kind column, vague ...string) {
-		h.columns[kind] = slices.DeleteFunc(h.columns[kind], func(i int) bool { return slices.Contains(vague, names[i]) })
+func (h *header) dropMisleading(folded []string) {
+	drop := func(f field, vague ...string) {
+		h.drop(func(c column) bool { return c.field == f && slices.Contains(vague, folded[c.index]) })
 	}
-	if slices.Contains(names, "sourcetype") || h.has(colRaw) {
-		drop(colHost, "host")
-		drop(colAddress, "source")
+	if slices.Contains(folded, "sourcetype") || h.has(fieldRaw) {
+		drop(fieldVagueHost, "host")
+		drop(fieldAddress, "source")
+		drop(fieldPath, "path")
 	}
-	if h.has(colURL) {
-		drop(colHost, "destination", "site")
+	if h.has(fieldRaw) && !h.has(fieldURL) {
+		drop(fieldVagueHost, "hostname")
 	}
-	if h.has(colSubtype) {
-		drop(colHost, "domain", "destinationhostname")
+	if h.has(fieldURL) {
+		drop(fieldVagueHost, "destination", "site", "query")
 	}
-	// A console's own columns give less than the log line that they were cut from.
-	if slices.Contains(names, "raw") && !h.has(colURL) {
-		h.columns[colHost] = nil
+	if h.has(fieldSubtype) {
+		drop(fieldVagueHost, "domain")
+		drop(fieldHost, "destinationhostname")
 	}
 }
 
-// choose makes column i the only one of its kind, as the user has said.
-func (h *header) choose(kind column, i int) {
-	h.columns[kind] = []int{i}
-	switch kind {
-	case colUser:
-		h.columns[colUser], h.columns[colAddress] = nil, []int{i} // an address may have a port
-	case colTime:
-		h.columns[colDate] = slices.DeleteFunc(h.columns[colDate], func(j int) bool { return j == i })
+// inspect settles by the first rows what the names leave open.
+func (h *header) inspect(rows []byte) error {
+	samples := map[int][][]byte{}
+	for line := range bytes.FieldsFuncSeq(rows, func(r rune) bool { return r == '\n' || r == '\r' }) {
+		cells, _ := h.split(nil, line)
+		for _, c := range h.columns {
+			var text []byte
+			if c.index < len(cells) {
+				text = bytes.TrimSpace(cells[c.index].text)
+			}
+			samples[c.index] = append(samples[c.index], text)
+		}
 	}
+	some := func(c column, test func([]byte) bool) bool { return slices.ContainsFunc(samples[c.index], test) }
+	filled := func(text []byte) bool { return !isPlaceholder(text) }
+	// A status that is a number is HTTP's.
+	h.drop(func(c column) bool {
+		return c.field == fieldStatus && some(c, func(text []byte) bool { return number(text) > 0 })
+	})
+	var sure bool
+	var vague []column
+	for _, c := range h.columns {
+		switch {
+		case !slices.Contains(siteFields, c.field) || !some(c, isSiteName):
+		case c.field == fieldVagueHost:
+			vague = append(vague, c)
+		default:
+			sure = true
+		}
+	}
+	completesPath := h.has(fieldPath) && !h.has(fieldHost) || slices.ContainsFunc(h.columns, func(c column) bool {
+		return c.field == fieldURL && some(c, func(text []byte) bool { return hasPrefix(text, "/") })
+	})
+	if sure && !completesPath {
+		h.drop(func(c column) bool { return c.field == fieldVagueHost })
+		return nil
+	} else if len(vague) == 0 {
+		return nil
+	}
+	best := vague[0]
+	for _, other := range vague[1:] {
+		switch {
+		case within(samples[best.index], samples[other.index]):
+		case within(samples[other.index], samples[best.index]):
+			best = other
+		default:
+			return fault.Errorf("the columns %q and %q can both be the sites", best.name, other.name).
+				WithHint("Name the right one with --url-column")
+		}
+	}
+	h.drop(func(c column) bool {
+		// A "Request" or a "Resource" that holds no URL would keep the sites' column from being read.
+		return c.field == fieldVagueHost && c != best || c.field == fieldURL && !completesPath && some(c, filled)
+	})
+	return nil
+}
+
+func isSiteName(text []byte) bool {
+	host := text[:authorityEnd(text)]
+	return contains(text, "://") || contains(host, ".") && !contains(host, " ") && !isAddress(host)
+}
+
+// within reports whether each of hosts is, or lies below, the domain in the same row.
+func within(hosts, domains [][]byte) bool {
+	for i, host := range hosts {
+		if isSiteName(host) && isSiteName(domains[i]) && !bytes.Contains(bytes.ToLower(host), bytes.ToLower(domains[i])) {
+			return false
+		}
+	}
+	return true
+}
+
+// describe says which column was taken for what.
+func (h *header) describe() string {
+	kind := "a table"
+	if h.elff {
+		kind = "a W3C log"
+	}
+	if h.vendor.Name != "" {
+		kind += " of " + h.vendor.Name
+	}
+	if lines := h.names(fieldRaw); len(lines) > 0 && !h.has(siteFields...) {
+		return fmt.Sprintf("%s with log lines in %s", kind, quoted(lines))
+	}
+	return kind + ": " + describeRoles(h.names)
+}
+
+func quoted(names []string) string {
+	quoted := make([]string, len(names))
+	for i, name := range names {
+		quoted[i] = fmt.Sprintf("%.40q", name)
+	}
+	return strings.Join(quoted, ", ")
 }

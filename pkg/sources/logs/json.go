@@ -2,6 +2,7 @@ package logs
 
 import (
 	"bytes"
+	"cmp"
 	"sync"
 
 	"pure.example/pure/pkg/record"
@@ -16,9 +17,9 @@ type jsonFormat struct {
 }
 
 var jsonFormats = []jsonFormat{
-	{"Suricata", (*parser).suricata, []string{"event_type", "event.event_type"}, nil},
+	{"Suricata", (*parser).suricata, []string{"event_type", "event.event_type"}, isSuricataType},
 	{"AWS", (*parser).suricata, []string{"firewall_name"}, nil},
-	{"AWS", (*parser).route53, []string{"query_name", "query_timestamp"}, nil},
+	{"AWS", (*parser).route53, []string{"query_timestamp", "srcids.instance"}, nil},
 	{"Azure", (*parser).azure, []string{"category", "Category", "Type"}, isAzureCategory},
 	{"Google Cloud", (*parser).google, []string{"logName"}, isGoogleLog},
 	{"Google Cloud", (*parser).google, []string{"jsonPayload.queryName"}, nil},
@@ -48,41 +49,42 @@ func parseJSON(p *parser, line []byte, at int) bool {
 	if bytes.LastIndexByte(line[:at], '{') >= 0 {
 		return false
 	}
-	var wrapped []byte
-	w, byKey := &p.json, jsonFormatByKey()
-	isKey := func(signature string) bool { return string(w.path) == signature }
+	var wrapped [4][]byte
+	var stamp []byte
+	w, byKey, vendors, envelopes := &p.json, jsonFormatByKey(), p.vendorsOf("json"), 0
 	for w.reset(line[at:]); w.next(); {
 		if f := byKey[string(w.path)]; f != nil && (f.accepts == nil || f.accepts(w.value)) {
 			w.reset(line[at:])
 			p.noteVendor(f.vendor)
 			f.read(p)
-		} else if v := p.findVendor("json", w.value, isKey); v != nil {
-			w.reset(line[at:])
-			p.vendorJSON(v)
-		} else {
-			if w.whole && isEnvelopeKey(w.path) {
-				setOnce(&wrapped, p.text())
-			}
-			continue
+			p.timeFromHeader(line[:at])
+			return true
+		} else if v := jsonVendor(vendors, w); v != nil {
+			p.readJSON(v, line, at)
+			return true
 		}
-		p.timeFromHeader(line[:at])
-		return true
+		if isEnvelopeTime(w.path) {
+			stamp = w.value
+		} else if w.whole && envelopes < len(wrapped) && isEnvelopeKey(w.path) {
+			wrapped[envelopes] = p.text()
+			envelopes++
+		}
 	}
-	if wrapped == nil || p.unwrapped {
+	for _, inner := range wrapped[:envelopes] {
+		if p.recogniseWrapped(inner) {
+			if p.lacksDate() {
+				p.at = cmp.Or(plainTime(stamp), p.at)
+			}
+			return true
+		}
+	}
+	p.fields = p.fields[:0]
+	// A brace in a value of some other syntax, such as a URL's, starts no record.
+	if at > 0 && line[at-1] != ' ' && line[at-1] != '>' && line[at-1] != ':' && line[at-1] != '\t' {
 		return false
 	}
-	p.unwrapped = true
-	defer func() { p.unwrapped = false }()
-	return p.recognise(trim(wrapped))
-}
-
-// isEnvelopeKey reports whether collectors put the original record under this key.
-func isEnvelopeKey(key []byte) bool {
-	switch string(key) {
-	case "message", "_raw", "result._raw", "event.original", "log":
-		return true
-	}
-	return false
+	p.splitJSON(line[at:])
+	return p.readOrdinary(syntaxJSON, line[:at])
 }
 
 // members calls set with each scalar of the record and its path, from which prefix is removed.

@@ -7,7 +7,7 @@ import (
 )
 
 // jsonWalker visits the scalars of a JSON object, with their paths: the keys joined by dots, arrays
-// left out. It is our own because some feeds are filled-in text with raw quotes and backslashes,
+// and collectors' wrappers left out. It is our own because some feeds are filled-in text with raw quotes and backslashes,
 // which any JSON library refuses or misreads.
 type jsonWalker struct {
 	line []byte
@@ -36,6 +36,8 @@ func (w *jsonWalker) next() bool {
 			at++
 			if len(w.starts) == maxDepth {
 				return false
+			} else if isWrapperKey(w.path) {
+				w.path = w.path[:0]
 			} else if len(w.starts) > 0 && len(w.path) > 0 {
 				w.path = append(w.path, '.')
 			}
@@ -54,10 +56,14 @@ func (w *jsonWalker) next() bool {
 				at = end + 2
 				continue
 			}
-			for end < len(line) && (line[end-1] == '\\' && escaped(line, end) || !endsString(line[end+1:])) {
+			for end < len(line) && line[end-1] == '\\' && escaped(line, end) {
 				end = find(line, end+1, '"')
 			}
-			w.value, w.whole, w.at = line[at+1:end], end < len(line), end+1
+			whole := end < len(line)
+			if whole && !endsString(line[end+1:]) {
+				end, whole = endOfBrokenString(line, at+1, end)
+			}
+			w.value, w.whole, w.at = line[at+1:end], whole, end+1
 			return true
 		default:
 			end := at + 1
@@ -69,6 +75,37 @@ func (w *jsonWalker) next() bool {
 		}
 	}
 	return false
+}
+
+// endOfBrokenString finds the end of a string that has a raw quote at line[quote]. Such a string often holds
+// JSON itself, so it ends where its brackets are closed. If they never are, its end is in doubt.
+func endOfBrokenString(line []byte, from, quote int) (end int, whole bool) {
+	const maxDoubt = 4 << 10 // how far past a possible end a better one is looked for
+	depth, possible := 0, len(line)
+	for at := from; at < len(line) && at < possible+maxDoubt; at++ {
+		switch line[at] {
+		case '{', '[':
+			depth++
+		case '}', ']':
+			depth--
+		case '"':
+			if at <= quote || escaped(line, at) || !endsString(line[at+1:]) {
+				continue
+			}
+			if depth <= 0 && !startsString(line[at+1:]) {
+				return at, true
+			}
+			possible = min(possible, at)
+		}
+	}
+	return possible, false
+}
+
+// startsString reports whether b is a comma and a string that is no key.
+func startsString(b []byte) bool {
+	rest, ok := bytes.CutPrefix(b, []byte(`,"`))
+	end := find(rest, 0, '"')
+	return ok && end+1 < len(rest) && rest[end+1] != ':' && rest[end+1] != ' '
 }
 
 // endsString reports whether what follows a quote can follow a string.

@@ -7,7 +7,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"runtime"
 	"slices"
@@ -52,27 +51,36 @@ func Vendors() string {
 }
 
 // Sniff reports whether the first bytes of a file hold a record of a known format.
-func Sniff(head []byte) bool {
-	if _, ok := findHeader(head, Options{}); ok || isDocument(head) {
+func Sniff(head []byte) bool { return Options{}.Sniff(head) }
+
+// Sniff reports whether the first bytes of a file hold a record of a known format, or of the user's own.
+func (o Options) Sniff(head []byte) bool {
+	p, err := o.newParser(time.Time{})
+	if err != nil {
+		return false
+	}
+	if _, ok := p.findHeader(head); ok || isDocument(head) {
 		return true
 	}
-	var p parser
-	rest := slices.Clone(head)
-	unifyDelimiters(rest)
-	for len(rest) > 0 {
-		var line []byte
-		line, rest, _ = nextRecord(rest, true)
-		if p.parse(line) != unrecognised {
-			return true
-		}
-	}
-	return false
+	p.sample(head)
+	return p.lines[sighted]+p.lines[hostOnly]+p.lines[noURL] > 0
 }
 
-// NewReader returns the reader for logs and CSV exports. It takes decoded text, and calls emit from
+// sample parses the first bytes of a file, and drops their sightings.
+func (p *parser) sample(head []byte) {
+	head = slices.Clone(head)
+	unifyDelimiters(head)
+	p.readBlock(head, func([]sources.Sighting) {})
+}
+
+// NewReader returns the reader for logs and tables. It takes decoded text, and calls emit from
 // several goroutines.
 func NewReader(o Options) sources.Reader {
 	return func(ctx context.Context, r io.Reader, run *record.Run, emit sources.Emit) error {
+		p, err := o.newParser(o.end(run.Now))
+		if err != nil {
+			return err
+		}
 		text := bufio.NewReaderSize(r, input.HeadSize)
 		head, err := text.Peek(input.HeadSize)
 		if err != nil && !errors.Is(err, io.EOF) {
@@ -87,26 +95,43 @@ func NewReader(o Options) sources.Reader {
 				err := documentLines(buffered, text)
 				w.CloseWithError(cmp.Or(err, buffered.Flush()))
 			}()
-			return readLines(ctx, lines, o, run, emit)
+			return p.readLines(ctx, lines, o, run, emit)
 		}
-		if h, ok := findHeader(head, o); ok {
-			verbose.Log("log layout", "layout", "CSV", "separator", string(h.separator), "url_column", h.urlName)
-			return readExport(ctx, text, h, o, run, emit)
-		} else if o.URLColumn+o.ClientColumn+o.TimeColumn != "" && !Sniff(head) {
+		if h, ok := p.findHeader(head); ok {
+			verbose.Log("log layout", "layout", "CSV", "separator", string(rune(h.separator)),
+				"url_column", strings.Join(h.names(siteFields...), ", "))
+			if err := p.readExport(ctx, text, h, emit); err != nil {
+				return err
+			}
+			return p.finish(o, run)
+		} else if p.chosen != [len(roles)]string{} && !o.Sniff(head) {
 			return fault.Errorf("none of the first %d lines is a header with a column of URLs "+
 				"and the columns that were named", maxTitle).
 				WithHint("Check the names against the file's header")
 		}
-		return readLines(ctx, text, o, run, emit)
+		return p.readLines(ctx, text, o, run, emit)
 	}
 }
 
-func readLines(ctx context.Context, r io.Reader, o Options, run *record.Run, emit sources.Emit) error {
-	source := &blockReader{r: r}
-	parsers := make([]parser, min(runtime.GOMAXPROCS(0), maxWorkers))
+// readLines reads a log with copies of p, which has read nothing yet, and sums up their tallies in p.
+func (p *parser) readLines(ctx context.Context, r io.Reader, o Options, run *record.Run, emit sources.Emit) error {
+	text := bufio.NewReaderSize(r, input.HeadSize)
+	head, err := text.Peek(input.HeadSize)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return err
+	}
+	// The workers cannot hold records back, so the first ones must show the order of day and month.
+	scratch := *p
+	scratch.sample(head)
+	p.order = scratch.order
+
+	workers := min(runtime.GOMAXPROCS(0), maxWorkers)
+	if o.InOrder {
+		workers = 1
+	}
+	source, parsers := &blockReader{r: text}, slices.Repeat([]parser{*p}, workers)
 	group, ctx := errgroup.WithContext(ctx)
 	for i := range parsers {
-		parsers[i].now, parsers[i].number = o.end(run.Now), o.Number
 		group.Go(func() error { return parsers[i].drain(ctx, source, emit) })
 	}
 	if err := group.Wait(); err != nil {
@@ -116,12 +141,18 @@ func readLines(ctx context.Context, r io.Reader, o Options, run *record.Run, emi
 		o.Ended(end)
 		run.Notef("the dates of a log without years show that it ended by %s", time.Unix(end, 0).UTC().Format(time.DateOnly))
 	}
-	var sum tally
-	sum.lines[tooLong] = source.dropped
+	p.lines[tooLong] = source.dropped
 	for i := range parsers {
-		sum.add(&parsers[i].tally)
+		p.add(&parsers[i].tally)
 	}
-	return sum.report(run)
+	return p.finish(o, run)
+}
+
+func (p *parser) finish(o Options, run *record.Run) error {
+	if o.Understood != nil {
+		o.Understood(p.describe())
+	}
+	return cmp.Or(p.report(run), p.dateError())
 }
 
 func (p *parser) drain(ctx context.Context, source *blockReader, emit sources.Emit) error {
@@ -138,10 +169,15 @@ func (p *parser) drain(ctx context.Context, source *blockReader, emit sources.Em
 
 // readBlock parses whole records, and emits their sightings.
 func (p *parser) readBlock(rest []byte, emit sources.Emit) {
+	hasEscapes := contains(rest, "#01")
 	for len(rest) > 0 {
 		var line []byte
 		line, rest, _ = nextRecord(rest, true)
-		if len(line) > 0 {
+		switch {
+		case len(line) == 0:
+		case hasEscapes:
+			p.readEscaped(line)
+		default:
 			p.lines[p.parse(line)]++
 		}
 	}
@@ -153,72 +189,4 @@ func (p *parser) flush(emit sources.Emit) {
 		emit(p.batch)
 	}
 	p.batch, p.arena = p.batch[:0], p.arena[:0]
-}
-
-// outcome is the result of parsing one record.
-type outcome uint8
-
-const (
-	sighted outcome = iota
-	hostOnly
-	noURL
-	unrecognised
-	tooLong
-	outcomes
-)
-
-var countNames = [outcomes]string{
-	hostOnly:     "log lines with a cut-off URL",
-	noURL:        "log lines without a URL",
-	unrecognised: "log lines not recognised",
-	tooLong:      "log lines too long",
-}
-
-// tally counts the records of one log by outcome.
-type tally struct {
-	lines       [outcomes]int64
-	yearAssumed bool
-	vendorNames []string // those that were recognised, kept for --verbose alone
-}
-
-func (t *tally) noteVendor(name string) {
-	if verbose.On() && name != "" && !slices.Contains(t.vendorNames, name) {
-		t.vendorNames = append(t.vendorNames, name)
-	}
-}
-
-func (t *tally) add(other *tally) {
-	for i, n := range other.lines {
-		t.lines[i] += n
-	}
-	for _, name := range other.vendorNames {
-		t.noteVendor(name)
-	}
-	t.yearAssumed = t.yearAssumed || other.yearAssumed
-}
-
-func (t *tally) report(run *record.Run) error {
-	var all int64
-	for i, n := range t.lines {
-		all += n
-		if n > 0 && countNames[i] != "" {
-			run.Count(countNames[i], n)
-		}
-	}
-	run.Count("log lines", all)
-	slices.Sort(t.vendorNames)
-	verbose.Log("log read", "lines", all, "vendors", strings.Join(t.vendorNames, ", "))
-	if t.yearAssumed {
-		run.Notef("some log times have no year, " +
-			"so they are taken to lie in the twelve months before the file was last written")
-	}
-	switch {
-	case all == 0 || all > t.lines[unrecognised]+t.lines[tooLong]:
-		return nil
-	case t.lines[tooLong] > 0:
-		return fmt.Errorf("%w, and some are past the limit of %d KiB: expected logs from %s",
-			ErrUnrecognised, input.MaxLine>>10, Vendors())
-	}
-	return fmt.Errorf("%w: expected logs from %s, or a CSV export with a header (see --url-column)",
-		ErrUnrecognised, Vendors())
 }

@@ -85,7 +85,7 @@ func parsePANCSV(p *parser, line []byte, at int) bool {
 			flags, err := strconv.ParseUint(string(value), 0, 64)
 			p.decrypted = err == nil && flags&panDecrypted != 0
 		case panAction:
-			p.action = actionOf(value)
+			p.action = p.verdictOf(value)
 		case panURL:
 			p.url, p.urlCut = p.unescape(value, '"', `"`), !whole
 		case panCategory:
@@ -107,6 +107,44 @@ func parsePANCSV(p *parser, line []byte, at int) bool {
 	}
 	r.finish(p)
 	return r.kind != nil
+}
+
+// parsePANServiceCSV reads the logging service's "2026-03-04T10:15:00.000000Z,SERIAL,TYPE,subtype,…". It may
+// lack the firewall's unused columns, so the action and the URL are found by the protocol before them.
+func parsePANServiceCSV(p *parser, line []byte, at int) bool {
+	if at < len("2006-01-02T15:04:05Z") || line[at-1] != 'Z' || !isDigit(line[at-2]) {
+		return false
+	}
+	var f [panCategory + 1][]byte
+	cut := len(f) // the column that the line's end cut
+	for i, rest := panType-1, line[at+1:]; i < len(f) && len(rest) > 0; i++ {
+		var whole bool
+		f[i], rest, whole = csvField(rest)
+		if !whole {
+			cut = i
+		}
+	}
+	r := panRecord{kind: f[panType], subtype: f[panSubtype], app: f[panApp]}
+	if len(r.kind) < 3 || r.kind[0]-'A' >= 26 || plainTime(f[panTime]) == 0 {
+		return false
+	}
+	for protocol := panAction - 3; r.isURL() && protocol < panAction; protocol++ {
+		if string(f[protocol]) != "tcp" && string(f[protocol]) != "udp" {
+			continue
+		}
+		p.at, p.address, p.user = plainTime(f[panTime]), f[panClient], f[panUser]
+		p.hits, p.port = number(f[panRepeats]), f[panPort]
+		if protocol < panAction-1 { // without the time of logging and the flags
+			p.hits, p.port = number(f[panRepeats-1]), f[panPort-1]
+		}
+		p.action, p.category = p.verdictOf(f[protocol+1]), f[protocol+3]
+		p.url, p.urlCut = p.unescape(f[protocol+2], '"', `"`), cut == protocol+2
+		if hasPrefix(p.category, "(") { // the firewall's threat id
+			p.category = f[protocol+4]
+		}
+		r.finish(p)
+	}
+	return true
 }
 
 // csvField cuts the first field from line, leaving its quotes doubled. A field that the line's
@@ -189,7 +227,7 @@ func (r *panRecord) set(p *parser, key, value []byte, whole bool) {
 		p.decrypted = string(value) == "true"
 	case "act", "action", "Action":
 		if p.action != sources.ActionBlocked {
-			p.action = actionOf(value)
+			p.action = p.verdictOf(value)
 		}
 	case "cs2", "URLCategory":
 		p.category = value

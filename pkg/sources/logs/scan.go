@@ -27,6 +27,7 @@ const (
 
 var (
 	wordBytes = byteSet{digitBits, alphaBits}
+	keyBytes  = byteSet{digitBits | 1<<'.' | 1<<'-', alphaBits}
 	hostBytes = byteSet{digitBits | 1<<'.' | 1<<'-', alphaBits, math.MaxUint64, math.MaxUint64}
 )
 

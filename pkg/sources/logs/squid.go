@@ -33,7 +33,12 @@ func parseSquid(p *parser, line []byte, at int) bool {
 	if !ok || len(status) != 3 || digits(f[1]) == 0 || f[5] == nil {
 		return false
 	}
+	// Cisco's appliance writes Squid's fields, and then its own verdicts in angle brackets.
+	if bytes.IndexByte(line[at:], '<') >= 0 && p.parseVendorText(line) {
+		return true
+	}
 	p.at, p.address, p.method, p.url, p.urlCut, p.user = epoch(f[0]), f[2], f[5], f[6], !whole, f[7]
+	p.noteVendor("Squid")
 	p.squidResult(result, status)
 	return true
 }

@@ -65,7 +65,7 @@ func (p *parser) suricata() {
 	if reversed {
 		source, p.port = server, sourcePort
 	}
-	p.address, p.action = source, actionOf(verdict)
+	p.address, p.action = source, p.verdictOf(verdict)
 	if client != nil {
 		p.address = client
 	}
@@ -88,4 +88,15 @@ func (p *parser) suricata() {
 	case question != nil && (p.threat || p.action == sources.ActionBlocked):
 		p.lookup(question, questionType, nil)
 	}
+}
+
+// isSuricataType reports whether an event_type is one of Suricata's. Other products have that key too.
+func isSuricataType(name []byte) bool {
+	switch string(name) {
+	case "http", "http2", "tls", "quic", "dns", "mdns", "doh2", "alert", "anomaly", "drop", "flow", "netflow", "fileinfo",
+		"stats", "frame", "engine", "ssh", "smtp", "smb", "ftp", "ftp_data", "tftp", "dhcp", "krb5", "nfs", "ike",
+		"snmp", "sip", "rdp", "rfb", "mqtt", "dcerpc", "ldap", "arp", "websocket":
+		return true
+	}
+	return false
 }

@@ -1,33 +1,19 @@
 package logs
 
 import (
-	"fmt"
+	"slices"
 	"strings"
 	"testing"
-	"time"
 )
 
 // replayExamples holds each vendor of the set against its examples.
 func replayExamples(t *testing.T, set vendorSet) {
-	actions := []string{"unknown", "allowed", "blocked", "threat", "forbidden"}
 	for _, vendors := range set {
 		for _, v := range vendors {
-			sites := 0
-			for _, example := range v.Examples {
-				p, got := parser{now: now, vendors: set}, ""
-				if p.parse([]byte(example.Line)) == unrecognised {
-					got = "unrecognised"
-				}
-				for _, s := range p.batch {
-					at := time.Unix(s.At, 0).UTC().Format(time.RFC3339)
-					got = fmt.Sprintf("%s %s %s %s (%s)", at, s.Client, actions[s.Action], s.URL, s.Category)
-					sites++
-				}
-				if strings.TrimSuffix(got, " ()") != example.Want {
-					t.Errorf("%s: %s\n got %s\nwant %s", v.Name, example.Line, got, example.Want)
-				}
+			if err := set.replay(v, now); err != nil {
+				t.Errorf("%s (%s): %v", v.Name, v.Syntax, err)
 			}
-			if sites == 0 {
+			if !slices.ContainsFunc(v.Examples, func(e Example) bool { return strings.Contains(e.Want, "://") }) {
 				t.Errorf("%s has no example that names a site", v.Name)
 			}
 		}

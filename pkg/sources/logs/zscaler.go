@@ -8,8 +8,8 @@ import (
 // zscalerRecord is what the forms of a ZIA web record need beyond the event. The administrator writes
 // the template, so a field has several names.
 type zscalerRecord struct {
-	encoded []byte
-	other   bool // a feed other than the web's
+	encoded, location []byte
+	other             bool // a feed other than the web's
 }
 
 func (z *zscalerRecord) set(p *parser, key, value []byte, whole bool) {
@@ -25,6 +25,8 @@ func (z *zscalerRecord) set(p *parser, key, value []byte, whole bool) {
 	switch string(key) {
 	case "sourcetype":
 		z.other = string(value) != "zscalernss-web"
+	case "location", "elocation":
+		z.location = value
 	case "b64url":
 		z.encoded = value
 	case "time", "datetime", "epochtime", "rt", "devtime":
@@ -38,7 +40,7 @@ func (z *zscalerRecord) set(p *parser, key, value []byte, whole bool) {
 	case "login", "elogin", "user", "suser", "usrname":
 		p.user = value
 	case "action", "act":
-		p.action = actionOf(value)
+		p.action = p.verdictOf(value)
 	case "cat": // the action in LEEF, the category in CEF
 		if action := actionOf(value); action != 0 {
 			p.action = action
@@ -62,6 +64,10 @@ func (z *zscalerRecord) finish(p *parser) {
 	start := len(p.arena)
 	if arena, err := base64.StdEncoding.AppendDecode(p.arena, z.encoded); err == nil && z.encoded != nil {
 		p.arena, p.url, p.urlCut = arena, arena[start:], false
+	}
+	// A person's login is an e-mail address. Any other stands for a whole location.
+	if !isPlaceholder(p.address) && (!contains(p.user, "@") || bytes.Equal(p.user, z.location)) {
+		p.user = nil
 	}
 	if z.other || p.url == nil {
 		p.event = event{}

@@ -3,6 +3,7 @@ name: Sophos
 syntax: pairs
 signature: log_type
 followed_by: " log_component="
+host_never_last: true
 fields:
   url: [url]
   host: [domain]
