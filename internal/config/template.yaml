@@ -75,6 +75,7 @@
 #  ca_file: ""                 # beside this machine's roots
 #  panos:
 #    url: ""                   # a firewall or Panorama
+#    pin: ""                   # its certificate's SHA-256, checked in place of the chain
 #    key_env: ""
 #    key_file: ""
 #    log_types: [url]          # url, decryption

@@ -69,7 +69,8 @@ func closingPairQuote(line []byte, open int) int {
 		case len(rest) == 0, rest[0] == ' ', rest[0] == '\t', string(rest) == "]", hasPrefix(rest, "] "):
 			return at
 		case strings.IndexByte(pairDelimiters, rest[0]) >= 0:
-			if next := bytes.TrimLeft(rest[1:], " "); startsWithKey(next) {
+			next := bytes.TrimLeft(rest[1:], " ")
+			if keyBefore(next, find(next[:min(len(next), 64)], 0, '=')) == 0 {
 				return at
 			}
 		}
