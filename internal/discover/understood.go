@@ -71,7 +71,8 @@ func (d *discovery) noURLError() error {
 		}
 	}
 	slices.Sort(counts)
-	return fault.Errorf("the input holds no URL or host name (%s)", cmp.Or(strings.Join(counts, ", "), "it has no entries")).
+	read := cmp.Or(strings.Join(counts, ", "), "it has no entries")
+	return fault.Errorf("the input holds no URL or host name (%s)", read).
 		WithHint("%s", strings.Join(append(d.run.Report().Notes,
 			"Check that the firewall logs URLs, or that the capture holds web traffic; --explain shows what was read"), "\n"))
 }

@@ -17,7 +17,7 @@ const (
 )
 
 var unreadables = []unreadable{
-	{what: "a Chrome NetLog", start: `\A\s*\{\s*"constants"\s*:`, hint: "Save a HAR from the developer tools' Network tab"},
+	{what: "a Chrome NetLog", start: `\A\s*\{\s*"constants"\s*:`, hint: "Save a HAR from the developer tools"},
 	{
 		what: "a spreadsheet", hint: hintSaveCSV, member: `:(xl/|docProps/)`,
 		start: `\A(<\?xml[^>]*>\s*<Types [^\x00]*spreadsheetml|application/vnd\.oasis\.opendocument\.spreadsheet)`,

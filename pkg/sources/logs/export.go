@@ -76,7 +76,8 @@ func (p *parser) readExport(ctx context.Context, r *bufio.Reader, h header, emit
 		return fault.Errorf("no column holds URLs or site names: %s has only addresses", names).
 			WithHint("Export the web or URL log, or name the right column with --url-column")
 	}
-	return fault.Errorf("no row has a URL or host in the column %s", names).WithHint("Name the right one with --url-column")
+	return fault.Errorf("no row has a URL or host in the column %s", names).
+		WithHint("Name the right one with --url-column")
 }
 
 // nextHeader reports whether a row is the header of a further table, as joined exports have.

@@ -194,6 +194,8 @@ func (h *header) inspect(rows []byte) error {
 	var vague []column
 	for _, c := range h.columns {
 		switch {
+		case c.field == fieldURL && c.rank == rankChosen:
+			sure = true
 		case !slices.Contains(siteFields, c.field) || !some(c, isSiteName):
 		case c.field == fieldVagueHost:
 			vague = append(vague, c)

@@ -7,8 +7,8 @@ import (
 )
 
 // jsonWalker visits the scalars of a JSON object, with their paths: the keys joined by dots, arrays
-// and collectors' wrappers left out. It is our own because some feeds are filled-in text with raw quotes and backslashes,
-// which any JSON library refuses or misreads.
+// and collectors' wrappers left out. It is our own because some feeds are filled-in text with raw quotes and
+// backslashes, which any JSON library refuses or misreads.
 type jsonWalker struct {
 	line []byte
 	at   int

@@ -18,11 +18,14 @@ type namedField struct {
 // namedFields holds the fields of one record, in its order.
 type namedFields []namedField
 
-// maxFields bounds the memory that one record's fields take.
-const maxFields = 2048
+// maxFields and maxKey bound the memory that one record's fields take.
+const (
+	maxFields = 2048
+	maxKey    = 256
+)
 
 func (fs *namedFields) add(key, value []byte, whole bool) {
-	if len(*fs) < maxFields {
+	if len(*fs) < maxFields && len(key) <= maxKey {
 		*fs = append(*fs, namedField{key, value, !whole})
 	}
 }

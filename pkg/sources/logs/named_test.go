@@ -66,9 +66,11 @@ func TestEverySyntaxGivesTheSameReading(t *testing.T) {
 	at := time.Date(2031, 1, 19, 15, 4, 5, 0, time.UTC)
 	seeded(t, func(r *rapid.T) {
 		pick := func(options ...string) string { return rapid.SampledFrom(options).Draw(r, "") }
-		url := rapid.StringMatching(`https?://[a-z]{1,8}\.test/[a-z]{1,4}[a-z0-9/%(){}:]{0,12}(\?[a-z]=[0-9]&b=2)?`).Draw(r, "url")
+		url := rapid.StringMatching(`https?://[a-z]{1,8}\.test/[a-z]{1,4}[a-z0-9/%(){}:]{0,12}(\?[a-z]=[0-9]&b=2)?`).
+			Draw(r, "url")
 		action := pick("allowed", "blocked")
-		stamp := at.Format(pick(time.RFC3339, time.DateTime, "02/01/2006 15:04:05", "1/2/2006 3:04:05 PM", "2Jan2006 15:04:05"))
+		stamp := at.Format(pick(time.RFC3339, time.DateTime, "02/01/2006 15:04:05", "1/2/2006 3:04:05 PM",
+			"2Jan2006 15:04:05"))
 		fields := rapid.Permutation([][2]string{
 			{pick("url", "request", "cs-uri", "url.full"), url},
 			{pick("src", "client_ip", "c-ip", "source.ip"), pick("10.1.1.1", "10.1.1.1:5000")},

@@ -85,6 +85,9 @@ type meaning struct {
 	rank  int16
 }
 
+// rankChosen is the rank of a name that the user gave.
+const rankChosen = -10_000
+
 // dictionary holds the meanings of folded names.
 type dictionary map[string]meaning
 
@@ -164,7 +167,7 @@ func (d dictionary) withChosen(chosen [len(roles)]string) dictionary {
 	}
 	for i, name := range chosen {
 		if name != "" {
-			own[fold(name)] = meaning{field: roles[i].fields[0]}
+			own[fold(name)] = meaning{roles[i].fields[0], rankChosen}
 		}
 	}
 	return own

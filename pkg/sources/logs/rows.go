@@ -102,9 +102,9 @@ func (rows *rowReader) next() (row, error) {
 
 // join reads on while a quote is open. A line that is a row by itself shows that the cell was cut off instead.
 func (rows *rowReader) join(r *row) error {
-	const maxLines = 1000 // each may split the whole row again
+	const maxLines = 1000 // that have a quote, since each splits the whole row again
 	rows.joined = append(rows.joined[:0], r.text...)
-	for lines := 0; r.open; lines++ {
+	for lines := 0; r.open; {
 		line, err := rows.nextLine()
 		if errors.Is(err, io.EOF) {
 			break
@@ -119,10 +119,11 @@ func (rows *rowReader) join(r *row) error {
 		if len(rows.joined) > input.MaxLine {
 			return errLongRow
 		} else if lines == maxLines {
-			return fault.Errorf("line %d: a row is %w of %d lines", r.line, input.ErrLimit, maxLines).
+			return fault.Errorf("line %d: a row is %w of %d lines with quotes", r.line, input.ErrLimit, maxLines).
 				WithHint("Look for a quote that is not closed")
 		}
 		if contains(line, `"`) {
+			lines++
 			rows.cells, r.open = rows.split(rows.cells[:0], rows.joined)
 		}
 	}

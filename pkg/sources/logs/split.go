@@ -100,6 +100,9 @@ func (p *parser) splitCEF(line []byte, at int) {
 func (p *parser) splitJSON(object []byte) {
 	p.json.reset(object)
 	for w := &p.json; w.next() && len(p.fields) < maxFields; {
+		if len(w.path) > maxKey {
+			continue
+		}
 		start := len(p.arena)
 		p.arena = append(p.arena, w.path...) // the walker reuses the path's memory
 		key := p.arena[start:]
