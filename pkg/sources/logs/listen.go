@@ -37,6 +37,7 @@ const (
 
 // listener takes syslog on any number of sockets.
 type listener struct {
+	fresh *parser // has the options, and is copied for each sender
 	run   *record.Run
 	emit  sources.Emit
 	began time.Time
@@ -50,7 +51,11 @@ type listener struct {
 func Listen(ctx context.Context, addresses []string, o Options, run *record.Run, emit sources.Emit,
 	ready func(string),
 ) error {
-	l := &listener{run: run, emit: emit, began: time.Now()}
+	fresh, err := o.newParser(run.Now)
+	if err != nil {
+		return err
+	}
+	l := &listener{fresh: fresh, run: run, emit: emit, began: time.Now()}
 	group, ctx := errgroup.WithContext(ctx)
 	var open []string
 	for _, address := range addresses {
@@ -174,7 +179,7 @@ func (l *listener) stream(ctx context.Context, conn net.Conn, config *tls.Config
 			return
 		}
 	}
-	var p parser
+	p := *l.fresh
 	defer l.add(&p.tally)
 	source := &blockReader{r: conn, live: true}
 	for block, err := source.next(&p, nil); len(block) > 0 && err == nil; block, err = source.next(&p, block) {

@@ -17,7 +17,7 @@ func (l *listener) datagrams(ctx context.Context, conn *net.UDPConn) error {
 	defer conn.Close()
 	defer deadlineOnDone(ctx, conn)()
 	_ = conn.SetReadBuffer(udpBuffer) // a smaller one shows in the count of drops
-	var p parser
+	p := *l.fresh
 	defer l.add(&p.tally)
 	datagram := make([]byte, 64<<10)
 	for {
