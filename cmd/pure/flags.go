@@ -143,6 +143,14 @@ func outputFlags(cmd *cobra.Command, e *env.Env) {
 // networkFlags adds the flags of a command that dials. path is the config section of its network
 // path, egress or dut, and stage is the section that holds its concurrency and timeout.
 func networkFlags(cmd *cobra.Command, e *env.Env, path, stage string) {
+	pathFlags(cmd, path, stage)
+	setting(cmd.Flags(), "concurrency", stage+".concurrency", "work on `N` URLs at once")
+	cmd.Flags().Var(&e.Shard, "shard",
+		"take only this part of the sites, counting from 0; N alone takes I from JOB_COMPLETION_INDEX")
+}
+
+// pathFlags is networkFlags for a command that takes no list.
+func pathFlags(cmd *cobra.Command, path, stage string) {
 	flags := cmd.Flags()
 	setting(flags, "proxy", path+".proxy", "go through the HTTP proxy at `URL`")
 	setting(flags, "interface", path+".interface", "send from the network interface `NAME`")
@@ -150,8 +158,5 @@ func networkFlags(cmd *cobra.Command, e *env.Env, path, stage string) {
 	setting(flags, "ca-file", "ca_file", "trust the origin roots in this PEM `FILE`, beside the public ones")
 	setting(flags, "dut-ca", "dut.ca", "the PEM `FILE` of the CAs that the firewall signs with")
 	setting(flags, "allow-net", "allow_nets", "allow connections to `CIDR` though it is not public; may be repeated")
-	setting(flags, "concurrency", stage+".concurrency", "work on `N` URLs at once")
 	setting(flags, "timeout", stage+".timeout", "give up on a phase of a request after `DURATION`")
-	flags.Var(&e.Shard, "shard",
-		"take only this part of the sites, counting from 0; N alone takes I from JOB_COMPLETION_INDEX")
 }

@@ -9,7 +9,6 @@ import (
 
 // commands holds the constructors of the commands that follow the stages in the help.
 var commands = []func(*env.Env) *cobra.Command{
-
 	newProbeDecrypt,
 	newPlan,
 	newPiepa,
@@ -35,7 +34,8 @@ func newRoot(e *env.Env) *cobra.Command {
 
 PVI is the check on the open internet, PVP the check through the firewall, and PIE-PA the isolation
 of the test bench. The config calls the firewall dut, the device under test.`,
-		Example: `  pure discover fw.log.gz | pure pvi --save candidates.ndjson
+		Example: `  pure check https://app.example.com/ --proxy http://fw:8080
+  pure discover fw.log.gz | pure pvi --save candidates.ndjson
   pure pvp candidates.ndjson | pure plan --out run`,
 		Version:       buildVersion(),
 		SilenceErrors: true,
@@ -60,7 +60,7 @@ of the test bench. The config calls the firewall dut, the device under test.`,
 	setting(flags, "verbose", "verbose", "show each lookup, connection, hop and decision on standard error")
 
 	cobra.EnableCommandSorting = false
-	root.AddCommand(newDiscover(e), newSanitizeHAR(e))
+	root.AddCommand(newCheck(e), newCA(e), newDiscover(e), newSanitizeHAR(e))
 	for _, s := range stage.All {
 		root.AddCommand(newStage(e, s))
 	}

@@ -129,6 +129,7 @@
 #  wait: 10s                   # for a challenge to let the browser through
 #waf:
 #  signature_files: []         # your own block pages and bot defences
+#  sinkholes: []               # the addresses that your DNS filter gives for a blocked name
 
 ## What is planned, and the load. See plans.md.
 #plan:

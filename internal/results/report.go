@@ -39,8 +39,7 @@ func Report(ctx context.Context, e *env.Env, files []string, o ReportOptions) er
 	format := cmp.Or(strings.ToLower(o.Format), report.FormatHTML)
 	view := report.Views[format]
 	if view == nil && format != report.FormatHTML {
-		return fault.Usagef("no format is called %q", o.Format).
-			WithHint("Use one of %s", strings.Join(ReportFormats(), ", "))
+		return unknownFormat(o.Format)
 	}
 	to := env.Output{Save: o.Out}
 	if o.Out == "-" {
@@ -73,9 +72,8 @@ func Report(ctx context.Context, e *env.Env, files []string, o ReportOptions) er
 	if out.Save != "" {
 		e.Sayf("report: %s: %s\nit is in %s", strings.ToUpper(string(res.Verdict)), res.Headline, out.Save)
 	}
-	if o.ExitCode && res.Verdict != result.Pass {
-		err = fault.Unexpectedf("the verdict is %s: %s", res.Verdict, res.Headline).
-			WithHint("The report's findings say what to do")
+	if o.ExitCode {
+		err = VerdictError(res)
 	}
 	entry := pipe.AuditEntry(e, "report", run, err)
 	entry.Output = record.Digest(hash)

@@ -36,10 +36,7 @@ func NewTable(w io.Writer, header ...string) Rows { return &table{w: w, header: 
 
 func (t *table) Add(cells ...string) error {
 	for i, cell := range cells {
-		cells[i] = record.Escape(cell)
-		if runes := []rune(cells[i]); len(runes) > cellWidth {
-			cells[i] = string(runes[:cellWidth-1]) + "…"
-		}
+		cells[i] = Clip(record.Escape(cell), cellWidth)
 	}
 	t.rows = append(t.rows, cells)
 	if len(t.rows) == pageRows {
@@ -111,4 +108,12 @@ func (c csvRows) Add(cells ...string) error {
 func (c csvRows) Flush() error {
 	c.Writer.Flush()
 	return c.Error()
+}
+
+// Clip shortens a text to so many characters.
+func Clip(text string, width int) string {
+	if runes := []rune(text); len(runes) > width {
+		return string(runes[:width-1]) + "…"
+	}
+	return text
 }

@@ -33,7 +33,7 @@ var missingIntermediate = Cause{
 		"let it download issuers, or exclude the host from decryption",
 	Match: func(p record.Pair) bool {
 		before, _ := handshakes(p)
-		return tlsError(p) && before.Incomplete && (distrusted(p) || p.Firewall.ProxyError != "")
+		return before.Incomplete && (cut(p) || tlsError(p) && (distrusted(p) || p.Firewall.ProxyAnswered()))
 	},
 }
 
@@ -47,8 +47,9 @@ var Untrusted = Cause{
 // UnknownCA is a certificate that neither a public root nor a configured CA has signed.
 var UnknownCA = Cause{
 	ID: "unknown-ca", ShowsFirewall: true,
-	Remedy: "if the issuer is the firewall's CA, put its certificate into --dut-ca FILE; " +
-		"if not, find out who else decrypts this path",
+	Remedy: "if the issuer is the CA that the firewall signs sound sites with, put it into --dut-ca FILE; " +
+		"if it is the one for sites that it distrusts, trust it nowhere and put it into dut.untrusted_ca; " +
+		"else find out who decrypts this path",
 	Match: func(p record.Pair) bool { return tlsError(p) && failure(p).Kind == record.KindCertUntrusted },
 }
 
@@ -56,5 +57,5 @@ var UnknownCA = Cause{
 func distrusted(p record.Pair) bool {
 	_, now := handshakes(p)
 	return shows(p, waf.SignCertificateRejected) || probe.Untrusted(now.Basis) ||
-		failure(p).Kind == record.KindCertUntrusted && now.Decrypt == record.ModeBypass
+		failure(p).Kind == record.KindCertUntrusted && (now.Decrypt == record.ModeBypass || probe.NamedUntrusted(now.Issuer))
 }

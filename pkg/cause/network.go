@@ -5,6 +5,16 @@ import (
 	"pure.example/pure/pkg/waf"
 )
 
+var dnsBlock = Cause{
+	ID: "dns-block", ShowsFirewall: true,
+	Remedy: "a DNS filter blocks the name, so no decryption setting helps: allow it there or, if the block is meant, " +
+		"add an expect rule with outcome: blocked",
+	Match: func(p record.Pair) bool {
+		kind := failure(p).Kind
+		return kind == record.KindSinkhole || kind == record.KindAddress && p.Firewall.Outcome == record.OutcomeBlocked
+	},
+}
+
 var dns = Cause{
 	ID:     "dns",
 	Remedy: "check the resolver on the firewall's path, and its DNS filter",

@@ -21,6 +21,7 @@ type Cause struct {
 
 // All is the table of causes. The first that matches wins, and the last matches everything.
 var All = []Cause{
+	dnsBlock,
 	LargeHello,
 	Expired,
 	WrongName,
@@ -28,11 +29,13 @@ var All = []Cause{
 	Untrusted,
 	UnknownCA,
 	ClientCertificate,
-	handshake,
-	policy,
+	Handshake,
+	Portal,
+	HandshakeCut,
+	Policy,
 	botDefence,
 	Site,
-	content,
+	Content,
 	dns,
 	dropped,
 	noConnection,

@@ -24,6 +24,7 @@ func (c *Client) Advise(v *record.Visit, run *record.Run) {
 		run.Notef("addresses that are not public were not contacted; --allow-net CIDR lets a range of your own pass")
 	case f.Detail == netpath.DetailNoLocalRoute:
 		run.Notef("this machine has no route to some addresses, which says nothing about those sites")
+	case f.Kind == record.KindSinkhole:
 	case f.Phase == record.PhaseDNS && f.Kind != record.KindNXDomain && f.Kind != record.KindNoAddress:
 		if c.Path.Proxied() {
 			run.Notef("the resolver failed for some names; set --resolver HOST:PORT, " +

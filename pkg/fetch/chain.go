@@ -9,7 +9,9 @@ import (
 	"sync"
 	"time"
 
+	"pure.example/pure/pkg/normalize"
 	"pure.example/pure/pkg/probe"
+	"pure.example/pure/pkg/record"
 )
 
 const (
@@ -76,4 +78,16 @@ func names(chain []*x509.Certificate) []string {
 		names[i] = clip(names[i])
 	}
 	return names
+}
+
+// Chain returns the certificates that the origin of u shows on this path, whether or not they verify.
+// It sends no request. The error is as for Handshake.
+func (c *Client) Chain(ctx context.Context, u normalize.URL) ([]*x509.Certificate, record.Hop, error) {
+	var res Result
+	hop := record.Hop{URL: u.Origin(), Host: u.Host}
+	cn, err := c.open(ctx, Request{SmallHello: true}, u, &hop, &res)
+	if err == nil {
+		cn.close()
+	}
+	return res.chain, hop, err
 }

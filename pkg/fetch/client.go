@@ -3,6 +3,7 @@ package fetch
 
 import (
 	"context"
+	"crypto/x509"
 	"errors"
 	"math"
 	"net/http"
@@ -77,6 +78,7 @@ type Request struct {
 	Depth    string
 	Opaque   bool          // the secrets rule covers opaque tokens too
 	Fresh    bool          // every hop gets a full handshake of its own
+	TLS12    bool          // offer nothing newer, as old firewalls do
 	Baseline *record.Visit // gives the leaf keys to compare with; may be nil
 
 	SmallHello bool // offer no post-quantum key share, so that the ClientHello fits one segment
@@ -94,7 +96,8 @@ func (req Request) For(r *record.Record) Request {
 type Result struct {
 	record.Visit
 	Header        http.Header
-	Body          []byte // its start
+	Body          []byte              // its start
+	chain         []*x509.Certificate // of the last handshake
 	ReplayAllowed bool
 }
 
@@ -170,6 +173,7 @@ func (c *Client) follow(ctx context.Context, req Request, res *Result) error {
 		} else if err == nil {
 			err = c.hop(ctx, req, u, &hop, res)
 		}
+		err = c.explainSinkhole(&hop, err)
 		res.Hops = append(res.Hops, hop)
 		res.MS = round(res.MS + elapsed(hop.Timing))
 		logHop(&hop, err)

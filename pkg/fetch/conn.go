@@ -29,6 +29,7 @@ type conn struct {
 	trace   netpath.Trace
 	address string
 	h2      bool
+	asked   *atomic.Bool // for a client certificate, perhaps in a renegotiation
 	tls     *record.TLS
 	timing  record.Timing
 	idle    time.Time // since when
@@ -85,9 +86,9 @@ func (c *Client) open(ctx context.Context, req Request, u normalize.URL, hop *re
 	if err != nil {
 		return nil, err
 	}
-	h2 := false
+	h2, asked := false, new(atomic.Bool)
 	if u.Scheme == "https" {
-		secure, err := c.handshake(ctx, raw, req, hop)
+		secure, err := c.handshake(ctx, raw, req, hop, res, asked)
 		if err != nil {
 			_ = raw.Close()
 			return nil, err
@@ -96,24 +97,26 @@ func (c *Client) open(ctx context.Context, req Request, u normalize.URL, hop *re
 	}
 	return &conn{
 		raw: raw, http: newTransport(raw), origin: u.Origin(),
-		trace: trace, address: hop.Address, h2: h2, tls: hop.TLS, timing: *hop.Timing,
+		trace: trace, address: hop.Address, h2: h2, asked: asked, tls: hop.TLS, timing: *hop.Timing,
 	}, nil
 }
 
 // handshake returns a connection only if its chain verifies. With no session cache, it is never resumed.
-func (c *Client) handshake(ctx context.Context, raw net.Conn, req Request, hop *record.Hop) (*tls.Conn, error) {
+func (c *Client) handshake(
+	ctx context.Context, raw net.Conn, req Request, hop *record.Hop, res *Result, asked *atomic.Bool,
+) (*tls.Conn, error) {
 	var chain []*x509.Certificate
-	asked := false
 	config := &tls.Config{
 		ServerName:         hop.Host,
 		NextProtos:         []string{"h2", "http/1.1"},
-		InsecureSkipVerify: true, //nolint:gosec // the classifier verifies, below, before any request
+		InsecureSkipVerify: true,                        //nolint:gosec // the classifier verifies, below, before any request
+		Renegotiation:      tls.RenegotiateOnceAsClient, // as browsers allow; Go insists on the same certificate
 		VerifyConnection: func(state tls.ConnectionState) error {
 			chain = state.PeerCertificates
 			return nil
 		},
 		GetClientCertificate: func(*tls.CertificateRequestInfo) (*tls.Certificate, error) {
-			asked = true
+			asked.Store(true)
 			return new(tls.Certificate), nil
 		},
 	}
@@ -123,12 +126,15 @@ func (c *Client) handshake(ctx context.Context, raw net.Conn, req Request, hop *
 	if req.SmallHello {
 		config.CurvePreferences = []tls.CurveID{tls.X25519, tls.CurveP256, tls.CurveP384}
 	}
+	if req.TLS12 {
+		config.MaxVersion = tls.VersionTLS12
+	}
 	secure := tls.Client(raw, config)
 	phase, cancel := context.WithTimeout(ctx, c.Path.Timeout())
 	defer cancel()
 	start := time.Now()
 	err := secure.HandshakeContext(phase)
-	hop.Timing.TLS = ms(time.Since(start))
+	hop.Timing.TLS, res.chain = ms(time.Since(start)), chain
 	if err != nil {
 		if len(chain) > 0 {
 			hop.TLS = &record.TLS{
@@ -136,7 +142,7 @@ func (c *Client) handshake(ctx context.Context, raw net.Conn, req Request, hop *
 				Decrypt:    record.ModeOffline,
 				Basis:      probe.BasisNoHandshake,
 				Chain:      names(chain),
-				ClientCert: asked,
+				ClientCert: asked.Load(),
 			}
 			hop.TLS.Issuer, hop.TLS.LeafKey = probe.Describe(chain[0])
 		}
@@ -150,7 +156,7 @@ func (c *Client) handshake(ctx context.Context, raw net.Conn, req Request, hop *
 		), Cipher: tls.CipherSuiteName(state.CipherSuite), KeyExchange: state.CurveID.String(),
 		Issuer: verdict.Issuer, LeafKey: verdict.LeafKey, NotAfter: chain[0].NotAfter, Decrypt: verdict.Mode,
 		Basis: verdict.Basis,
-		Chain: names(chain), Incomplete: verdict.Incomplete || fetched, Fetched: fetched, ClientCert: asked,
+		Chain: names(chain), Incomplete: verdict.Incomplete || fetched, Fetched: fetched, ClientCert: asked.Load(),
 	}
 	if verbose.On() {
 		verbose.Log("handshake", "host", hop.Host, "version", hop.TLS.Version, "issuer", verdict.Issuer,

@@ -5,6 +5,7 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
+	"fmt"
 	"net"
 	"strings"
 
@@ -89,4 +90,16 @@ func Describe(v *record.Visit) string {
 		text += ", after a redirect to " + v.Hops[n-1].Host
 	}
 	return text
+}
+
+// explainSinkhole replaces how a hop ended if its address is one that a DNS filter gives for a blocked name.
+// A proxy resolves for itself, so an answer that came through one stands.
+func (c *Client) explainSinkhole(hop *record.Hop, err error) error {
+	_, ofHost := errors.AsType[*netpath.Error](err)
+	filter := c.pages.Sinkhole(hop.Address)
+	if filter == "" || hop.Address == hop.Host || !ofHost && (err != nil || c.Path.Proxied()) {
+		return err
+	}
+	hop.Status, hop.TLS = 0, nil
+	return fail(record.KindSinkhole, record.PhaseDNS, fmt.Sprintf("blocked by DNS, with %s (%s)", hop.Address, filter))
 }

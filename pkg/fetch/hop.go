@@ -187,6 +187,10 @@ func (c *Client) roundTrip(
 	start := time.Now()
 	response, err := cn.http.RoundTrip(request.WithContext(ctx))
 	hop.Timing.FirstByte = ms(time.Since(start))
+	if cn.asked != nil && cn.asked.Load() && !hop.TLS.ClientCert {
+		renegotiated := *hop.TLS // earlier visits on this connection share the first
+		renegotiated.ClientCert, hop.TLS = true, &renegotiated
+	}
 	if err != nil {
 		return false, classifyError(ctx, err, record.PhaseResponse)
 	}

@@ -38,7 +38,7 @@ func (res *Result) setPage(p page) {
 	res.Header, res.Body, res.ProxyError = p.header, p.body, waf.ProxyError(p.header)
 	res.ContentType, res.Size, res.Truncated = p.mediaType, p.size, p.truncated
 	res.Title, res.Page, res.ProxyDetail, res.RedirectHost = "", record.Page{}, "", ""
-	res.CSP, res.Via, res.Caches, res.Aged = "", "", nil, false
+	res.CSP, res.Via, res.Caches, res.Aged, res.Server = "", "", nil, false, ""
 }
 
 // identify works out what the last response, which came from u, is.
@@ -68,6 +68,7 @@ func (c *Client) identify(res *Result, asked, u normalize.URL, status int) {
 	if res.ProxyAnswered() {
 		res.ProxyDetail = waf.ProxyDetail(res.Page, h, res.Body)
 	}
+	res.Server = clip(h.Get("Server"))
 	res.CSP, res.Via, res.Caches, res.Aged = c.policy(h), clip(strings.Join(h["Via"], ", ")), caches(h), len(h["Age"]) > 0
 }
 

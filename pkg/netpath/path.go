@@ -5,6 +5,7 @@ import (
 	"crypto/x509"
 	"net"
 	"net/netip"
+	"slices"
 	"strings"
 	"time"
 
@@ -32,6 +33,9 @@ type Path struct {
 	proxy    *proxy    // nil without one
 	names    *dnsCache // nil where the proxy resolves
 	roots    func() *x509.CertPool
+
+	own      *Path // for ownHosts
+	ownHosts []string
 
 	iface, resolverName string
 	link                *health // of the proxy or, without one, of the way to servers
@@ -158,6 +162,9 @@ func (p *Path) resolve(ctx context.Context, host string, t *Trace) ([]netip.Addr
 	var addrs []netip.Addr
 	var lookupErr error
 	name := strings.ToLower(strings.TrimSuffix(host, "."))
+	if slices.Contains(p.ownHosts, name) {
+		return p.own.resolve(ctx, host, t)
+	}
 	switch literal, err := netip.ParseAddr(host); {
 	case err == nil:
 		addrs = []netip.Addr{literal.Unmap()}
@@ -181,7 +188,9 @@ func (p *Path) resolve(ctx context.Context, host string, t *Trace) ([]netip.Addr
 	if lookupErr != nil && (len(addrs) == 0 || p.proxy != nil) {
 		return nil, lookupErr
 	}
-	t.Address = addrs[0]
+	if len(addrs) > 0 {
+		t.Address = addrs[0]
+	}
 	return addrs, nil
 }
 

@@ -39,6 +39,28 @@ func (p *Path) Unguarded(resolver string) *Path {
 	return &q
 }
 
+// WithOwnHosts returns the path on which these hosts, which the operator typed, may be internal or on
+// loopback, though never personas. All other hosts stay guarded.
+func (p *Path) WithOwnHosts(resolver string, hosts []string) *Path {
+	q := *p
+	q.own, q.ownHosts = p.Unguarded(resolver), hosts
+	q.own.policy.PersonaPrefixes = p.policy.PersonaPrefixes
+	if p.proxy != nil && p.names != nil {
+		// The lookup only looks for a persona. The proxy may know names that our resolver does not.
+		q.own.names = newDNSCache(func(ctx context.Context, name string) ([]netip.Addr, error) {
+			lookup := p.names.ask
+			if p.internal(name) {
+				lookup = func(ctx context.Context, name string) ([]netip.Addr, error) {
+					return p.lookupInternal(ctx, name, resolver)
+				}
+			}
+			addrs, _ := lookup(ctx, name)
+			return addrs, nil
+		})
+	}
+	return &q
+}
+
 var errExternal = errors.New("an external resolver")
 
 func (p *Path) lookupInternal(ctx context.Context, name, own string) ([]netip.Addr, error) {

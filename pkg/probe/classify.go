@@ -25,6 +25,7 @@ const (
 	BasisBaselineKey   = "baseline-key"     // the leaf's key is the baseline's
 	BasisPersonaCA     = "persona-ca"       // signed by the persona CA
 	BasisPublicRoots   = "public-roots"     // verifies to the public roots or the CA file
+	BasisLearnedName   = "learned-name"     // names the issuer that check saw the firewall sign sound sites as
 	BasisCopiedName    = "copied-name"      // has the name of a firewall CA, and not its signature
 	BasisUntrustedName = "untrusted-name"   // named like a firewall's CA for distrusted origins
 	BasisIssuerName    = "issuer-name"      // the issuer matches the pattern
@@ -66,10 +67,14 @@ func NamedLikeDUT(basis string) bool { return basis == BasisIssuerName || basis 
 // Untrusted reports whether a basis is the firewall's way to say that it distrusts the origin.
 func Untrusted(basis string) bool { return basis == BasisUntrustedCA || basis == BasisUntrustedName }
 
+// NamedUntrusted reports whether an issuer is named like a firewall's CA for the sites that it distrusts.
+func NamedUntrusted(issuer string) bool { return untrustedName().MatchString(issuer) }
+
 // Trust holds the certificates that a Classifier judges by.
 type Trust struct {
 	DUT, Untrusted, Persona []*x509.Certificate
 	Roots                   func() *x509.CertPool // public roots and the CA file
+	learned                 []string              // issuers whose certificates are not at hand
 }
 
 // LoadTrust reads the CA files of the firewall and the personas.
@@ -77,7 +82,7 @@ func LoadTrust(dut netpath.Options, policy netpath.Policy, roots func() *x509.Ce
 	signing, signingErr := netpath.ReadCerts(dut.CA)
 	untrusted, untrustedErr := netpath.ReadCerts(dut.UntrustedCA)
 	persona, personaErr := netpath.ReadCerts(policy.PersonaCA)
-	return Trust{signing, untrusted, persona, roots}, cmp.Or(signingErr, untrustedErr, personaErr)
+	return Trust{DUT: signing, Untrusted: untrusted, Persona: persona, Roots: roots}, cmp.Or(signingErr, untrustedErr, personaErr)
 }
 
 // ForBaseline returns t with no CA of the firewall trusted: its signature is still recognised,
@@ -108,7 +113,7 @@ func NewClassifier(o Options, trust Trust) (*Classifier, error) {
 }
 
 // KnowsDUT reports whether the firewall's CA is configured.
-func (c *Classifier) KnowsDUT() bool { return len(c.trust.DUT) > 0 }
+func (c *Classifier) KnowsDUT() bool { return len(c.trust.DUT)+len(c.trust.learned) > 0 }
 
 // OwnPattern reports whether the operator has said what the firewall's CA is called.
 func (c *Classifier) OwnPattern() bool { return c.options.NGFWPattern != "" }
@@ -167,6 +172,9 @@ func (c *Classifier) Classify(chain []*x509.Certificate, host, baselineKey strin
 		v.Basis = BasisPersonaCA
 	case rooted:
 		v.Basis = BasisPublicRoots
+	case slices.Contains(c.trust.learned, v.Issuer):
+		// With no key to check the signature by, only the leaf's name and dates can fail.
+		v.Mode, v.Basis, v.Err = record.ModeActive, BasisLearnedName, verify(chain[:1], netpath.Pool(chain[:1]), host, now)
 	default:
 		v.Mode, v.Basis = c.byName(leaf, v.Issuer, personaName)
 	}

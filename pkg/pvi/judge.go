@@ -77,6 +77,8 @@ func judgeFailure(f *record.Failure) (record.Verdict, string) {
 	switch reason := fetch.SafetyReason(f); {
 	case reason != "":
 		return record.VerdictSkip, reason
+	case f.Kind == record.KindSinkhole:
+		return record.VerdictSkip, record.ReasonBlocked
 	case fetch.BrokeTLS(f):
 		return record.VerdictSkip, record.ReasonTLS
 	case f.Kind == record.KindRedirectLoop || f.Kind == record.KindBadRedirect:

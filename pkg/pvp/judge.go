@@ -54,7 +54,14 @@ func Judge(r *record.Record, v record.Visit) (p *record.PVP, reason string) {
 	} else if p.Issue {
 		cause.Of(pair).Set(p)
 	}
-	if p.Cause == cause.ClientCertificate.ID && p.Outcome == record.OutcomeUnreachable {
+	if r.Skip == nil && base.DemandsClientCert() && p.Outcome == record.OutcomeOK { // an origin with no public page
+		judgeClientCert(base, p)
+		p.TestOnly, p.Issue = false, p.Outcome != record.OutcomeOK
+		if p.Issue {
+			f.reason = record.ReasonTLS
+		}
+	}
+	if cause.ByID(p.Cause).Exclude && p.Outcome == record.OutcomeUnreachable {
 		p.Outcome, f.reason = record.OutcomeTLSError, record.ReasonTLS
 	}
 	if r.Skip != nil && (neverAllowed(r) || r.Skip.By == record.StagePVI && base != nil) {
@@ -78,6 +85,8 @@ func judgeFailure(base, v *record.Visit) judgement {
 	switch reason := fetch.SafetyReason(f); {
 	case reason == record.ReasonPersona:
 		return judgement{record.OutcomeUnreachable, reason, text}
+	case f.Kind == record.KindSinkhole:
+		return found(record.OutcomeBlocked, "%s: %s", last.Host, f.Detail)
 	case len(v.Hops) > 1 && base.Answered() && before == nil:
 		return found(record.OutcomeChanged, "%s, where the baseline did not go", text)
 	case reason == record.ReasonAddress && before != nil && isPublic(before.Address):
@@ -86,7 +95,7 @@ func judgeFailure(base, v *record.Visit) judgement {
 		return judgement{record.OutcomeUnreachable, reason, text}
 	case f.Kind == record.KindProxyRefused:
 		return judgeRefusal(v, strings.TrimSpace(f.Detail+" "+v.ProxyError))
-	case cut && before != nil:
+	case (cut || f.AccessDenied()) && before != nil:
 		return found(record.OutcomeBlocked, "%s, where the baseline got through", text)
 	case f.Kind == record.KindCertUntrusted && last.TLS != nil && probe.Untrusted(last.TLS.Basis):
 		return found(record.OutcomeTLSError, "the firewall distrusts the certificate of %s, and signed as %s", last.Host,
@@ -105,8 +114,10 @@ func judgeFailure(base, v *record.Visit) judgement {
 func judgeRefusal(v *record.Visit, evidence string) judgement {
 	outcome := record.OutcomeUnreachable
 	switch {
+	case waf.Shows(v, waf.SignSiteHungUp):
 	case waf.Shows(v, waf.SignTLSFailed):
 		outcome = record.OutcomeTLSError
+	case v.ProxyError == "" && v.Page.Kind == record.PageProxyError: // some give errors the status 200
 	case waf.Shows(v, waf.SignDenied), v.Status < http.StatusInternalServerError:
 		outcome = record.OutcomeBlocked
 	}
@@ -128,7 +139,8 @@ func judgeAnswer(r *record.Record, base, v *record.Visit) judgement {
 	case page.Kind == record.PageFilterBlock:
 		return found(record.OutcomeBlocked, "%d with a known block page (%s)", v.Status, page.Name)
 	case page.Kind == record.PageProxyError:
-		return found(record.OutcomeUnreachable, "%d with a proxy's error page (%s)", v.Status, page.Name)
+		evidence := fmt.Sprintf("%d with a proxy's error page (%s): %s", v.Status, page.Name, v.ProxyDetail)
+		return judgeRefusal(v, strings.TrimSuffix(evidence, ": "))
 	case isSitePage(page) && !base.Answered() && (v.Status != http.StatusUnauthorized || !r.ObservedOrigin()):
 		return judgement{
 			record.OutcomeUnreachable,
@@ -138,7 +150,7 @@ func judgeAnswer(r *record.Record, base, v *record.Visit) judgement {
 	case page.Kind != "" && base.Answered() && (page.BotDefence() || !denied):
 		return found(record.OutcomeChanged, "%d with a page that the baseline did not meet: %s (%s)%s", v.Status, page.Kind,
 			page.Name, missedHosts(base, v))
-	case denied && waf.FromSite(v) && base.Answered() && v.Status != base.Status:
+	case denied && (waf.FromSite(v) || waf.SameServer(base, v)) && base.Answered() && v.Status != base.Status:
 		return found(record.OutcomeChanged, "%d from the site itself, where the baseline had %d", v.Status, base.Status)
 	case !base.Answered() && denied && !waf.FromSite(v):
 		return found(record.OutcomeBlocked, "%d, with no baseline to tell the firewall's refusal from the site's", v.Status)

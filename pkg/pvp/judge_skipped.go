@@ -6,15 +6,11 @@ import (
 
 	"pure.example/pure/pkg/cause"
 	"pure.example/pure/pkg/fetch"
+	"pure.example/pure/pkg/probe"
 	"pure.example/pure/pkg/record"
 	"pure.example/pure/pkg/result"
 	"pure.example/pure/pkg/waf"
 )
-
-func demandsClientCert(v *record.Visit) bool {
-	t := v.LastHop().TLS
-	return v.Failure != nil && t != nil && t.ClientCert && !v.BadCertificate()
-}
 
 // judgeSkipped corrects p for a URL that is tested although a plan must not replay it. It sets
 // TestOnly if the visit says anything about the firewall.
@@ -28,7 +24,7 @@ func judgeSkipped(r *record.Record, p *record.PVP) {
 	case base.BadCertificate():
 		judgeBadCertificate(base, p)
 	case p.Outcome == record.OutcomeBlocked && p.ProxyAnswered(), !p.TestOnly && base.Failure == nil:
-	case demandsClientCert(base):
+	case base.DemandsClientCert():
 		judgeClientCert(base, p)
 	case base.Failure != nil:
 		if p.Failure != nil && p.Failure.Kind == base.Failure.Kind {
@@ -92,6 +88,14 @@ func judgeBadCertificate(base *record.Visit, p *record.PVP) {
 	default:
 		setOK(p)
 	}
+}
+
+// resignedByUnknownCA reports whether a bad certificate came back under a CA that pure cannot place. With no
+// CA of the firewall to compare with, that may be a refusal or may hide the flaw.
+func resignedByUnknownCA(base *record.Visit, p *record.PVP) bool {
+	t := p.LastHop().TLS
+	return base.BadCertificate() && p.Failure != nil && p.Failure.Kind == record.KindCertUntrusted && t != nil &&
+		t.Decrypt != record.ModeBypass && !probe.NamedUntrusted(t.Issuer)
 }
 
 // mayBeRefusal reports whether firewalls answer with this status for a certificate that they distrust.

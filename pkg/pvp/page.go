@@ -3,6 +3,7 @@ package pvp
 import (
 	"bytes"
 	"fmt"
+	"net/http"
 	"regexp"
 	"slices"
 	"strings"
@@ -27,7 +28,7 @@ func otherPage(base, v *record.Visit) string {
 	if base.Depth != fetch.DepthFetch {
 		return ""
 	}
-	resized := float64(min(base.Size, v.Size)) < minSizeRatio*float64(max(base.Size, v.Size))
+	resized := resized(base, v)
 	switch {
 	case base.Title != v.Title && (resized || !related(base.Title, v.Title, finalHost(v))):
 		return fmt.Sprintf("the title is %q where the baseline had %q", v.Title, base.Title)
@@ -35,6 +36,10 @@ func otherPage(base, v *record.Visit) string {
 		return fmt.Sprintf("a page of %d bytes where the baseline had %d", v.Size, base.Size)
 	}
 	return ""
+}
+
+func resized(base, v *record.Visit) bool {
+	return float64(min(base.Size, v.Size)) < minSizeRatio*float64(max(base.Size, v.Size))
 }
 
 // related reports whether two titles have most words in common. The host's name does not count,
@@ -70,5 +75,23 @@ func markCertificateWarning(base *record.Visit, res *fetch.Result) {
 	}
 	if text := bytes.ToLower(res.Body); bytes.Contains(text, []byte("certificate")) && warningWords().Match(text) {
 		res.Page, res.Title = record.Page{Kind: record.PageProxyError, Name: "certificate-warning"}, ""
+	}
+}
+
+var blockWords = sync.OnceValue(func() *regexp.Regexp {
+	const refusal = `(blocked|denied|not (allowed|permitted)|restricted|prohibited)`
+	const author = `(polic(y|ies)|administrator|category|organi[sz]ation|(web|content) filter|firewall|help ?desk)`
+	return regexp.MustCompile(`(?is)` + refusal + `.{0,300}` + author + `|` + author + `.{0,300}` + refusal)
+})
+
+// markBlockWording recognises the block page of a firewall with no signature, even under the site's own title.
+func markBlockWording(base *record.Visit, res *fetch.Result) {
+	if !base.Answered() || base.Depth != fetch.DepthFetch || res.Page.Kind != "" || res.Size > maxWarning ||
+		!fetch.IsHTML(res.ContentType) || !resized(base, &res.Visit) && base.Title == res.Title ||
+		waf.FromSite(&res.Visit) || res.Status >= http.StatusBadRequest && waf.SameServer(base, &res.Visit) {
+		return
+	}
+	if blockWords().Match(waf.ThinText(res.Body)) {
+		res.Page, res.Title = record.Page{Kind: record.PageFilterBlock, Name: "block-wording"}, ""
 	}
 }

@@ -30,6 +30,11 @@ func (s *stage) testRecord(ctx context.Context, r *record.Record) error {
 		return err
 	}
 
+	if !s.Client.Classifier.KnowsDUT() && resignedByUnknownCA(target.Baseline(), j.PVP) {
+		j.Evidence = "the site's certificate is bad, and whether clients trust its stand-in needs --dut-ca"
+		setUntested(j.PVP)
+	}
+
 	tools := check.Tools{Client: s.Client, Browser: s.Browser, Control: s.controlFor(target)}
 	found, err := check.Run(ctx, tools, target, j.PVP)
 	if err != nil {

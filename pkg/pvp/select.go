@@ -37,7 +37,7 @@ func (s *stage) begin(r *record.Record) (visit bool, err error) {
 func reachedServer(b *record.PVI) bool {
 	if b.Failure != nil {
 		return fetch.SafetyReason(b.Failure) == "" &&
-			(b.BadCertificate() || demandsClientCert(&b.Visit) || b.Reason == record.ReasonStatus)
+			(b.BadCertificate() || b.DemandsClientCert() || b.Reason == record.ReasonStatus)
 	}
 	return b.Status != 0 && !b.ProxyAnswered()
 }

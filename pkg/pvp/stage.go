@@ -48,6 +48,7 @@ type stage struct {
 	Tools
 	run       *record.Run
 	hellos    sync.Map // by origin: whether a small ClientHello passes
+	shared    sharedPages
 	noBrowser atomic.Pointer[error]
 }
 
@@ -63,7 +64,7 @@ func New(o Options, t Tools) (record.Stage, error) {
 		if o.NoBaseline {
 			run.Flag(FlagNoBaseline)
 		}
-		if o.IssueRatio > Defaults().IssueRatio {
+		if o.IssueRatio > Defaults().IssueRatio && !o.Thorough {
 			run.Flag(FlagIssueRatioRaised)
 		}
 		s := &stage{Options: o, Tools: t, run: run}
@@ -81,7 +82,13 @@ func (s *stage) conclude(ctx context.Context, in record.Stream) record.Stream {
 			return
 		}
 		defer spool.Close()
-		stopped := record.Each(in, func(r *record.Record) error { return errors.Join(s.Summary.Add(r), spool.Add(r)) })
+		stopped := record.Each(in, func(r *record.Record) error {
+			if s.shared.add(r) {
+				return spool.Add(r)
+			}
+			return errors.Join(s.Summary.Add(r), spool.Add(r))
+		})
+		stopped = cmp.Or(stopped, s.summariseWaiting(spool))
 		var refusal *fault.Refusal
 		if stopped == nil {
 			refusal, stopped = s.closeRun(spool)
@@ -107,9 +114,10 @@ func (s *stage) conclude(ctx context.Context, in record.Stream) record.Stream {
 	}
 }
 
-// withPortals marks the records that a portal answered, which only the whole run can show.
+// withPortals marks the records that a portal or a shared page answered, which only the whole run can show.
 func (s *stage) withPortals(in record.Stream) record.Stream {
 	return record.Tap(in, func(r *record.Record) {
+		s.markSharedPage(r)
 		if f, found := s.Summary.Portal(r); found {
 			r.PVP.Findings = append(r.PVP.Findings, f)
 		}

@@ -64,8 +64,8 @@ func (t *tally) report(run *record.Run) {
 	run.Count("tested", int64(t.tested))
 	run.Count("issues", int64(t.issues))
 	if t.unverified != "" {
-		run.Notef("no known CA vouches for %q; if that is the firewall's CA, export its certificate and set "+
-			"--dut-ca FILE, or add it to that file", t.unverified)
+		run.Notef("no known CA vouches for %q; if the firewall signs sound sites with it, `pure ca --save FILE` "+
+			"gets it for --dut-ca; never trust the CA that it keeps for sites that it distrusts", t.unverified)
 	}
 	if t.excluded > 0 {
 		run.Notef("`pure exclusions` lists, from these records, the hosts that need a decryption exclusion")

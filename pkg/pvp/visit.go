@@ -32,6 +32,7 @@ func (s *stage) visitAndJudge(ctx context.Context, r *record.Record) (*judged, e
 		return nil, err
 	}
 	markCertificateWarning(base, res)
+	markBlockWording(base, res)
 	p, reason := Judge(r, res.Visit)
 	if port := http3Port(base, res); port != 0 && p.Outcome == record.OutcomeOK && p.Failure == nil {
 		tries := 1

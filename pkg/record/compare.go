@@ -1,6 +1,7 @@
 package record
 
 import (
+	"net/http"
 	"slices"
 	"strings"
 )
@@ -48,6 +49,15 @@ func (v *Visit) BadCertificate() bool {
 		slices.Contains([]string{KindCertExpired, KindCertName, KindCertInvalid, KindCertUntrusted}, v.Failure.Kind)
 }
 
+// DemandsClientCert reports whether the site asked for a client certificate, and refused to go on without one.
+// nginx does so with the status 400, and others with 403. The visit may be nil.
+func (v *Visit) DemandsClientCert() bool {
+	if v == nil || v.LastHop().TLS == nil || !v.LastHop().TLS.ClientCert || v.BadCertificate() {
+		return false
+	}
+	return v.Failure != nil || v.Page.Kind == "" && (v.Status == http.StatusBadRequest || v.Status == http.StatusForbidden)
+}
+
 // WorksOverQUIC reports whether an HTTP/3 handshake succeeded. The visit may be nil.
 func (v *Visit) WorksOverQUIC() bool {
 	return v != nil && v.HTTP3 != nil && v.HTTP3.State == HTTP3Works
@@ -59,10 +69,8 @@ func (r *Record) HostToExclude() string {
 	if r.PVP != nil && r.PVP.Exclude != "" {
 		return r.PVP.Exclude
 	}
-	if r.PVI != nil && r.PVI.Failure != nil && r.PVI.Failure.Kind == KindTLSAlert {
-		if last := r.PVI.LastHop(); last.TLS != nil && last.TLS.ClientCert {
-			return last.Host
-		}
+	if r.PVI != nil && r.PVI.DemandsClientCert() && (r.PVI.Failure == nil || r.PVI.Failure.Kind == KindTLSAlert) {
+		return r.PVI.LastHop().Host
 	}
 	return ""
 }

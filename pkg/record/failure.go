@@ -22,6 +22,7 @@ const (
 	KindInternal      = "internal"
 	KindNXDomain      = "nxdomain"
 	KindNoAddress     = "no-address"
+	KindSinkhole      = "sinkhole"
 	KindResolver      = "resolver-error"
 	KindTimeout       = "timeout"
 	KindRefused       = "refused"
@@ -59,3 +60,6 @@ func (f *Failure) String() string {
 	}
 	return text
 }
+
+// AccessDenied reports whether the failure is the TLS alert by which a policy refuses a connection.
+func (f *Failure) AccessDenied() bool { return f.Kind == KindTLSAlert && f.Detail == "access denied" }

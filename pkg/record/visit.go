@@ -33,6 +33,7 @@ type Visit struct {
 	Page        Page     `json:"page,omitzero"`         // zero for an ordinary answer
 	ProxyDetail string   `json:"proxy_detail,omitzero"` // the TLS error that a proxy's error page names
 	CSP         string   `json:"csp,omitzero"`
+	Server      string   `json:"server,omitzero"`
 	Via         string   `json:"via,omitzero"`
 	Caches      []string `json:"caches,omitempty"` // "hit NAME" or "miss NAME", the nearest last
 	Aged        bool     `json:"aged,omitzero"`    // it had an Age header

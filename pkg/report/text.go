@@ -38,3 +38,21 @@ func text(res *result.Result, whole bool) string {
 	}
 	return b.String()
 }
+
+// Compact writes the verdict and each finding in few lines, for a reader who knows which URLs were asked for.
+func Compact(w io.Writer, res *result.Result) error {
+	lines := []string{strings.ToUpper(string(res.Verdict)) + ": " + res.Headline}
+	for _, f := range res.Findings {
+		lines = append(lines, fmt.Sprintf("%s %s: %s", f.Severity, Label(f), f.Title))
+		for _, fact := range Details(f) {
+			if f.Severity != result.SeverityNote && (fact.Name == "evidence" || fact.Name == "remedy") {
+				lines = append(lines, "  "+fact.Name+": "+fact.Text)
+			}
+		}
+	}
+	for i := range lines {
+		lines[i] = record.Escape(lines[i])
+	}
+	_, err := io.WriteString(w, strings.Join(lines, "\n")+"\n")
+	return err
+}

@@ -41,6 +41,8 @@ const (
 	Overloaded       = "overloaded"
 	RunInvalid       = "run-invalid"
 	Portal           = "portal"
+	ClientLacksCA    = "client-lacks-ca"
+	NoBaseline       = "no-baseline"
 	NoFirewall       = "no-firewall"
 	LowCoverage      = "low-coverage"
 	RuleUntested     = "rule-untested"

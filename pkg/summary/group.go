@@ -73,12 +73,16 @@ func Reproduce(r *record.Record) string {
 	if Withheld(r) {
 		return ""
 	}
-	command := `printf '%s\n' '` + strings.ReplaceAll(r.URL, "'", `'\''`) + "' | "
-	if r.PVI == nil {
-		return command + "pure pvp --no-baseline"
+	command := "pure check " + shellWord(r.URL)
+	if r.PVP != nil && strings.HasPrefix(r.PVP.Path, "proxy ") {
+		command += " --proxy " + shellWord(strings.TrimPrefix(r.PVP.Path, "proxy "))
+	} else if r.PVP != nil && strings.HasPrefix(r.PVP.Path, "interface ") {
+		command += " --interface " + shellWord(strings.TrimPrefix(r.PVP.Path, "interface "))
 	}
-	return command + "pure pvi | pure pvp"
+	return command
 }
+
+func shellWord(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
 
 func (gs groups) findings() (found []result.Finding) {
 	byName := func(a, b groupKey) int {

@@ -14,6 +14,7 @@ type shape struct {
 
 	tokens *html.Tokenizer
 	hidden bool
+	words  *bytes.Buffer // takes the text, if set
 }
 
 // read goes on through body until the text is longer than limit.
@@ -29,7 +30,12 @@ func (s *shape) read(body []byte, limit int) *shape {
 			if s.hidden {
 				continue
 			}
-			for _, r := range string(tokens.Text()) {
+			text := tokens.Text()
+			if s.words != nil {
+				s.words.Write(text)
+				s.words.WriteByte(' ')
+			}
+			for _, r := range string(text) {
 				if !unicode.IsSpace(r) {
 					s.text++
 				}
@@ -53,4 +59,13 @@ func (s *shape) read(body []byte, limit int) *shape {
 		}
 	}
 	return s
+}
+
+// ThinText returns the visible text of a page that shows no more than a block page does, and else nil.
+func ThinText(body []byte) []byte {
+	s := shape{words: new(bytes.Buffer)}
+	if s.read(body, defaultMaxText).text > defaultMaxText {
+		return nil
+	}
+	return s.words.Bytes()
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/netip"
 	"os"
 	"slices"
 	"strings"
@@ -67,11 +68,14 @@ func (l *list[T]) UnmarshalYAML(node *yaml.Node) error {
 }
 
 // Table holds signatures; the first that fits wins. It is safe for concurrent use.
-type Table struct{ rows []signature }
+type Table struct {
+	rows      []signature
+	sinkholes []netip.Prefix // the user's
+}
 
 // Load returns the signatures of the user's files, then the vendors', then the other built-in ones.
 func Load(o Options) (*Table, error) {
-	t := &Table{}
+	t := &Table{sinkholes: o.Sinkholes}
 	for _, file := range o.SignatureFiles {
 		data, err := os.ReadFile(file)
 		if err == nil {

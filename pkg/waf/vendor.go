@@ -5,6 +5,7 @@ import (
 	"embed"
 	"errors"
 	"net/http"
+	"net/netip"
 	"regexp"
 	"slices"
 	"strings"
@@ -26,6 +27,8 @@ const (
 	SignCertificateRejected Sign = "certificate-rejected"
 	SignCertificateExpired  Sign = "certificate-expired"
 	SignCertificateName     Sign = "certificate-name"
+	SignSiteHungUp          Sign = "site-hung-up"          // in the handshake, with no alert
+	SignConnectOrTLSFailed  Sign = "connect-or-tls-failed" // the vendor has one page for both
 )
 
 //go:embed vendors/*.yaml
@@ -38,6 +41,7 @@ type vendor struct {
 	Detail      string                `yaml:"detail"`       // a regular expression for the reason in such a page
 	Via         string                `yaml:"via"`          // in its Via entry; only for one with an ErrorHeader
 	Signs       map[Sign]list[string] `yaml:"signs"`        // patterns for the error's name or its detail
+	Sinkholes   []netip.Addr          `yaml:"sinkholes"`    // what its DNS filter answers for a blocked name
 
 	name   string
 	detail *regexp.Regexp
@@ -111,6 +115,17 @@ func Shows(visit *record.Visit, sign Sign) bool {
 func FromSite(v *record.Visit) bool {
 	t := v.LastHop().TLS
 	return v.Failure == nil && (t != nil && t.Decrypt == record.ModeBypass || v.ProxyError == "" && viaKnownProxy(v))
+}
+
+// SameServer reports whether an answer names the server that the baseline met. A firewall's own page would not.
+func SameServer(base, v *record.Visit) bool {
+	return base != nil && v.Server != "" && v.Server == base.Server && v.LastHop().Host == base.LastHop().Host &&
+		!v.ProxyAnswered()
+}
+
+// IsPortal reports whether a page asks the user to sign in to the network.
+func IsPortal(p record.Page) bool {
+	return p.Kind == record.PageFilterBlock && strings.HasSuffix(p.Name, "-portal")
 }
 
 // ViaAdded reports whether the Via header names a proxy that the baseline did not meet.

@@ -4,7 +4,7 @@ signatures:
   - {name: squid, kind: filter-block, any: ["<body id=ERR_ACCESS_DENIED", '<body id="ERR_ACCESS_DENIED']}
   - {name: squid, kind: proxy-error, any: ["<body id=ERR_", '<body id="ERR_']}
 error_header: X-Squid-Error
-detail: "(SQUID_)?X509_V_ERR_[A-Z_]{1,60}|SQUID_(TLS_)?ERR_[A-Z_]{1,60}"
+detail: '(SQUID_)?X509_V_ERR_[A-Z_]{1,60}|SQUID_(TLS_)?ERR_[A-Z_]{1,60}(\+TLS_IO_ERR=5|\+TLS_LIB_ERR=A000126)?'
 via: (squid
 signs:
   denied: "*_DENIED"
@@ -13,3 +13,4 @@ signs:
   certificate-rejected: "*X509_V_ERR*"
   certificate-expired: "*CERT_HAS_EXPIRED"
   certificate-name: "*DOMAIN_MISMATCH"
+  site-hung-up: ["*+TLS_IO_ERR=5", "*+TLS_LIB_ERR=A000126"] # OpenSSL's numbers for a reset and an early close

@@ -1,0 +1,57 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"pure.example/pure/internal/env"
+	"pure.example/pure/internal/stage"
+	"pure.example/pure/pkg/fault"
+)
+
+func newCheck(e *env.Env) *cobra.Command {
+	var format, out string
+	cmd := &cobra.Command{
+		Use:   "check URL…",
+		Short: "Find out why one site fails behind the firewall",
+		Long: `Visit a few URLs directly and through the firewall, make every check, and say what to change.
+
+It needs no config and no CA file. The firewall's path is --proxy or --interface, else the config's,
+else the system's proxy, else the default route. Where there is no other way out, check says so and
+judges what it can. It exits 5 unless the verdict is pass. Into a pipe it writes records.`,
+		Example: `  pure check https://app.example.com/ --proxy http://fw:8080
+  pure check wss://chat.example.com/ws --format json`,
+		RunE: func(cmd *cobra.Command, urls []string) error {
+			if len(urls) == 0 {
+				return fault.Usagef("check needs a URL").WithHint("Try: pure check https://example.com/")
+			}
+			return stage.Check(cmd.Context(), e, urls, format, out)
+		},
+	}
+	answerFlags(cmd, &format, &out)
+	setting(cmd.Flags(), "browser", "browser.path", "use the Chromium at `PATH` (default the first on PATH)")
+	pathFlags(cmd, "dut", "pvp")
+	outputFlags(cmd, e)
+	return cmd
+}
+
+func newCA(e *env.Env) *cobra.Command {
+	var save string
+	cmd := &cobra.Command{
+		Use:   "ca [URL…]",
+		Short: "Find the CA that the firewall signs with",
+		Long: `Find the CA that the firewall signs sound sites with, in the chains that it sends and in this
+machine's trust store, and show its fingerprint. Without a URL it makes handshakes with example.com
+and www.iana.org. The firewall's path is chosen as for check.`,
+		Example: `  pure ca --proxy http://fw:8080 --save fw-ca.pem`,
+		RunE:    func(cmd *cobra.Command, urls []string) error { return stage.FindCA(cmd.Context(), e, urls, save) },
+	}
+	cmd.Flags().StringVar(&save, "save", "", "write the CA and its issuers to `FILE`, as PEM")
+	pathFlags(cmd, "dut", "pvp")
+	return cmd
+}
+
+// answerFlags adds the flags of a command that gives a result.
+func answerFlags(cmd *cobra.Command, format, out *string) {
+	cmd.Flags().StringVar(format, "format", "", "`text|json|junit|markdown|html` (default text on a terminal)")
+	cmd.Flags().StringVar(out, "out", "", "write that to `FILE` (default standard output)")
+}

@@ -1,0 +1,115 @@
+// Package urlcheck holds the commands check and ca, which need no config, CA file or earlier run.
+package urlcheck
+
+import (
+	"context"
+	"errors"
+	"net/url"
+	"strings"
+	"time"
+
+	"golang.org/x/net/http/httpproxy"
+
+	"pure.example/pure/internal/env"
+	"pure.example/pure/pkg/fault"
+	"pure.example/pure/pkg/fetch"
+	"pure.example/pure/pkg/netpath"
+	"pure.example/pure/pkg/normalize"
+	"pure.example/pure/pkg/record"
+)
+
+// maxURLs keeps the answer short, and the lifted address guard to what a person has typed.
+const maxURLs = 20
+
+// paths holds a client for each way to the typed URLs.
+type paths struct {
+	env      *env.Env
+	records  []*record.Record
+	firewall *fetch.Client
+	direct   *fetch.Client // nil if no other way out is configured
+}
+
+func openPaths(ctx context.Context, e *env.Env, typed []string, timeout time.Duration) (*paths, error) {
+	p := &paths{env: e}
+	var err error
+	p.records, err = parse(ctx, e, typed)
+	if err != nil {
+		return nil, err
+	}
+	dut := e.Config.DUT
+	if dut.Proxy == "" && dut.Interface == "" {
+		dut.Proxy = systemProxy(p.records[0].URL)
+	}
+	p.firewall, err = p.newClient(dut, timeout, false)
+	if err != nil {
+		return nil, err
+	}
+	p.direct, err = p.newClient(e.Config.Egress, timeout, true)
+	if err != nil {
+		return nil, err
+	}
+	if p.direct.Path.String() == p.firewall.Path.String() {
+		p.direct = nil
+	}
+	return p, nil
+}
+
+func parse(ctx context.Context, e *env.Env, typed []string) (records []*record.Record, err error) {
+	if len(typed) > maxURLs {
+		return nil, fault.Usagef("%d URLs are more than the %d that check takes", len(typed), maxURLs).
+			WithHint("For a list, use: pure pvi FILE | pure pvp")
+	}
+	for i, text := range typed {
+		before := len(records)
+		err := record.Each(record.Read(ctx, strings.NewReader(text), e.Now()), func(r *record.Record) error {
+			records = append(records, r)
+			return nil
+		})
+		if err != nil || len(records) != before+1 || strings.HasPrefix(strings.TrimSpace(text), "{") {
+			return nil, fault.Usagef("argument %d is not a URL or a host name", i+1).
+				WithHint("Write it as in a browser, such as https://example.com/; for a file, use: pure pvi FILE | pure pvp")
+		}
+	}
+	return records, nil
+}
+
+// systemProxy returns the proxy that the environment names for a URL, or "".
+func systemProxy(target string) string {
+	u, err := normalize.Parse(target)
+	if err != nil {
+		return ""
+	}
+	proxy, err := httpproxy.FromEnvironment().ProxyFunc()(&url.URL{Scheme: u.Scheme, Host: u.HostPort()})
+	if err != nil || proxy == nil {
+		return ""
+	}
+	return proxy.String()
+}
+
+func (p *paths) newClient(o netpath.Options, timeout time.Duration, baseline bool) (*fetch.Client, error) {
+	client, err := p.env.NewClient(o, timeout, baseline)
+	if err != nil {
+		return nil, err
+	}
+	var hosts []string
+	for _, r := range p.records {
+		hosts = append(hosts, r.Host)
+	}
+	client.Path = client.Path.WithOwnHosts(o.Resolver, hosts)
+	return client, nil
+}
+
+func (p *paths) close() {
+	p.firewall.Close()
+	if p.direct != nil {
+		p.direct.Close()
+	}
+}
+
+// ofRun returns err unless it concerns only one host.
+func ofRun(err error) error {
+	if _, ofHost := errors.AsType[*netpath.Error](err); ofHost {
+		return nil
+	}
+	return err
+}

@@ -1,0 +1,2 @@
+signatures:
+  - {name: juniper, kind: filter-block, title: Juniper Web Filtering}

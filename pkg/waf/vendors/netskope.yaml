@@ -1,0 +1,2 @@
+signatures:
+  - {name: netskope, kind: filter-block, body: NS_APP_CATEGORY}
