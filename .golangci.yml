@@ -188,14 +188,15 @@ linters:
             - pkg: pure.example/pure/internal/results$
         sequences:
           files:
-            - "**/internal/{config,store,term,env,pipe,discover,bench,results,run,doctor}/*.go"
+            - "**/internal/{config,store,term,env,pipe,discover,bench,results,run,doctor,urlcheck}/*.go"
             - "!$test"
           deny:
             - pkg: pure.example/pure/internal/run$
             - pkg: pure.example/pure/internal/doctor$
+            - pkg: pure.example/pure/internal/urlcheck$
         stages:
           files:
-            - "**/internal/{config,store,term,env,pipe,discover,bench,results,run,doctor,stage}/*.go"
+            - "**/internal/{config,store,term,env,pipe,discover,bench,results,run,doctor,urlcheck,stage}/*.go"
             - "!$test"
           deny:
             - pkg: pure.example/pure/internal/stage$

@@ -30,6 +30,7 @@ func (h *Held) store(failure error) error {
 	var items []store.Item
 	if j.Result != nil && failure == nil {
 		res := j.Result(&h.Step)
+		h.Entry.Exit = h.Step.Exit
 		item, err := resultItem(h.Step, res)
 		if err != nil {
 			return err
