@@ -10,6 +10,7 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"crypto/x509/pkix"
+	"encoding/asn1"
 	"encoding/pem"
 	"net"
 	"sync"
@@ -42,6 +43,9 @@ func newCA(name string, parent *CA, key crypto.Signer) *CA {
 	if key, ok := key.(*rsa.PrivateKey); ok { // mitmproxy assumes the usual key id, which is not Go's default
 		id := sha1.Sum(x509.MarshalPKCS1PublicKey(&key.PublicKey)) //nolint:gosec // a name, not a signature
 		tmpl.SubjectKeyId = id[:]
+		// Privoxy writes its issuer as UTF-8, as OpenSSL does.
+		utf8Name := asn1.RawValue{Tag: asn1.TagUTF8String, Bytes: []byte(name)}
+		tmpl.Subject.ExtraNames = []pkix.AttributeTypeAndValue{{Type: asn1.ObjectIdentifier{2, 5, 4, 3}, Value: utf8Name}}
 	}
 	if parent == nil {
 		parent = &CA{Cert: tmpl, key: ca.key}

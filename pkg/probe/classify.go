@@ -143,9 +143,14 @@ func (c *Classifier) Classify(chain []*x509.Certificate, host, baselineKey strin
 	}
 	if ca, signed := signer(chain, trust.DUT); ca != nil {
 		// For an origin that it distrusts, Squid signs with its usual key under another name.
-		if !bytes.Equal(signed.RawIssuer, ca.RawSubject) || untrustedName().MatchString(v.Issuer) {
+		switch {
+		case signed.Issuer.String() != ca.Subject.String() || untrustedName().MatchString(v.Issuer):
 			v.Basis, v.Err = BasisUntrustedCA, x509.UnknownAuthorityError{Cert: leaf}
-		} else {
+		case !bytes.Equal(signed.RawIssuer, ca.RawSubject): // Privoxy encodes the name anew, which browsers accept
+			alias := *ca
+			alias.RawSubject = signed.RawIssuer
+			v.Basis, v.Err = BasisDUTCA, verify(chain, netpath.Pool([]*x509.Certificate{&alias}), host, now)
+		default:
 			v.Basis, v.Err = BasisDUTCA, verify(chain, c.dutPool, host, now)
 		}
 		return v

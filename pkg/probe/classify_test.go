@@ -1,6 +1,7 @@
 package probe
 
 import (
+	"bytes"
 	"crypto/tls"
 	"crypto/x509"
 	"testing"
@@ -145,5 +146,20 @@ func TestARememberedChainIsStillCheckedForNameAndDate(t *testing.T) {
 		if v := c.Classify(chain, visit.host, "", visit.at); (v.Err == nil) != visit.ok {
 			t.Errorf("%v: %v", visit, v.Err)
 		}
+	}
+}
+
+func TestAnIssuerInAnotherEncodingIsTheSameCA(t *testing.T) {
+	dut := lab.NewCA("Firewall")
+	configured := *dut.Cert
+	dut.Cert.RawSubject = bytes.Replace(dut.Cert.RawSubject, []byte("\x13\x08Firewall"), []byte("\x0c\x08Firewall"), 1)
+	c, err := NewClassifier(Defaults(), Trust{DUT: []*x509.Certificate{&configured}, Roots: x509.NewCertPool})
+	if err != nil {
+		t.Fatal(err)
+	}
+	leaf := dut.Leaf("a.test").Leaf
+	v := c.Classify([]*x509.Certificate{leaf}, "a.test", "", time.Now())
+	if bytes.Equal(leaf.RawIssuer, configured.RawSubject) || v.Basis != BasisDUTCA || v.Err != nil {
+		t.Errorf("%+v", v)
 	}
 }

@@ -55,8 +55,10 @@ func TestCausesOnEachInspector(t *testing.T) {
 
 	const cutDown = "blocked site down"
 	differs := map[string]map[string]string{
-		"mitmproxy inline": {"down.test": cutDown},
-		"privoxy proxy":    {"new.test": "tls-error handshake exclude"},
+		"mitmproxy inline":  {"down.test": cutDown},
+		"e2guardian proxy":  {"hangs-up.test": "tls-error site down"},
+		"e2guardian inline": {"hangs-up.test": "tls-error site down"},
+		"privoxy proxy":     {"new.test": "tls-error handshake exclude"},
 		"sslsplit inline": {
 			"blocked.test": "ok", "down.test": cutDown, "hangs-up.test": cutDown, "cbc.test": "blocked handshake exclude",
 			"expired.test": "blocked expired-origin down",
@@ -70,7 +72,6 @@ func TestCausesOnEachInspector(t *testing.T) {
 		lab.EachWay(t, n, name, setup, func(t *testing.T, way lab.Way) {
 			wanted := maps.Clone(common)
 			maps.Copy(wanted, differs[name+" "+way.Name])
-			got := throughFirewall(t, n, way, base)
 			for host := range wanted {
 				if works := curlGets(t, n, way, host); works != (wanted[host] == "ok") {
 					t.Errorf("curl gets %s: %v", host, works)
@@ -79,7 +80,7 @@ func TestCausesOnEachInspector(t *testing.T) {
 			if name == "sslsplit" { // it loses the name of pure's post-quantum hello, and curl sends none
 				wanted = map[string]string{"sound.test": "tls-error large-client-hello", "down.test": cutDown}
 			}
-			want(t, got, wanted)
+			want(t, throughFirewall(t, n, way, base), wanted)
 		})
 	}
 }

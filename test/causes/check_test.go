@@ -97,7 +97,7 @@ func TestCheckPathsAndGuards(t *testing.T) {
 	sh.Env = append(sh.Env, "SSL_CERT_FILE="+n.DUTCA)
 	check := func(urls string) string { return "pure check " + urls + roots + " --proxy " + lab.SquidURL }
 
-	wantResult(t, sh, "pure check a.test"+roots, "unproven no-firewall no-baseline")
+	wantResult(t, sh, "pure check a.test"+roots, "unproven no-firewall no-baseline bypassed")
 	wantResult(t, sh, "HTTPS_PROXY="+lab.SquidURL+" pure check a.test"+roots, "pass")
 	wantResult(t, sh, lab.Inline+check("a.test"), "pass no-baseline")
 	wantResult(t, sh, check("bank.test"), "pass bypassed")

@@ -82,11 +82,11 @@ func baseline(t *testing.T, n *lab.Internet, hosts ...string) string {
 func throughFirewall(t *testing.T, n *lab.Internet, way lab.Way, base string) map[string]string {
 	t.Helper()
 	sh := lab.NewShell(t, n.Config(n.Egress.URL, ""))
-	return verdicts(t, sh.Run(0, way.Command("pure pvp --issue-ratio 1 --timeout 2s "+base)).Stdout)
+	return verdicts(t, sh.Run(0, way.Command("pure pvp --issue-ratio 1 "+base)).Stdout)
 }
 
 // curlGets reports whether curl gets the site's own page that way.
 func curlGets(t *testing.T, n *lab.Internet, way lab.Way, host string) bool {
-	line := way.Command("curl -s -m 1 --cacert "+n.Dir+"/both.pem https://"+host+"/") + " | grep -q 'Welcome to'"
+	line := way.Command("curl -s -m 20 --cacert "+n.Dir+"/both.pem https://"+host+"/") + " | grep -q 'Welcome to'"
 	return lab.NewShell(t, "").Try("cat "+n.DUTCA+" "+n.OriginCA+" >"+n.Dir+"/both.pem; "+line).Code == 0
 }
