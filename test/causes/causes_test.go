@@ -10,7 +10,6 @@ import (
 	"net"
 	"net/http"
 	"slices"
-	"strings"
 	"testing"
 
 	"pure.example/pure/internal/lab"
@@ -169,17 +168,17 @@ func TestRefusalsBelowHTTP(t *testing.T) {
 		`"reason":"blocked"`, `blocked by DNS, with 146.112.61.106 \(umbrella\)`)
 }
 
+// As IIS and Apache do for one path, the server asks for a certificate only once it has the request.
 func TestAServerThatRenegotiates(t *testing.T) {
 	n := lab.StartSealed(t)
 	cert, key := lab.WriteCertificate(n.Dir, "site", n.Origin.CA.Leaf("again.test"))
-	lab.StartDaemon(t, "openssl", "s_server", "-accept", "127.0.10.95:443", "-www", "-tls1_2", "-cert", cert, "-key", key)
 	n.Resolver.Set("again.test", "A 127.0.10.95")
 	sh := lab.NewShell(t, n.Config("", ""))
-	lab.WaitFor(t, "curl", func() error { return sh.Command("curl -sf --cacert " + n.OriginCA + " https://again.test/reneg").Run() })
-	for path, asked := range map[string]bool{"reneg": false, "renegcert": true} {
-		got := sh.Run(0, fmt.Sprintf("echo https://again.test/%s | pure pvi --depth fetch", path)).Stdout
-		if !strings.Contains(got, `"verdict":"both"`) || strings.Contains(got, `"client_cert":true`) != asked {
-			t.Errorf("%s: %s", path, got)
-		}
-	}
+	// s_server renegotiates on the line R, and sends any other input.
+	lab.StartDaemon(t, "sh", "-c", fmt.Sprintf(`cd %s; : >log
+		await() { until [ "$(grep -c "$1" log)" -ge "$2" ]; do sleep 0.05; done; }
+		{ await 'GET /' 1; echo R; await Finished 4; printf 'HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\nhi'; sleep 60; } |
+		stdbuf -o0 openssl s_server -accept 127.0.10.95:443 -msg -tls1_2 -cert %s -key %s >log`, sh.Dir, cert, key))
+	sh.Run(0, "until grep -qs ACCEPT log; do sleep 0.05; done")
+	lab.Says(t, sh.Run(0, "echo again.test | pure pvi --depth fetch").Stdout, `"verdict":"both"`, `"client_cert":true`)
 }
