@@ -59,7 +59,7 @@ func TestCheckWithNoConfig(t *testing.T) {
 			fingerprint := sh.Run(0, "openssl x509 -noout -fingerprint -sha256 -in "+n.DUTCA+" | cut -d= -f2").Stdout
 			lab.Says(t, sh.Run(0, trusting+way.Command("pure ca --save ca.pem a.test"+roots)).Stdout, fingerprint, "trusts it")
 			sh.Run(0, way.Command("curl -sf --cacert ca.pem https://a.test/"))
-			if r := sh.Try(way.Command("pure ca a.test b.test" + roots)); name == "squid" || name == "sslsplit" {
+			if r := sh.Try(way.Command("pure ca a.test b.test" + roots)); name != "mitmproxy" && name != "e2guardian" {
 				lab.Says(t, r.Stdout, fingerprint, "does not trust it")
 			} else {
 				lab.Says(t, r.Stderr, "does not send that certificate")
