@@ -74,7 +74,8 @@ func NamedUntrusted(issuer string) bool { return untrustedName().MatchString(iss
 type Trust struct {
 	DUT, Untrusted, Persona []*x509.Certificate
 	Roots                   func() *x509.CertPool // public roots and the CA file
-	learned                 []string              // issuers whose certificates are not at hand
+
+	learned []string // issuers known by name alone
 }
 
 // LoadTrust reads the CA files of the firewall and the personas.
