@@ -83,7 +83,8 @@ func LoadTrust(dut netpath.Options, policy netpath.Policy, roots func() *x509.Ce
 	signing, signingErr := netpath.ReadCerts(dut.CA)
 	untrusted, untrustedErr := netpath.ReadCerts(dut.UntrustedCA)
 	persona, personaErr := netpath.ReadCerts(policy.PersonaCA)
-	return Trust{DUT: signing, Untrusted: untrusted, Persona: persona, Roots: roots}, cmp.Or(signingErr, untrustedErr, personaErr)
+	trust := Trust{DUT: signing, Untrusted: untrusted, Persona: persona, Roots: roots}
+	return trust, cmp.Or(signingErr, untrustedErr, personaErr)
 }
 
 // ForBaseline returns t with no CA of the firewall trusted: its signature is still recognised,
