@@ -128,7 +128,8 @@ func (c *checker) whyNoBaseline(seen []*handshakes) string {
 			return "the firewall decrypts the direct path too"
 		}
 	}
-	if len(seen) > 0 && !slices.ContainsFunc(seen, func(h *handshakes) bool { return !h.silent || h.chain == nil }) {
+	mayWork := func(h *handshakes) bool { return !h.noPath && (!h.silent || h.chain == nil) }
+	if len(seen) > 0 && !slices.ContainsFunc(seen, mayWork) {
 		return "the direct path gives no answer"
 	}
 	return ""
@@ -169,7 +170,7 @@ func (c *checker) takeBaselines(ctx context.Context, run *record.Run) error {
 // closed reports whether a baseline shows nothing of the site, which is down or cannot be reached that way.
 func closed(b *record.PVI) bool {
 	if f := b.Failure; f != nil {
-		return fetch.SafetyReason(f) == "" && b.LastHop().TLS == nil
+		return (fetch.SafetyReason(f) == "" || f.Kind == record.KindInternal && len(b.Hops) == 1) && b.LastHop().TLS == nil
 	}
 	return b.ProxyAnswered()
 }

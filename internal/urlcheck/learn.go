@@ -3,10 +3,12 @@ package urlcheck
 import (
 	"context"
 	"crypto/x509"
+	"errors"
 	"net/netip"
 	"slices"
 	"sync"
 
+	"pure.example/pure/pkg/fetch"
 	"pure.example/pure/pkg/netpath"
 	"pure.example/pure/pkg/normalize"
 	"pure.example/pure/pkg/probe"
@@ -20,6 +22,7 @@ type handshakes struct {
 	err      error               // through the firewall
 	direct   *record.TLS         // nil if that path gave no certificate
 	verified bool                // the direct chain is sound as it was sent
+	noPath   bool                // the direct path failed on our side
 	silent   bool                // the direct path gave no answer at all
 }
 
@@ -44,7 +47,9 @@ func (p *paths) shakeHands(ctx context.Context, urls []string) []*handshakes {
 			group.Go(func() {
 				_, hop, err := p.direct.WithShortTimeout().Chain(ctx, u)
 				h.direct, h.verified = hop.TLS, err == nil && !hop.TLS.Incomplete
-				h.silent = ofRun(err) != nil || netpath.KindOf(err) == record.KindTimeout
+				failure, ofHost := errors.AsType[*netpath.Error](err)
+				h.noPath = ofRun(err) != nil || ofHost && fetch.OwnPathFailed(failure.Failure())
+				h.silent = ofHost && failure.Kind == record.KindTimeout
 			})
 		}
 	}

@@ -69,6 +69,10 @@ func parse(ctx context.Context, e *env.Env, typed []string) (records []*record.R
 			return nil, fault.Usagef("argument %d is not a URL or a host name", i+1).
 				WithHint("Write it as in a browser, such as https://example.com/; for a file, use: pure pvi FILE | pure pvp")
 		}
+		if u, err := normalize.Parse(records[before].URL); err == nil {
+			clean, _ := e.Rules.Clean(u, false)
+			records[before].SetURL(clean)
+		}
 	}
 	return records, nil
 }
@@ -93,7 +97,10 @@ func (p *paths) newClient(o netpath.Options, timeout time.Duration, baseline boo
 	}
 	var hosts []string
 	for _, r := range p.records {
-		hosts = append(hosts, r.Host)
+		// The proxy of a clean way out would take an internal name to an external resolver.
+		if !baseline || o.Proxy == "" || !p.env.Rules.Internal(r.Host) {
+			hosts = append(hosts, r.Host)
+		}
 	}
 	client.Path = client.Path.WithOwnHosts(o.Resolver, hosts)
 	return client, nil

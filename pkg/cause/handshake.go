@@ -29,6 +29,12 @@ var ClientCertificate = Cause{
 	},
 }
 
+var notTLS = Cause{
+	ID:     "not-tls",
+	Remedy: "the port answers in plain text: try http://; if the site has TLS there, a rule of the firewall answered for it",
+	Match:  func(p record.Pair) bool { return failure(p).Kind == record.KindNotTLS },
+}
+
 // Handshake is a firewall and a site that share no TLS version or cipher.
 var Handshake = Cause{
 	ID: "handshake", Exclude: true,

@@ -29,6 +29,7 @@ var All = []Cause{
 	Untrusted,
 	UnknownCA,
 	ClientCertificate,
+	notTLS,
 	Handshake,
 	Portal,
 	HandshakeCut,

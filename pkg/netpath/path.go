@@ -36,6 +36,8 @@ type Path struct {
 
 	own      *Path // for ownHosts
 	ownHosts []string
+	// lookupOptional lets a name that our resolver does not know go to the proxy, which may know it.
+	lookupOptional bool
 
 	iface, resolverName string
 	link                *health // of the proxy or, without one, of the way to servers
@@ -185,7 +187,7 @@ func (p *Path) resolve(ctx context.Context, host string, t *Trace) ([]netip.Addr
 		return nil, refusal
 	}
 	// Half an answer will do where we dial it ourselves; a proxy might dial the other half.
-	if lookupErr != nil && (len(addrs) == 0 || p.proxy != nil) {
+	if lookupErr != nil && !p.lookupOptional && (len(addrs) == 0 || p.proxy != nil) {
 		return nil, lookupErr
 	}
 	if len(addrs) > 0 {

@@ -29,12 +29,7 @@ func (p *Path) Unguarded(resolver string) *Path {
 	q.policy = Policy{AllowNets: []netip.Prefix{netip.MustParsePrefix("0.0.0.0/0"), netip.MustParsePrefix("::/0")}}
 	q.internal, q.names = func(string) bool { return false }, nil
 	if p.proxy == nil {
-		q.names = newDNSCache(func(ctx context.Context, name string) ([]netip.Addr, error) {
-			if p.internal(name) {
-				return p.lookupInternal(ctx, name, resolver)
-			}
-			return p.names.ask(ctx, name)
-		})
+		q.names = p.splitLookup(resolver)
 	}
 	return &q
 }
@@ -46,19 +41,19 @@ func (p *Path) WithOwnHosts(resolver string, hosts []string) *Path {
 	q.own, q.ownHosts = p.Unguarded(resolver), hosts
 	q.own.policy.PersonaPrefixes = p.policy.PersonaPrefixes
 	if p.proxy != nil && p.names != nil {
-		// The lookup only looks for a persona. The proxy may know names that our resolver does not.
-		q.own.names = newDNSCache(func(ctx context.Context, name string) ([]netip.Addr, error) {
-			lookup := p.names.ask
-			if p.internal(name) {
-				lookup = func(ctx context.Context, name string) ([]netip.Addr, error) {
-					return p.lookupInternal(ctx, name, resolver)
-				}
-			}
-			addrs, _ := lookup(ctx, name)
-			return addrs, nil
-		})
+		q.own.names, q.own.lookupOptional = p.splitLookup(resolver), true
 	}
 	return &q
+}
+
+// splitLookup resolves internal names too, and keeps them from external resolvers.
+func (p *Path) splitLookup(resolver string) *dnsCache {
+	return newDNSCache(func(ctx context.Context, name string) ([]netip.Addr, error) {
+		if p.internal(name) {
+			return p.lookupInternal(ctx, name, resolver)
+		}
+		return p.names.ask(ctx, name)
+	})
 }
 
 var errExternal = errors.New("an external resolver")

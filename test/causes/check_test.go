@@ -129,6 +129,20 @@ func TestCheckPathsAndGuards(t *testing.T) {
 	sh.Run(2, "pure check")
 	sh.Run(2, "pure check 'not a url'")
 
+	// A clean proxy is not told an internal name, and a dead resolver only closes the direct path.
+	n.Origin.Reset()
+	wantResult(t, sh, "PURE_EGRESS_PROXY="+n.Egress.URL+" "+check("wiki.corp"), "pass no-baseline")
+	for _, r := range n.Origin.Requests() {
+		if r.Header.Get("Via") == "" {
+			t.Errorf("%s was requested past the firewall", r.URL)
+		}
+	}
+	wantResult(t, sh, "PURE_EGRESS_RESOLVER=127.0.10.1:53 "+check("a.test")+" --resolver 127.0.10.1:53",
+		"pass no-baseline")
+	if r := sh.Run(0, check("'https://a.test/?password=hunter2hunter2'")); strings.Contains(r.Stdout+r.Stderr, "hunter2") {
+		t.Error("the password was written")
+	}
+
 	lab.Filter(t, "meta skuid 0 ip daddr "+lab.SealedOrigin+" tcp dport 443 reject with tcp reset")
 	wantResult(t, sh, check("a.test"), "pass no-baseline")
 }
