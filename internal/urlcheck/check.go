@@ -158,7 +158,8 @@ func (c *checker) takeBaselines(ctx context.Context, run *record.Run) error {
 		return err
 	}
 	for i, r := range taken {
-		if r.PVI != nil && closed(r.PVI) && c.answersThroughFirewall(ctx, r) {
+		withheld := r.PVI != nil && r.PVI.Reason == record.ReasonInternal && len(r.PVI.Hops) == 1
+		if withheld || r.PVI != nil && closed(r.PVI) && c.answersThroughFirewall(ctx, r) {
 			c.noBaseline = "the direct path does not reach the site: " + r.PVI.Detail
 			continue
 		}
@@ -170,7 +171,7 @@ func (c *checker) takeBaselines(ctx context.Context, run *record.Run) error {
 // closed reports whether a baseline shows nothing of the site, which is down or cannot be reached that way.
 func closed(b *record.PVI) bool {
 	if f := b.Failure; f != nil {
-		return (fetch.SafetyReason(f) == "" || f.Kind == record.KindInternal && len(b.Hops) == 1) && b.LastHop().TLS == nil
+		return fetch.SafetyReason(f) == "" && b.LastHop().TLS == nil
 	}
 	return b.ProxyAnswered()
 }
@@ -237,7 +238,7 @@ func (c *checker) result() *result.Result {
 			found = append(found, result.Finding{
 				ID: result.NoFirewall, Severity: result.SeverityUnproven,
 				Title:    "Nothing shows whether the firewall or the site itself chose this certificate.",
-				Evidence: fmt.Sprintf("%s is no public CA, and only one site was tried", ca.Name),
+				Evidence: fmt.Sprintf("%s is no public CA, and signed no second public site", ca.Name),
 				Remedy:   "name a second, unrelated URL too, or pass --dut-ca FILE",
 			})
 		case !ca.Trusted:

@@ -86,7 +86,7 @@ func (p *paths) firewallCAs(seen []*handshakes) (found []*foundCA) {
 		case !private:
 			continue
 		case ca.Configured, resigned && (h.verified || ca.Trusted):
-		case resigned, !public, h.direct != nil && !ca.LikelyFirewall():
+		case resigned, !public && (h.direct != nil || !ca.Trusted), h.direct != nil && !ca.LikelyFirewall():
 			continue
 		}
 		i := slices.IndexFunc(found, func(f *foundCA) bool { return f.Name == ca.Name })
@@ -97,7 +97,8 @@ func (p *paths) firewallCAs(seen []*handshakes) (found []*foundCA) {
 		if !slices.Contains(f.sites, site) {
 			f.sites = append(f.sites, site)
 		}
-		f.certain = f.certain || resigned || ca.LikelyFirewall() || len(f.sites) > 1
+		// An internal site may have the same private CA by itself.
+		f.certain = f.certain || resigned || ca.Configured || public && (ca.LikelyFirewall() || len(f.sites) > 1)
 	}
 	return found
 }

@@ -31,7 +31,7 @@ var ClientCertificate = Cause{
 
 var notTLS = Cause{
 	ID:     "not-tls",
-	Remedy: "the port answers in plain text: try http://; if the site has TLS there, a rule of the firewall answered for it",
+	Remedy: "the port answers in plain text: try http://; if the site has TLS there, a firewall's rule answered",
 	Match:  func(p record.Pair) bool { return failure(p).Kind == record.KindNotTLS },
 }
 

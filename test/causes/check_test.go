@@ -131,7 +131,7 @@ func TestCheckPathsAndGuards(t *testing.T) {
 
 	// A clean proxy is not told an internal name, and a dead resolver only closes the direct path.
 	n.Origin.Reset()
-	wantResult(t, sh, "PURE_EGRESS_PROXY="+n.Egress.URL+" "+check("wiki.corp"), "pass no-baseline")
+	wantResult(t, sh, "PURE_EGRESS_PROXY="+n.Egress.URL+" "+check("wiki.corp"), "unproven no-firewall no-baseline")
 	for _, r := range n.Origin.Requests() {
 		if r.Header.Get("Via") == "" {
 			t.Errorf("%s was requested past the firewall", r.URL)
