@@ -40,6 +40,9 @@ func readDate(text string, order dateOrder) (int64, dateOrder, error) {
 		return at, order, nil
 	}
 	date, clock := cutClock(text)
+	if at, ok := numericTime(strings.TrimSpace(date)); ok { // from a column of days beside one of times
+		return at + clock, order, nil
+	}
 	var numbers []int64
 	var month int64
 	for _, w := range strings.FieldsFunc(date, func(r rune) bool { return !unicode.IsDigit(r) }) {

@@ -57,6 +57,9 @@ func (p *parser) readExport(ctx context.Context, r *bufio.Reader, h header, emit
 			}
 			x.header, current = rows.header, new(rows.header)
 			p.tables = appendNew(p.tables, x.describe())
+		} else if x.lacksChosen(row) {
+			return fault.Errorf("line %d is a further header, without the columns that were named", row.line).
+				WithHint("Give each export as a file of its own")
 		} else if err := x.takeRow(row, current); err != nil {
 			return err
 		}
@@ -88,6 +91,15 @@ func (x *export) nextHeader(r row) (header, bool) {
 	h, ok := x.headerOf(r.text)
 	// One known word, such as the category "Website", may be data.
 	return h, ok && (len(h.columns) > 1 || h.elff || slices.Equal(h.columns, x.columns))
+}
+
+// lacksChosen reports whether a row would be a header, had the user named no columns.
+func (x *export) lacksChosen(r row) bool {
+	if x.chosen == [len(roles)]string{} || len(r.cells) > 1 && !allNames(r.cells) {
+		return false
+	}
+	h, ok := (&parser{own: x.own}).headerOf(r.text)
+	return ok && len(h.columns) > 1
 }
 
 // takeRow reads a row. Rows with an ambiguous date are held until one shows the order of day and month.

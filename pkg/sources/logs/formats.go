@@ -78,6 +78,7 @@ type parser struct {
 	chosen      [len(roles)]string // the names that the user gave
 	chosenNames *Vendor
 	fields      namedFields // of a record with names
+	layout      layout
 	values      values
 	memos       [128]keyMemo
 
@@ -109,7 +110,9 @@ func (p *parser) recognise(line []byte) bool {
 	switch {
 	case len(line) == 0:
 		return false
-	case p.own != nil && p.recogniseOwn(line), p.recogniseAnchored(line):
+	case p.own != nil && p.recogniseOwn(line):
+		return true
+	case p.layout.syntax != "" && p.readLikeLast(line), p.recogniseAnchored(line):
 		return true
 	}
 	// The text in a JSON record's strings has been looked at where it is a collector's.

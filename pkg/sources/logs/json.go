@@ -84,7 +84,7 @@ func parseJSON(p *parser, line []byte, at int) bool {
 		return false
 	}
 	p.splitJSON(line[at:])
-	return p.readOrdinary(syntaxJSON, line[:at])
+	return p.readNewLayout(syntaxJSON, line[:at])
 }
 
 // members calls set with each scalar of the record and its path, from which prefix is removed.

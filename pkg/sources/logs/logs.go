@@ -169,6 +169,7 @@ func (p *parser) drain(ctx context.Context, source *blockReader, emit sources.Em
 
 // readBlock parses whole records, and emits their sightings.
 func (p *parser) readBlock(rest []byte, emit sources.Emit) {
+	p.layout.syntax = "" // so that a block is read the same by every worker
 	hasEscapes := contains(rest, "#01")
 	for len(rest) > 0 {
 		var line []byte

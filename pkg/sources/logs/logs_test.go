@@ -139,6 +139,11 @@ func BenchmarkRead(b *testing.B) {
 			`msg="URL belongs to an allowed category in policy" ratemethod="domain" cat=52 catdesc="Information Technology"`,
 		"PAN-OS": panLine("THREAT", map[int]string{32: `"www.site#.test/articles/#"`, 34: "news", 64: "get",
 			110: "2031-01-09T08:00:00.120-03:00"}),
+		"Pairs": "timestamp=2031-01-09T08:00:00Z device=edge-01 src_ip=10.1.2.3 src_port=5# dst_ip=192.0.2.1 dst_port=443 " +
+			"method=GET url=https://www.site#.test/articles/# category=News action=allowed bytes_out=# bytes_in=9 rule=web",
+		"JSON": `{"timestamp":"2031-01-09T08:00:00Z","device":"edge-01","src_ip":"10.1.2.3","src_port":5#,` +
+			`"dst_ip":"192.0.2.1","dst_port":443,"method":"GET","url":"https://www.site#.test/articles/#",` +
+			`"category":"News","action":"allowed","bytes_out":#,"bytes_in":9,"rule":"web"}`,
 		"FTD": ftdLine("DstIP: 192.0.2.1, SrcPort: 5#, DstPort: 443, Protocol: tcp, IngressInterface: inside, " +
 			"EgressInterface: outside, ACPolicy: Default, " +
 			"Prefilter Policy: Default Prefilter Policy, User: Not Found, ApplicationProtocol: HTTPS, InitiatorBytes: #, " +

@@ -3,6 +3,7 @@ package logs
 import (
 	"bytes"
 	"errors"
+	"strconv"
 
 	"pure.example/pure/pkg/input"
 	"pure.example/pure/pkg/normalize"
@@ -110,14 +111,17 @@ func (p *parser) takeFields(v *Vendor) (keys [fieldKinds]uint16) {
 func (p *parser) fillEvent() {
 	text := &p.values.text
 	p.user, p.address = bareAddress(text[fieldUser]), bareAddress(text[fieldAddress])
-	p.port, p.method, p.category = text[fieldPort], text[fieldMethod], text[fieldCategory]
+	p.port, p.method, p.category = portOf(text[fieldPort]), text[fieldMethod], text[fieldCategory]
 	p.scheme = schemeOf(text[fieldProtocol])
-	if port := number(text[fieldSitePort]); port > 0 {
-		p.hostPort = text[fieldSitePort]
+	if port := portOf(text[fieldSitePort]); number(port) > 0 {
+		p.hostPort = port
 	}
 	p.threat = p.threat || isThreatName(text[fieldThreat])
 	if hits := text[fieldHits]; hits != nil {
 		p.hits = p.hitsOf(hits)
+	}
+	if text[fieldAction] != nil && bytes.Equal(p.strangeVerdict, text[fieldStatus]) {
+		p.strangeVerdict = nil // beside a verdict, a status is about something else
 	}
 	p.fillSite()
 	isAbsent := isNXDomain(text[fieldResponseCode]) && p.action != sources.ActionBlocked && !p.threat
@@ -152,6 +156,8 @@ func (p *parser) fillSite() {
 	path := text[fieldPath]
 	if hasPrefix(p.url, "/") {
 		p.url, path = nil, p.url
+	} else if p.host != nil && !bytes.ContainsAny(p.url, "./:") { // a "resource" or a "request" that is no URL
+		p.url = nil
 	}
 	if vague := text[fieldVagueHost]; p.host == nil && (path != nil || !p.values.hasURL && !isAddress(vague)) {
 		p.host = vague
@@ -175,6 +181,18 @@ func (p *parser) fillSite() {
 		p.arena = append(append(append(p.arena, path...), '?'), query...)
 		p.url = p.arena[start:]
 	}
+}
+
+// portOf reads a port that a spreadsheet has written as 8081.0 or 8,081, or a console as 8081/tcp.
+func portOf(text []byte) []byte {
+	if digits(text) == len(text) {
+		return text
+	}
+	n, ok := input.WholeNumber(string(text[:find(text, 0, '/')]))
+	if !ok {
+		return text[:digits(text)]
+	}
+	return strconv.AppendInt(nil, n, 10)
 }
 
 func (p *parser) hitsOf(text []byte) int64 {

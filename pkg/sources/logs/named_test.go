@@ -122,6 +122,51 @@ func TestUnknownVerdictsAreNeverAllowed(t *testing.T) {
 	})
 }
 
+// A record is read the same whichever came before it.
+func TestRecordsDoNotDependOnEachOther(t *testing.T) {
+	lines := []string{
+		`{"category":"News","src":"10.1.1.1","url":"http://a.test/x"}`,
+		`{"category":"AZFWNetworkRule","src":"10.1.1.1","url":"http://b.test/x"}`,
+		`{"src":"10.1.1.1","url":"http://c.test/x","message":"seen"}`,
+		`{"src":"10.1.1.1","url":"http://c.test/x","message":"` + ftdLine("URL: http://d.test/") + `"}`,
+		"src=10.1.1.1 act=deny url=http://e.test/x", "src=10.1.1.1 act=allow url=http://f.test/x", "src=- act=- url=-",
+	}
+	for _, c := range slices.Concat(cases, vendorCases) {
+		lines = append(lines, c.line)
+	}
+	alone := func(line string) (got []string) {
+		if text, _ := exported(t, Options{}, line); text != "" {
+			got = append(got, text)
+		}
+		return got
+	}
+	for _, first := range lines[:7] {
+		for _, second := range lines {
+			want := append(alone(first), alone(second)...)
+			slices.Sort(want)
+			if got, _ := exported(t, Options{}, first+"\n"+second); got != strings.Join(want, "|") {
+				t.Errorf("%s\n%s\n got %s\nwant %s", first, second, got, want)
+			}
+		}
+	}
+}
+
+func TestMisleadingColumns(t *testing.T) {
+	for _, text := range []string{
+		"Client,Website,Resource,Action\n10.1.1.1,a.test,printer,allow\n",
+		"Client,Website,Action,Status\n10.1.1.1,a.test,allow,cached\n",
+		"Client,Site,Host,Action\n10.1.1.1,Lisbon,a.test,allow\n",
+	} {
+		if got, err := exported(t, Options{}, text); !strings.HasPrefix(got, "https://a.test sni allowed") || err != nil {
+			t.Errorf("%s\ngot %s, %v", text, got, err)
+		}
+	}
+	_, err := exported(t, Options{URLColumn: "Wohin"}, "User,Wohin\nann,a.test\nURL,User\nb.test,ann.lee\n")
+	if err == nil || !strings.Contains(err.Error(), "line 3 is a further header") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestRowLimits(t *testing.T) {
 	const header = "User,URL,Note\n"
 	for _, text := range []string{

@@ -32,7 +32,15 @@ func parseOrdinaryCEF(p *parser, line []byte, at int) bool {
 func (p *parser) parseOrdinaryPairs(line []byte) bool {
 	p.fields = p.fields[:0]
 	header := p.splitPairs(line)
-	return len(p.fields) > 1 && p.readOrdinary(syntaxPairs, header)
+	return len(p.fields) > 1 && p.readNewLayout(syntaxPairs, header)
+}
+
+func (p *parser) readNewLayout(syntax string, header []byte) bool {
+	if !p.readOrdinary(syntax, header) {
+		return false
+	}
+	p.rememberLayout(syntax)
+	return true
 }
 
 // readOrdinary fills the event from p.fields, and reports whether they are a gateway's record of a visit.

@@ -16,7 +16,7 @@ var blockedStems = []string{
 // clicks through it, which is logged as another event. Only a whole word that is listed means allowed.
 func actionOf(action []byte) sources.Action {
 	var w word
-	lower := w.lower(action)
+	lower := bytes.TrimSuffix(w.lower(action), []byte("."))
 	switch string(lower) {
 	case "":
 		return sources.ActionUnknown
