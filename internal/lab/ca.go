@@ -38,6 +38,7 @@ func (ca *CA) Sub(name string) *CA { return newCA(name, ca, newKey()) }
 func newCA(name string, parent *CA, key crypto.Signer) *CA {
 	ca := &CA{key: key, leafKey: newKey()}
 	tmpl := template(name)
+	tmpl.NotAfter = time.Now().AddDate(2, 0, 0)
 	tmpl.IsCA, tmpl.BasicConstraintsValid = true, true
 	tmpl.KeyUsage = x509.KeyUsageCertSign | x509.KeyUsageCRLSign | x509.KeyUsageDigitalSignature
 	if key, ok := key.(*rsa.PrivateKey); ok { // mitmproxy assumes the usual key id, which is not Go's default

@@ -34,6 +34,7 @@ which solves no captcha. pvi stops with exit 3 if it meets the firewall's CA.`,
 	Flags: []Flag{
 		{"depth", "pvi.depth", "how far to go: `tls|head|fetch|browser`"},
 		{"max-age", "pvi.max_age", "reuse a baseline of this scope that is no older than `DURATION`"},
+		{"pages", "pvi.pages", "load a page whole on each of the `N` most used hosts"},
 		browserFlag,
 		{"force-visible", "", "keep the URLs in `FILE` in spite of a bot defence or a login wall"},
 	},

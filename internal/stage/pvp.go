@@ -35,6 +35,7 @@ The closing summary gives the verdict; pure report --exit-code turns it into an 
 	Flags: []Flag{
 		{"issue-ratio", "pvp.issue_ratio", "refuse if more than this `SHARE` of the tested URLs have issues"},
 		{"no-baseline", "pvp.no_baseline", "accept records that pvi has not seen, if the firewall is the only way out"},
+		{"pages", "pvp.pages", "load a page whole on each of the `N` most used hosts, where pvi did"},
 		browserFlag,
 		CoverageFlag,
 	},

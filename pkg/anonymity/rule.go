@@ -33,8 +33,8 @@ func LevelOf(key string) Level {
 
 // OriginOf returns the origin of a key, with its final slash.
 func OriginOf(key string) string {
-	const scheme = len("https://") // skips http:// too, since no host is empty
-	return key[:scheme+strings.IndexByte(key[scheme:], '/')+1]
+	host := strings.IndexByte(key, '/') + len("//")
+	return key[:host+strings.IndexByte(key[host:], '/')+1]
 }
 
 // Parent returns the key and the spelling of the URL that takes the visits of a withheld one.

@@ -134,6 +134,13 @@ func (b *Browser) process(ctx context.Context) (*process, error) {
 func (b *Browser) Visit(
 	ctx context.Context, engine record.Verdict, url string, guard BrowserGuard,
 ) (record.Browser, error) {
+	return b.open(ctx, engine, url, guard, nil)
+}
+
+// open makes a visit once a tab is free. r may be nil.
+func (b *Browser) open(
+	ctx context.Context, engine record.Verdict, url string, guard BrowserGuard, r *recorder,
+) (record.Browser, error) {
 	select {
 	case b.tabs <- struct{}{}:
 		defer func() { <-b.tabs }()
@@ -142,7 +149,7 @@ func (b *Browser) Visit(
 	}
 	p, err := b.process(ctx)
 	if err == nil {
-		err = b.visit(ctx, p, SetupFor(engine, p.version), url, guard)
+		err = b.visit(ctx, p, SetupFor(engine, p.version), url, guard, r)
 	}
 	if ctx.Err() != nil {
 		return record.Browser{}, context.Cause(ctx)

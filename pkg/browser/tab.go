@@ -40,16 +40,19 @@ const (
 
 // tab is the Chromium tab of one visit.
 type tab struct {
-	guard   BrowserGuard
-	relay   *relay
-	setup   Setup
-	timeout time.Duration
-	frame   cdp.FrameID
-	steps   chan step
-	arrived atomic.Bool // at the site's own page, which may lead nowhere else
+	guard    BrowserGuard
+	relay    *relay
+	recorder *recorder // nil unless the page is loaded whole
+	setup    Setup
+	timeout  time.Duration
+	frame    cdp.FrameID
+	steps    chan step
+	arrived  atomic.Bool // at the site's own page, which may lead nowhere else
 }
 
-func (b *Browser) visit(ctx context.Context, p *process, setup Setup, url string, guard BrowserGuard) error {
+func (b *Browser) visit(
+	ctx context.Context, p *process, setup Setup, url string, guard BrowserGuard, r *recorder,
+) error {
 	scope, cancel := context.WithCancel(p.ctx)
 	defer cancel()
 	defer context.AfterFunc(ctx, cancel)()
@@ -59,6 +62,7 @@ func (b *Browser) visit(ctx context.Context, p *process, setup Setup, url string
 	}
 	defer relay.server.Close()
 	t := &tab{guard: guard, relay: relay, setup: setup, timeout: b.path.Timeout(), steps: make(chan step, 64)}
+	t.recorder = r
 	tabCtx, closeTab := chromedp.NewContext(scope,
 		chromedp.WithNewBrowserContext(func(c *target.CreateBrowserContextParams) {
 			c.ProxyServer, c.ProxyBypassList = relay.url, "<-loopback>"
@@ -67,6 +71,9 @@ func (b *Browser) visit(ctx context.Context, p *process, setup Setup, url string
 		chromedp.WithChildTargets(func(ctx context.Context, child *chromedp.Target, info *target.Info) error {
 			if info.Type == "iframe" {
 				_ = t.applySetup(ctx, child)
+			}
+			if r != nil {
+				_ = r.attach(ctx, child, info.Type != "iframe")
 			}
 			return t.intercept(ctx, child)
 		}))
@@ -84,6 +91,10 @@ func (b *Browser) visit(ctx context.Context, p *process, setup Setup, url string
 		}
 	}()
 	t.wait(tabCtx, b.options.Wait)
+	if r != nil && t.arrived.Load() {
+		r.finish(tabCtx)
+		r.freeze()
+	}
 	if fatal := relay.fatal.Load(); fatal != nil {
 		return *fatal
 	}
@@ -116,6 +127,9 @@ func (t *tab) prepare(ctx context.Context, s *chromedp.Target) error {
 	}
 	if err == nil {
 		err = t.applySetup(ctx, s)
+	}
+	if err == nil && t.recorder != nil {
+		err = t.recorder.attach(ctx, s, false)
 	}
 	if err != nil {
 		return err

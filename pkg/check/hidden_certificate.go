@@ -26,7 +26,9 @@ var hiddenCertificate = Check{
 		"The firewall trusts a root that pure does not know for %s.",
 		"if you trust that root, add it to --ca-file; if not, remove it from the firewall, or make the firewall verify",
 	}},
-	Applies: func(r *record.Record, _ *record.Visit) bool { return r.PVI != nil && r.PVI.LastHop().TLS != nil },
+	Applies: func(_ Tools, r *record.Record, _ *record.Visit) bool {
+		return r.PVI != nil && r.PVI.LastHop().TLS != nil
+	},
 	Judge:   judgeHiddenCertificate,
 	Confirm: certificateStillBad,
 }
@@ -66,7 +68,7 @@ func selfSigned(t *record.TLS) bool {
 }
 
 // certificateStillBad is false if the site, asked again by the baseline's path, has a good certificate now.
-func certificateStillBad(ctx context.Context, t Tools, p record.Pair) bool {
+func certificateStillBad(ctx context.Context, t Tools, _ *record.Record, p record.Pair) bool {
 	u, err := normalize.Parse(p.Baseline.LastHop().URL)
 	if err != nil || t.Control == nil {
 		return true

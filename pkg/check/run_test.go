@@ -16,7 +16,7 @@ func TestAnObservingCheck(t *testing.T) {
 	t.Cleanup(func() { All = table })
 	All = []Check{{
 		ID: "shrunk", Severity: result.SeverityFail,
-		Observe: func(context.Context, Tools, *record.Record) (any, error) { return size, nil },
+		Observe: func(context.Context, Tools, *record.Record, *record.Visit) (any, error) { return size, nil },
 		Judge: func(p record.Pair) []record.Finding {
 			before, _ := Observation[int](p.Baseline, "shrunk")
 			if now, _ := Observation[int](&p.Firewall.Visit, "shrunk"); now < before {
@@ -39,7 +39,7 @@ func TestAnObservingCheck(t *testing.T) {
 	if err := Observe(t.Context(), Tools{}, r, r.Baseline()); err != nil {
 		t.Fatal(err)
 	}
-	for now, want := range map[int]string{10: "[] [shrunk] <nil>", 5: "[{shrunk fail  smaller}] [shrunk] <nil>"} {
+	for now, want := range map[int]string{10: "[] [shrunk] <nil>", 5: "[{shrunk fail  smaller []}] [shrunk] <nil>"} {
 		if got := run(now); got != want {
 			t.Errorf("%d: %s", now, got)
 		}

@@ -32,7 +32,8 @@ type BrowserGuard struct {
 	res     Result
 	origins map[string]func() (record.Hop, error)
 	hosts   []string
-	pending *record.Hop // the page's request that has no answer yet
+	refused map[string]*record.Failure // by URL
+	pending *record.Hop                // the page's request that has no answer yet
 	err     error
 	ended   bool
 }
@@ -40,6 +41,7 @@ type BrowserGuard struct {
 // NewBrowserGuard returns the guard for one visit to a record's URL.
 func (c *Client) NewBrowserGuard(r *record.Record, req Request) *BrowserGuard {
 	g := &BrowserGuard{c: c, req: req.For(r), origins: map[string]func() (record.Hop, error){}}
+	g.refused = map[string]*record.Failure{}
 	g.asked, _ = normalize.Parse(r.URL)
 	g.res.Path, g.res.Depth = c.Path.String(), DepthFetch
 	return g
@@ -87,10 +89,20 @@ func (g *BrowserGuard) Admit(ctx context.Context, method string, u normalize.URL
 	if _, ofHost := errors.AsType[*netpath.Error](err); err != nil && ctx.Err() == nil && (page || !ofHost) {
 		g.err = cmp.Or(g.err, err)
 	}
+	if failure, ok := errors.AsType[*netpath.Error](err); ok {
+		g.refused[u.String()] = failure.Failure()
+	}
 	if err == nil && !slices.Contains(g.hosts, u.Host) {
 		g.hosts = append(g.hosts, u.Host)
 	}
 	return "", err == nil
+}
+
+// Refusal returns why Admit did not let u pass, or nil.
+func (g *BrowserGuard) Refusal(u normalize.URL) *record.Failure {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return g.refused[u.String()]
 }
 
 // verifyOrigin makes one handshake with each origin, as Chromium reports too little of a certificate.
@@ -115,7 +127,8 @@ func (g *BrowserGuard) verifyOrigin(ctx context.Context, u normalize.URL) (recor
 
 // Document takes in the answer to the page's request, and returns what it is.
 func (g *BrowserGuard) Document(u normalize.URL, status int, header http.Header, body []byte) record.Page {
-	p, _ := readPage(header, bytes.NewReader(body))
+	p, _ := readPage(header, bytes.NewReader(body), maxBody)
+	p.facts = nil // a browser may get another body than the plain client of a second try
 	if wait, paused := retryAfter(status, header, time.Now()); paused {
 		g.c.hosts.pause(u.Host, wait)
 	}

@@ -81,10 +81,17 @@ type Request struct {
 	TLS12    bool          // offer nothing newer, as old firewalls do
 	Baseline *record.Visit // gives the leaf keys to compare with; may be nil
 
-	SmallHello bool // offer no post-quantum key share, so that the ClientHello fits one segment
+	SmallHello bool   // offer no post-quantum key share, so that the ClientHello fits one segment
+	HTTP1      bool   // offer no HTTP/2
+	WholeBody  bool   // read a download to its end, within MaxDownload and the timeout
+	Origin     string // of the page that opens a WebSocket
 
-	call *Call // set by Do
+	socket bool  // the URL is ws or wss
+	call   *Call // set by Do
 }
+
+// upgrades reports whether the request needs HTTP/1.1, and a tunnel through a proxy.
+func (req Request) upgrades() bool { return req.socket || req.call.upgrades() }
 
 // For returns the request with a record's URL.
 func (req Request) For(r *record.Record) Request {
@@ -157,6 +164,9 @@ func (c *Client) follow(ctx context.Context, req Request, res *Result) error {
 	if !req.Opaque && c.IsThreat(target) {
 		return fail(record.KindUnsafe, record.PhaseGuard, c.Harm.Covers(target).String())
 	}
+	if target.Socket {
+		req.socket, req.Fresh = true, true
+	}
 	for asked := target; ; {
 		u, cleaned := c.rules.Clean(target, req.Opaque)
 		hop := record.Hop{URL: u.String(), Host: u.Host}
@@ -182,7 +192,7 @@ func (c *Client) follow(ctx context.Context, req Request, res *Result) error {
 		}
 		// A firewall's redirect often leads to a private address, so it is judged before it is followed.
 		c.identify(res, asked, u, hop.Status)
-		if res.Page.Kind != "" || !waf.Redirects(hop.Status, res.Header) {
+		if res.Page.Kind != "" || req.socket || !waf.Redirects(hop.Status, res.Header) {
 			return nil
 		}
 		target, err = normalize.Resolve(u, res.Header.Get("Location"))

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"net"
 	"net/http"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -39,8 +40,9 @@ type conn struct {
 // for a minute, and a long run through one proxy or to one CDN address would use up all ports.
 func (c *conn) close() {
 	socket := c.raw
-	for secure, ok := socket.(*tls.Conn); ok; secure, ok = socket.(*tls.Conn) {
-		socket = secure.NetConn()
+	type wrapper interface{ NetConn() net.Conn }
+	for outer, ok := socket.(wrapper); ok; outer, ok = socket.(wrapper) {
+		socket = outer.NetConn()
 	}
 	if tcp, ok := socket.(*net.TCPConn); ok {
 		_ = tcp.SetLinger(0)
@@ -73,7 +75,7 @@ func newTransport(raw net.Conn) *http.Transport {
 // open connects to the origin of u. It fills hop whether or not it succeeds.
 func (c *Client) open(ctx context.Context, req Request, u normalize.URL, hop *record.Hop, res *Result) (*conn, error) {
 	dial := c.Path.DialTrace
-	if u.Scheme == "http" && !req.call.upgrades() {
+	if u.Scheme == "http" && !req.upgrades() {
 		dial = c.Path.DialHTTP
 	}
 	var trace netpath.Trace
@@ -120,7 +122,7 @@ func (c *Client) handshake(
 			return new(tls.Certificate), nil
 		},
 	}
-	if req.call.upgrades() {
+	if req.upgrades() || req.HTTP1 {
 		config.NextProtos = []string{"http/1.1"}
 	}
 	if req.SmallHello {
@@ -128,6 +130,11 @@ func (c *Client) handshake(
 	}
 	if req.TLS12 {
 		config.MaxVersion = tls.VersionTLS12
+	}
+	var hello *helloConn
+	if req.Fresh { // as are all visits through the firewall
+		hello = &helloConn{Conn: raw}
+		raw = hello
 	}
 	secure := tls.Client(raw, config)
 	phase, cancel := context.WithTimeout(ctx, c.Path.Timeout())
@@ -157,6 +164,16 @@ func (c *Client) handshake(
 		Issuer: verdict.Issuer, LeafKey: verdict.LeafKey, NotAfter: chain[0].NotAfter, Decrypt: verdict.Mode,
 		Basis: verdict.Basis,
 		Chain: names(chain), Incomplete: verdict.Incomplete || fetched, Fetched: fetched, ClientCert: asked.Load(),
+		ALPN: state.NegotiatedProtocol,
+	}
+	if verdict.Mode == record.ModeActive && !probe.Untrusted(verdict.Basis) {
+		hop.TLS.Flaws, hop.TLS.CANotAfter = c.Classifier.Flaws(chain, time.Now())
+		if fetched && !slices.Contains(hop.TLS.Flaws, probe.FlawSignerNotSent) {
+			hop.TLS.Flaws = append(hop.TLS.Flaws, probe.FlawSignerNotSent)
+		}
+		if hello != nil && state.Version < tls.VersionTLS13 && hello.lacksSecureRenegotiation() {
+			hop.TLS.Flaws = append(hop.TLS.Flaws, probe.FlawRenegotiation)
+		}
 	}
 	if verbose.On() {
 		verbose.Log("handshake", "host", hop.Host, "version", hop.TLS.Version, "issuer", verdict.Issuer,

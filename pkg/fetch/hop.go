@@ -32,7 +32,7 @@ func (c *Client) hop(ctx context.Context, req Request, u normalize.URL, hop *rec
 	}
 	defer c.hosts.leave(h)
 	method, retried := http.MethodHead, false
-	if req.Depth == DepthFetch {
+	if req.Depth == DepthFetch || req.socket {
 		method = http.MethodGet
 	}
 	if req.call != nil && req.call.Body != nil {
@@ -93,7 +93,7 @@ func (c *Client) ask(
 	use := func(cn *conn) (err error) {
 		reusable := true
 		if req.Depth != DepthTLS || cn.tls == nil {
-			reusable, err = c.exchange(ctx, cn, req.call, method, u, hop, res)
+			reusable, err = c.exchange(ctx, cn, req, method, u, hop, res)
 		}
 		if reusable && !req.Fresh {
 			c.hosts.keep(h, cn)
@@ -124,20 +124,23 @@ func (c *Client) ask(
 
 // exchange sends a request on cn and reads the response.
 func (c *Client) exchange(
-	ctx context.Context, cn *conn, call *Call, method string, u normalize.URL, hop *record.Hop, res *Result,
+	ctx context.Context, cn *conn, req Request, method string, u normalize.URL, hop *record.Hop, res *Result,
 ) (reusable bool, err error) {
-	forwarded := c.Path.Proxied() && cn.tls == nil && !call.upgrades()
+	forwarded := c.Path.Proxied() && cn.tls == nil && !req.upgrades()
 	request := &http.Request{Method: method, URL: wireURL(u, forwarded), Header: http.Header{
 		"User-Agent": {UserAgent},
 		"Accept":     {"text/html,application/xhtml+xml,*/*;q=0.8"},
 	}}
-	if call != nil {
-		maps.Copy(request.Header, call.Header)
+	if req.call != nil {
+		maps.Copy(request.Header, req.call.Header)
+	}
+	if req.socket {
+		setUpgrade(request.Header, u, req.Origin)
 	}
 	if forwarded {
-		return c.forward(ctx, cn, call, request, u, hop, res)
+		return c.forward(ctx, cn, req, request, u, hop, res)
 	}
-	reusable, err = c.roundTrip(ctx, cn, call, request, hop, res)
+	reusable, err = c.roundTrip(ctx, cn, req, request, hop, res)
 	// Inside a tunnel only a proxy that decrypts can speak; any other 407 is the site's.
 	if hop.Status == http.StatusProxyAuthRequired && c.Path.Proxied() && cn.tls != nil &&
 		probe.SignedByDUT(cn.tls.Basis) && res.Header.Get("Proxy-Authenticate") != "" {
@@ -149,7 +152,7 @@ func (c *Client) exchange(
 // forward sends a plain-HTTP request to the proxy. After a challenge it replaces cn and the hop's
 // timing, so that signing in is not measured as latency.
 func (c *Client) forward(
-	ctx context.Context, cn *conn, call *Call, request *http.Request, u normalize.URL, hop *record.Hop, res *Result,
+	ctx context.Context, cn *conn, req Request, request *http.Request, u normalize.URL, hop *record.Hop, res *Result,
 ) (reusable bool, err error) {
 	used := false
 	err = c.Path.Authorize(ctx, func(authorization string) (status int, header http.Header, err error) {
@@ -167,20 +170,21 @@ func (c *Client) forward(
 		if authorization != "" {
 			request.Header.Set("Proxy-Authorization", authorization)
 		}
-		reusable, err = c.roundTrip(ctx, cn, call, request, hop, res)
+		reusable, err = c.roundTrip(ctx, cn, req, request, hop, res)
 		return hop.Status, res.Header, err
 	})
 	return reusable && err == nil, err
 }
 
 func (c *Client) roundTrip(
-	ctx context.Context, cn *conn, call *Call, request *http.Request, hop *record.Hop, res *Result,
+	ctx context.Context, cn *conn, req Request, request *http.Request, hop *record.Hop, res *Result,
 ) (reusable bool, err error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	deadline := time.AfterFunc(c.Path.Timeout(), func() { cancel(context.DeadlineExceeded) })
+	deadline := time.AfterFunc(c.headerWait(req), func() { cancel(context.DeadlineExceeded) })
 	defer deadline.Stop()
 
+	call := req.call
 	if call != nil && call.Body != nil {
 		request.Body, request.ContentLength = io.NopCloser(bytes.NewReader(call.Body)), int64(len(call.Body))
 	}
@@ -204,22 +208,39 @@ func (c *Client) roundTrip(
 		deadline.Reset(cmp.Or(call.Limit, c.Path.Timeout()))
 		return false, call.read(ctx, response)
 	}
+	if response.StatusCode == http.StatusSwitchingProtocols && req.socket {
+		res.setPage(page{header: response.Header})
+		res.Pong = ping(response.Body, min(pongWait, c.Path.Timeout()))
+		return false, nil
+	}
 	if response.StatusCode == http.StatusSwitchingProtocols { // its body is the socket, which no deadline covers
 		return false, fail(record.KindProtocol, record.PhaseResponse, "an upgrade that was not asked for")
 	}
 
 	deadline.Reset(c.Path.Timeout())
 	start = time.Now()
-	p, err := readPage(response.Header, response.Body)
+	p, err := c.readBody(ctx, req, response, deadline)
 	if request.Method == http.MethodHead {
-		p.size = max(response.ContentLength, 0)
+		p.size, p.stream = max(response.ContentLength, 0), nil
+	}
+	if request.Method == http.MethodHead || hop.Status != http.StatusOK {
+		p.facts = nil
 	}
 	hop.Timing.Body = ms(time.Since(start))
 	res.setPage(p)
 	if err != nil && !waf.Redirects(hop.Status, response.Header) {
-		return false, classifyError(ctx, err, record.PhaseBody)
+		return false, err
 	}
 	return err == nil && !p.truncated && !response.Close, nil
+}
+
+// headerWait is the timeout, or less for a stream that is known to start at once. A firewall that
+// holds an endless stream never answers.
+func (c *Client) headerWait(req Request) time.Duration {
+	if base := req.Baseline; base != nil && base.Stream != nil && base.Stream.Open {
+		return min(c.Path.Timeout(), heldEventWait+2*time.Duration(base.MS)*time.Millisecond)
+	}
+	return c.Path.Timeout()
 }
 
 // wireURL returns a URL that net/http sends byte for byte, where it would re-encode or refuse a

@@ -6,6 +6,7 @@ import (
 	"mime"
 	"net/http"
 	"strings"
+	"time"
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/charset"
@@ -31,12 +32,16 @@ type page struct {
 	mediaType string
 	size      int64
 	truncated bool
+	facts     *record.Content
+	stream    *record.EventStream
+	lastRead  time.Time
 }
 
 // setPage replaces what the result holds of the last response.
 func (res *Result) setPage(p page) {
 	res.Header, res.Body, res.ProxyError = p.header, p.body, waf.ProxyError(p.header)
 	res.ContentType, res.Size, res.Truncated = p.mediaType, p.size, p.truncated
+	res.Content, res.Stream, res.Pong = p.facts, p.stream, false
 	res.Title, res.Page, res.ProxyDetail, res.RedirectHost = "", record.Page{}, "", ""
 	res.CSP, res.Via, res.Caches, res.Aged, res.Server = "", "", nil, false, ""
 }
@@ -77,28 +82,30 @@ func IsHTML(mediaType string) bool {
 	return mediaType == "text/html" || mediaType == "application/xhtml+xml"
 }
 
-func readPage(header http.Header, body io.Reader) (page, error) {
-	p := page{header: header}
+func mediaTypeOf(header http.Header) string {
 	mediaType, _, _ := mime.ParseMediaType(header.Get("Content-Type"))
-	p.mediaType = clip(mediaType)
+	return clip(mediaType)
+}
+
+// readPage reads up to limit bytes of a body, and keeps its start.
+func readPage(header http.Header, body io.Reader, limit int64) (page, error) {
+	p := page{header: header, mediaType: mediaTypeOf(header)}
 	kept := int64(maxKeptData)
-	if IsHTML(mediaType) || mediaType == "" {
+	if IsHTML(p.mediaType) || p.mediaType == "" {
 		kept = maxKept
 	}
+	meter := &bodyMeter{Reader: io.LimitReader(body, limit)}
 	var err error
-	p.body, err = io.ReadAll(io.LimitReader(body, kept))
-	if err != nil {
-		return p, err
+	p.body, err = io.ReadAll(io.LimitReader(meter, kept))
+	if err == nil && meter.size == kept {
+		_, err = io.Copy(io.Discard, meter)
 	}
-	p.size = int64(len(p.body))
-	if p.size < kept {
-		return p, nil
+	if err == nil && meter.size == limit {
+		var more int64
+		more, err = io.Copy(io.Discard, io.LimitReader(body, 1))
+		p.truncated = more > 0
 	}
-	rest, err := io.Copy(io.Discard, io.LimitReader(body, maxBody+1-int64(len(p.body))))
-	p.size = int64(len(p.body)) + rest
-	if p.size > maxBody {
-		p.size, p.truncated = maxBody, true
-	}
+	p.size, p.lastRead, p.facts = meter.size, meter.lastRead, meter.facts(p)
 	return p, err
 }
 

@@ -101,7 +101,7 @@ func (c *Client) frontPage(ctx context.Context, u normalize.URL, hop *record.Hop
 	}
 	cn.tls = &record.TLS{Issuer: verdict.Issuer, Decrypt: verdict.Mode, Basis: verdict.Basis}
 	hop.TLS = cn.tls
-	_, err = c.exchange(ctx, cn, nil, http.MethodGet, u, hop, res)
+	_, err = c.exchange(ctx, cn, Request{}, http.MethodGet, u, hop, res)
 	return err
 }
 

@@ -15,7 +15,7 @@ var (
 	ErrTooLong = errors.New("the URL is longer than 64 KiB")
 )
 
-// Parse reads an http or https URL. A bare host, with or without port and path, gets https.
+// Parse reads an http, https, ws or wss URL. A bare host, with or without port and path, gets https.
 func Parse(raw string) (URL, error) {
 	if len(raw) > MaxLength {
 		return URL{}, ErrTooLong
@@ -28,6 +28,10 @@ func Parse(raw string) (URL, error) {
 	switch {
 	case len(scheme) < len(raw) && (strings.EqualFold(scheme, "http") || strings.EqualFold(scheme, "https")):
 		return parseWHATWG("", raw)
+	case strings.HasPrefix(rest, "//") && (strings.EqualFold(scheme, "ws") || strings.EqualFold(scheme, "wss")):
+		u, err := parseWHATWG("", "http"+raw[len("ws"):])
+		u.Socket = err == nil
+		return u, err
 	case IsIP(raw) && strings.Contains(raw, ":"):
 		return parseBare("[" + raw + "]")
 	case len(scheme) < len(raw) && isScheme(scheme) && !startsWithPort(rest):

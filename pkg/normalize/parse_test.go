@@ -61,7 +61,7 @@ func TestParseRefuses(t *testing.T) {
 	for want, inputs := range map[error][]string{
 		ErrInvalid: {"", "/a", "///a", "12", "1.5", "two words", "ann@example.com", "*.example.com", "a,b.example",
 			"http://", "http://a:99999", "http://192.0.2.256", "."},
-		ErrScheme: {"ftp://example.com", "mailto:ann@example.com", "javascript:alert(1)", "wss://example.com",
+		ErrScheme: {"ftp://example.com", "mailto:ann@example.com", "javascript:alert(1)",
 			"ann:pw@example.com"},
 		ErrTooLong: {long + strings.Repeat("a", MaxLength), long + strings.Repeat("<", MaxLength/2)},
 	} {
@@ -158,5 +158,20 @@ func BenchmarkParseAndKey(b *testing.B) {
 		if err != nil || u.Key() == "" {
 			b.Fatal(err)
 		}
+	}
+}
+
+func TestWebSocketURLs(t *testing.T) {
+	for raw, want := range map[string]string{
+		"WSS://A.test:443/x?b#c": "wss://a.test/x?b a.test:443 https://a.test/",
+		"ws://a.test":            "ws://a.test/ a.test:80 http://a.test/",
+	} {
+		u, err := Parse(raw)
+		if got := u.Key() + " " + u.HostPort() + " " + u.Root().String(); err != nil || got != want {
+			t.Errorf("%s: %s, %v", raw, got, err)
+		}
+	}
+	if u, err := Resolve(URL{Scheme: "https", Host: "a.test", Path: "/"}, "wss://a.test/"); err == nil {
+		t.Errorf("a redirect leads to %s", u)
 	}
 }

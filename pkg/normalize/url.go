@@ -1,4 +1,4 @@
-// Package normalize reads http and https URLs as browsers do, and gives their key, host and site.
+// Package normalize reads http, https, ws and wss URLs as browsers do, and gives their key, host and site.
 package normalize
 
 import (
@@ -21,14 +21,19 @@ type URL struct {
 
 	HasQuery      bool // true for a bare question mark too
 	SchemeGuessed bool
+	Socket        bool // it is written with ws or wss, and Scheme is that of its opening request
 }
 
 // String returns what is requested: the URL without userinfo.
 func (u URL) String() string {
-	if u.HasQuery {
-		return u.Scheme + "://" + u.Authority() + u.Path + "?" + u.Query
+	scheme := u.Scheme
+	if u.Socket {
+		scheme = "ws" + strings.TrimPrefix(scheme, "http")
 	}
-	return u.Scheme + "://" + u.Authority() + u.Path
+	if u.HasQuery {
+		return scheme + "://" + u.Authority() + u.Path + "?" + u.Query
+	}
+	return scheme + "://" + u.Authority() + u.Path
 }
 
 // Key returns the URL's identity: no trailing slash but the root's, and the query sorted by name.
@@ -70,7 +75,7 @@ func (u URL) WithoutQuery() URL {
 
 // Root returns the URL's origin as a URL.
 func (u URL) Root() URL {
-	u.Path = "/"
+	u.Path, u.Socket = "/", false
 	return u.WithoutQuery()
 }
 

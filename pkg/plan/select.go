@@ -28,6 +28,9 @@ func (b *Builder) leftOut(r *record.Record) string {
 		!slices.ContainsFunc(b.AllowCategories, isCategory) && !slices.ContainsFunc(b.Filter.Categories, isCategory) {
 		return r.Category
 	}
+	if s := lastVisit(r).Stream; s != nil && s.Open { // an engine would wait for its end
+		return "stream"
+	}
 	checked := r.PVI != nil || r.PVP != nil
 	if r.NotWebsite && !checked {
 		return "not-website"
@@ -36,6 +39,9 @@ func (b *Builder) leftOut(r *record.Record) string {
 		u, err := normalize.Parse(request.URL)
 		if err != nil {
 			return record.ReasonUnsafe
+		}
+		if u.Socket {
+			return "websocket"
 		}
 		if _, secret := b.Rules.Clean(u, false); secret {
 			return record.ReasonUnsafe

@@ -8,6 +8,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"pure.example/pure/pkg/check"
 	"pure.example/pure/pkg/fetch"
 	"pure.example/pure/pkg/record"
 )
@@ -90,5 +91,5 @@ func (s *stage) isCurrent(r *record.Record, p *record.PVI, age time.Duration) bo
 		p.Status != 429 && (p.Status < 500 || p.Page.BotDefence()) &&
 		slices.Index(depths, p.Depth) >= slices.Index(depths, s.request.Depth) &&
 		(s.Depth != DepthBrowser || len(p.Refused) > 0 || !refusedAsBot(r, &p.Visit)) &&
-		s.Client.MayReuse(&p.Visit, s.run)
+		!check.Lacks(s.checkTools(r, nil), r, &p.Visit) && s.Client.MayReuse(&p.Visit, s.run)
 }

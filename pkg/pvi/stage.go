@@ -34,6 +34,7 @@ type stage struct {
 	run          *record.Run
 	request      fetch.Request
 	browserTally browserTally
+	pages        *check.Pages
 }
 
 // New returns the stage.
@@ -41,13 +42,16 @@ func New(o Options, t Tools) (record.Stage, error) {
 	if err := o.Check(); err != nil {
 		return nil, err
 	}
-	request := fetch.Request{Depth: o.Depth}
+	request := fetch.Request{Depth: o.Depth, WholeBody: o.Thorough}
 	if o.Depth == DepthBrowser {
 		request.Depth = fetch.DepthFetch
+	} else {
+		o.Pages = 0
 	}
 	return func(ctx context.Context, in record.Stream, run *record.Run) record.Stream {
 		s := &stage{Options: o, Tools: t, run: run, request: request}
 		t.Client.Begin(run)
+		s.pages, in = check.PickPages(in, o.Pages, mayVisit)
 		pace := fetch.Pace{Workers: o.Concurrency, MaxStarting: runtime.GOMAXPROCS(0) + 1, Hold: startHold, Client: t.Client}
 		out := s.tally(fetch.Each(ctx, t.Client.Survey(in), pace, s.begin, s.visit))
 		return func(yield func(*record.Record, error) bool) {
@@ -55,6 +59,17 @@ func New(o Options, t Tools) (record.Stage, error) {
 			out(yield)
 		}
 	}, nil
+}
+
+// mayVisit reports whether no earlier stage has skipped the record.
+func mayVisit(r *record.Record) bool { return r.Skip == nil || record.TraitsOf(r.Skip.By).Visits }
+
+// checkTools returns what the checks get for a record.
+func (s *stage) checkTools(r *record.Record, body []byte) check.Tools {
+	return check.Tools{
+		Client: s.Client, Browser: s.Browser, Run: s.run, Body: body,
+		Deep: s.Thorough || s.Depth == DepthBrowser, Thorough: s.Thorough, Page: s.Thorough || s.pages.Has(r),
+	}
 }
 
 func (s *stage) begin(r *record.Record) (visit bool, err error) {
@@ -91,7 +106,7 @@ func (s *stage) visit(ctx context.Context, r *record.Record) error {
 			return err
 		}
 	}
-	if err := check.Observe(ctx, check.Tools{Client: s.Client, Browser: s.Browser}, r, &res.Visit); err != nil {
+	if err := check.Observe(ctx, s.checkTools(r, res.Body), r, &res.Visit); err != nil {
 		return err
 	}
 	return s.conclude(r, res.Visit, refused)

@@ -1,6 +1,7 @@
 package pvp
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
 	"net/netip"
@@ -36,10 +37,12 @@ func found(outcome record.Outcome, format string, args ...any) judgement {
 func Judge(r *record.Record, v record.Visit) (p *record.PVP, reason string) {
 	base := r.Baseline()
 	f := judgement{outcome: record.OutcomeOK}
-	if v.Failure != nil {
+	switch {
+	case check.Explains(base, &v):
+	case v.Failure != nil:
 		f = judgeFailure(base, &v)
-	} else if answer := judgeAnswer(r, base, &v); answer.outcome != "" {
-		f = answer
+	default:
+		f = cmp.Or(judgeAnswer(r, base, &v), f)
 	}
 	p = &record.PVP{Outcome: f.outcome, Evidence: f.evidence, Visit: v}
 	// What a safety rule kept us from asking says nothing about the firewall. Nor does a failure of
@@ -220,8 +223,12 @@ func decryptMode(hops []record.Hop) (record.Mode, string) {
 	switch {
 	case len(modes) > 0:
 		return probe.Combine(modes...), strings.Join(bases, ",")
-	case slices.ContainsFunc(hops, func(h record.Hop) bool { return strings.HasPrefix(h.URL, "https:") }):
+	case slices.ContainsFunc(hops, func(h record.Hop) bool { return isSecure(h.URL) }):
 		return record.ModeOffline, probe.BasisNoHandshake
 	}
 	return "", ""
+}
+
+func isSecure(url string) bool {
+	return strings.HasPrefix(url, "https:") || strings.HasPrefix(url, "wss:")
 }

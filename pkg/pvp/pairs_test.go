@@ -40,12 +40,13 @@ func TestStoredPairs(t *testing.T) {
 		if err := cmp.Or(err, json.Unmarshal(text, &pair, json.RejectUnknownMembers(true))); err != nil {
 			t.Fatal(file, err)
 		}
-		r := &record.Record{URL: "https://a.test/", Host: "a.test", PVI: &record.PVI{Visit: pair.Baseline}}
+		r := &record.Record{Host: "a.test", PVI: &record.PVI{Visit: pair.Baseline}}
+		r.URL = cmp.Or(pair.Baseline.FinalURL, "https://a.test/")
 		if pair.Baseline.Failure != nil {
 			r.Skip = &record.Skip{By: record.StagePVI}
 		}
 		r.PVP, _ = Judge(r, pair.Firewall)
-		found, err := check.Run(t.Context(), check.Tools{}, r, r.PVP)
+		found, err := check.Run(t.Context(), check.Tools{Page: true}, r, r.PVP)
 		if err != nil {
 			t.Fatal(file, err)
 		}

@@ -3,6 +3,7 @@ package pvp
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"pure.example/pure/pkg/browser"
 	"pure.example/pure/pkg/check"
@@ -35,8 +36,7 @@ func (s *stage) testRecord(ctx context.Context, r *record.Record) error {
 		setUntested(j.PVP)
 	}
 
-	tools := check.Tools{Client: s.Client, Browser: s.Browser, Control: s.controlFor(target)}
-	found, err := check.Run(ctx, tools, target, j.PVP)
+	found, err := s.runChecks(ctx, target, j)
 	if err != nil {
 		return err
 	}
@@ -46,6 +46,9 @@ func (s *stage) testRecord(ctx context.Context, r *record.Record) error {
 		}
 	}
 	s.applyExpect(target, j.PVP)
+	if j.Expected && j.ExplainedByCheck() {
+		found = slices.DeleteFunc(found, func(f record.Finding) bool { return f.ID == j.Cause })
+	}
 
 	if !j.Has(result.SiteDown) {
 		j.Findings = append(j.OutcomeFindings(), found...)
@@ -59,6 +62,28 @@ func (s *stage) testRecord(ctx context.Context, r *record.Record) error {
 			"tested", j.Tested(), "expected", j.Expected, "findings", len(j.Findings))
 	}
 	return nil
+}
+
+// loadedWhole reports whether the record's baseline loaded its page whole.
+func loadedWhole(r *record.Record) bool {
+	_, loaded := check.PageLoadOf(r.Baseline())
+	return loaded
+}
+
+// runChecks returns the findings of the table of checks. One of them may change the outcome.
+func (s *stage) runChecks(ctx context.Context, r *record.Record, j *judged) ([]record.Finding, error) {
+	before := j.Outcome
+	found, err := check.Run(ctx, check.Tools{
+		Client: s.Client, Browser: s.Browser, Control: s.controlFor(r), Run: s.run, Body: j.body,
+		Thorough: s.Thorough, Page: !neverAllowed(r) && (s.Thorough || s.pages.Has(r)),
+		MeantToFail: func(host string) bool {
+			return s.Expect.Outcome(&record.Record{Host: host}, host) == record.OutcomeBlocked
+		},
+	}, r, j.PVP)
+	if j.Outcome != before {
+		j.skipReason = string(j.Outcome)
+	}
+	return found, err
 }
 
 // failsUnexpectedly reports whether p is a failure that no expect rule intends.

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"pure.example/pure/pkg/browser"
+	"pure.example/pure/pkg/check"
 	"pure.example/pure/pkg/expect"
 	"pure.example/pure/pkg/fault"
 	"pure.example/pure/pkg/fetch"
@@ -47,6 +48,7 @@ type stage struct {
 	Options
 	Tools
 	run       *record.Run
+	pages     *check.Pages
 	hellos    sync.Map // by origin: whether a small ClientHello passes
 	shared    sharedPages
 	noBrowser atomic.Pointer[error]
@@ -68,6 +70,7 @@ func New(o Options, t Tools) (record.Stage, error) {
 			run.Flag(FlagIssueRatioRaised)
 		}
 		s := &stage{Options: o, Tools: t, run: run}
+		s.pages, in = check.PickPages(in, o.Pages, loadedWhole)
 		pace := fetch.Pace{Workers: o.Concurrency, MaxStarting: max(1, o.Concurrency/workersPerStart), Hold: startHold}
 		return s.conclude(ctx, fetch.Each(ctx, t.Client.Survey(in), pace, s.begin, s.testRecord))
 	}, nil

@@ -14,6 +14,7 @@ import (
 type judged struct {
 	*record.PVP
 	skipReason string // empty where the outcome is ok
+	body       []byte // the start of the last response
 }
 
 // request asks for new connections, as a kept one would keep the decrypt mode that it was opened in.
@@ -24,7 +25,9 @@ func request(r *record.Record) fetch.Request {
 // visitAndJudge makes one visit, with the engine of the baseline, and judges it.
 func (s *stage) visitAndJudge(ctx context.Context, r *record.Record) (*judged, error) {
 	base := r.Baseline()
-	res, err := s.Client.VisitRecord(ctx, r, request(r), s.run)
+	whole := request(r)
+	whole.WholeBody = s.Thorough
+	res, err := s.Client.VisitRecord(ctx, r, whole, s.run)
 	if err == nil && base != nil && base.Browser != nil && res.Hops[0].Status != 0 {
 		res, err = s.browse(ctx, r, res)
 	}
@@ -42,7 +45,7 @@ func (s *stage) visitAndJudge(ctx context.Context, r *record.Record) (*judged, e
 		res.HTTP3, err = s.Client.HTTP3(ctx, res.LastHop().Host, port, base, tries)
 		p, reason = Judge(r, res.Visit)
 	}
-	return &judged{p, reason}, err
+	return &judged{p, reason, res.Body}, err
 }
 
 // browse follows a plain visit, which gives the timing, with one in Chromium.

@@ -32,7 +32,7 @@ func decode(line []byte) (*Record, error) {
 	if line[0] != '{' {
 		r.URL = string(line)
 	} else if err := json.Unmarshal(line, r); err != nil {
-		if !strings.HasPrefix(gjson.GetBytes(line, "key").Str, "http") && gjson.ValidBytes(line) && isLogLine(line) {
+		if !isKey(gjson.GetBytes(line, "key").Str) && gjson.ValidBytes(line) && isLogLine(line) {
 			return nil, errLogLine
 		}
 		if wrong, ok := errors.AsType[*json.SemanticError](err); ok {
@@ -46,13 +46,18 @@ func decode(line []byte) (*Record, error) {
 	return r, nil
 }
 
+// isKey reports whether text starts as the key of a record does.
+func isKey(text string) bool {
+	return strings.HasPrefix(text, "http") || strings.HasPrefix(text, "ws://") || strings.HasPrefix(text, "wss://")
+}
+
 // complete fills in what follows from the URL.
 func (r *Record) complete(now time.Time) error {
 	if r.URL == "" {
 		return fault.Errorf("not a record: it has no \"url\"").
 			WithHint("Logs, captures and HAR files go to `pure discover`")
 	}
-	if len(r.Unknown) > 0 && !strings.HasPrefix(r.Key, "http") && isLogLine(r.Unknown) {
+	if len(r.Unknown) > 0 && !isKey(r.Key) && isLogLine(r.Unknown) {
 		return errLogLine
 	}
 	u, err := normalize.Parse(r.URL)

@@ -15,6 +15,7 @@ type Finding struct {
 	Severity result.Severity `json:"severity,omitzero"`
 	Cause    string          `json:"cause,omitzero"`
 	Evidence string          `json:"evidence"`
+	Hosts    []string        `json:"hosts,omitempty"` // that it concerns, besides the record's own
 }
 
 // Tested reports whether the result says anything about the firewall. It does not where a safety
@@ -34,13 +35,17 @@ func (p *PVP) Has(id string) bool {
 	return slices.ContainsFunc(p.Findings, func(f Finding) bool { return f.ID == id })
 }
 
+// ExplainedByCheck reports whether the cause is a check's id. That check's finding then stands for the outcome.
+func (p *PVP) ExplainedByCheck() bool { return p.Cause != "" && slices.Contains(p.Checked, p.Cause) }
+
 // OutcomeFindings returns the findings that follow from the outcome and from the expect rules.
 func (p *PVP) OutcomeFindings() (found []Finding) {
-	if p.Failed() {
-		found = append(found, Finding{string(p.Outcome), result.SeverityFail, p.Cause, p.Evidence})
+	if p.Failed() && !p.ExplainedByCheck() {
+		found = append(found,
+			Finding{ID: string(p.Outcome), Severity: result.SeverityFail, Cause: p.Cause, Evidence: p.Evidence})
 	}
 	if p.Violation != "" {
-		found = append(found, Finding{result.RuleViolated, result.SeverityFail, "", p.Violation})
+		found = append(found, Finding{ID: result.RuleViolated, Severity: result.SeverityFail, Evidence: p.Violation})
 	}
 	return found
 }

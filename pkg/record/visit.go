@@ -39,6 +39,10 @@ type Visit struct {
 	Aged        bool     `json:"aged,omitzero"`    // it had an Age header
 	HTTP3       *HTTP3   `json:"http3,omitzero"`
 
+	Content *Content     `json:"content,omitzero"` // of a 200 to a GET
+	Stream  *EventStream `json:"stream,omitzero"`  // in its place, for an event stream
+	Pong    bool         `json:"pong,omitzero"`    // after a 101, the WebSocket answered a ping
+
 	Checks map[string]jsontext.Value `json:"checks,omitempty"` // what each check observed, by its id
 }
 
@@ -139,6 +143,7 @@ type TLS struct {
 	Version     string    `json:"version,omitzero"`
 	Cipher      string    `json:"cipher,omitzero"`
 	KeyExchange string    `json:"key_exchange,omitzero"`
+	ALPN        string    `json:"alpn,omitzero"` // the protocol that the server chose, if it chose one
 	Issuer      string    `json:"issuer,omitzero"`
 	LeafKey     string    `json:"leaf_key,omitzero"` // SHA-256 of the leaf's SubjectPublicKeyInfo, in hex
 	NotAfter    time.Time `json:"not_after,omitzero"`
@@ -149,6 +154,10 @@ type TLS struct {
 	Incomplete bool     `json:"incomplete,omitzero"`  // the server left out an intermediate
 	Fetched    bool     `json:"fetched,omitzero"`     // which had to be downloaded, as only browsers do
 	ClientCert bool     `json:"client_cert,omitzero"` // the server asked for a client certificate
+
+	// These are set only for a chain that the firewall forged.
+	Flaws      []string  `json:"flaws,omitempty"`       // what clients object to
+	CANotAfter time.Time `json:"ca_not_after,omitzero"` // when the first of its CAs expires
 
 	Unknown jsontext.Value `json:",embed"`
 }

@@ -49,6 +49,9 @@ func Facts(res *result.Result) (facts []Fact) {
 		tested += fmt.Sprintf(", %d stopped as expected", c.Expected)
 	}
 	add("tested", "%s", strings.TrimSuffix(tested+"; "+c.Reasons(), "; "))
+	if c.Pages+c.PagesHTMLOnly > 0 {
+		add("pages", "%s", pagesText(c))
+	}
 	if d := res.Decryption; d != (result.Decryption{}) {
 		add("decrypted", "%d of %s working over TLS; bypassed %d, other %d",
 			d.Active, result.Counted(d.Active+d.Bypass+d.Other, "host"), d.Bypass, d.Other)
@@ -106,4 +109,15 @@ func Label(f result.Finding) string {
 		return f.ID
 	}
 	return f.ID + " (" + f.Cause + ")"
+}
+
+func pagesText(c result.Coverage) string {
+	text := fmt.Sprintf("%d loaded whole", c.Pages)
+	if c.PagesHTMLOnly > 0 {
+		text += fmt.Sprintf("; %d without Chromium, by the scripts and styles that their HTML names", c.PagesHTMLOnly)
+	}
+	if c.PartsWithheld > 0 {
+		text += fmt.Sprintf("; %s withheld by a safety rule", result.Counted(c.PartsWithheld, "part"))
+	}
+	return text
 }

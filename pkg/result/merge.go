@@ -38,6 +38,8 @@ func (c *Coverage) add(other Coverage) {
 		c.Share = FloorShare((c.Share*float64(c.Wanted) + other.Share*float64(other.Wanted)) / float64(wanted))
 	}
 	c.Wanted, c.Tested, c.Expected = c.Wanted+other.Wanted, c.Tested+other.Tested, c.Expected+other.Expected
+	c.Pages, c.PagesHTMLOnly = c.Pages+other.Pages, c.PagesHTMLOnly+other.PagesHTMLOnly
+	c.PartsWithheld += other.PartsWithheld
 	c.Untested, c.Withheld = sum(c.Untested, other.Untested), sum(c.Withheld, other.Withheld)
 }
 

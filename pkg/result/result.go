@@ -55,6 +55,10 @@ type Coverage struct {
 	Untested map[string]int `json:"untested"`          // the wanted URLs that were not tested, by reason
 	Withheld map[string]int `json:"withheld"`          // the URLs that are not wanted, by reason
 	Expected int            `json:"expected,omitzero"` // the tested URLs that fail as an expect rule intends
+
+	Pages         int `json:"pages,omitzero"`           // that were loaded whole
+	PagesHTMLOnly int `json:"pages_html_only,omitzero"` // whose parts were checked without Chromium
+	PartsWithheld int `json:"parts_withheld,omitzero"`  // by a safety rule, and so untested
 }
 
 // Reasons says why URLs were not tested, or nothing.

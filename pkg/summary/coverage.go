@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"pure.example/pure/pkg/check"
 	"pure.example/pure/pkg/fetch"
 	"pure.example/pure/pkg/record"
 	"pure.example/pure/pkg/result"
@@ -80,6 +81,19 @@ func newCoverage() coverage {
 }
 
 func (c *coverage) add(s state) { c.change(s, 1) }
+
+// addPage counts the page of a visit through the firewall, if its parts were checked.
+func (c *coverage) addPage(v *record.Visit) {
+	switch page, loaded := check.PageLoadOf(v); {
+	case !loaded, page.Failed:
+	case page.HTMLOnly:
+		c.PagesHTMLOnly++
+		c.PartsWithheld += page.Withheld
+	default:
+		c.Pages++
+		c.PartsWithheld += page.Withheld
+	}
+}
 
 func (c *coverage) change(s state, by int) {
 	if s.withheld {

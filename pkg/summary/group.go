@@ -23,6 +23,7 @@ type groupKey struct {
 type group struct {
 	urls    int
 	hosts   map[string]use
+	others  []string // the hosts of parts and sockets
 	busiest use
 
 	evidence, remedy, reproduce string
@@ -48,6 +49,9 @@ func (gs groups) add(r *record.Record, f record.Finding) {
 		gs[key] = &group{}
 	}
 	gs[key].add(r, f.Evidence)
+	for _, host := range f.Hosts {
+		gs[key].addOther(host)
+	}
 	if r.PVP != nil && f.ID == string(r.PVP.Outcome) {
 		gs[key].remedy = cmp.Or(gs[key].remedy, r.PVP.Remedy)
 	}
@@ -65,6 +69,12 @@ func (g *group) add(r *record.Record, evidence string) {
 		g.hosts[r.Host] = u
 	}
 	g.urls++
+}
+
+func (g *group) addOther(host string) {
+	if i, found := slices.BinarySearch(g.others, host); !found {
+		g.others = slices.Insert(g.others, i, host)
+	}
 }
 
 // Reproduce returns a shell command that checks a record's URL again. A URL that a safety rule
@@ -106,6 +116,11 @@ func (g *group) finding(key groupKey) result.Finding {
 	f := result.Finding{
 		ID: key.id, Severity: key.severity, Cause: key.cause, Title: fmt.Sprintf(w.title, what), URLs: g.urls,
 		Clients: g.busiest.clients, Evidence: g.evidence, Remedy: cmp.Or(g.remedy, w.remedy), Reproduce: g.reproduce,
+	}
+	for _, host := range g.others {
+		if _, listed := g.hosts[host]; !listed {
+			hosts = append(hosts, host)
+		}
 	}
 	f.SetHosts(hosts)
 	return f

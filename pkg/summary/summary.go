@@ -91,6 +91,7 @@ func (b *Builder) count(r *record.Record) {
 		return
 	}
 	b.describe(p)
+	b.coverage.addPage(&p.Visit)
 	b.firewall = b.firewall || showsFirewall(r)
 	// A firewall also forges a certificate just to show an error, so only working URLs say what it decrypts.
 	if p.Outcome == record.OutcomeOK {

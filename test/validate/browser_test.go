@@ -136,7 +136,7 @@ inward.test
 		r.PVI.Title != "The shop" {
 		t.Errorf("%v %+v", r.Hosts(), r.PVI)
 	}
-	known := []string{"cdn.test", "frame.test", "inner.test", "private.test", "expired.test"}
+	known := []string{"cdn.test", "frame.test", "inner.test", "private.test", "expired.test", "socket.test"}
 	for _, name := range n.Resolver.Asked() {
 		if want[name] == "" && !slices.Contains(known, name) {
 			t.Errorf("%s was looked up", name)
