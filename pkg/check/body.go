@@ -84,8 +84,8 @@ func isCut(base, v *record.Visit) bool {
 	switch {
 	case now.Closed, v.Truncated && now.Length == 0, wholeSize(v) >= wholeSize(base), v.ContentType != base.ContentType:
 		return false
-	case before.Closed:
-		return 10*v.Size < 9*base.Size
+	case before.Closed: // under another title it is another page
+		return 10*v.Size < 9*base.Size && (v.Title == base.Title || now.Start != "" && now.Start == before.Start)
 	}
 	return !fetch.IsHTML(base.ContentType) && now.Start != "" && now.Start == before.Start &&
 		(sameVersion(base, v) || base.Size >= largeDownload || resized(base, v))

@@ -151,7 +151,8 @@ func TestProtocols(t *testing.T) {
 				got.want(t, host, "", only(test.held, "fail stream-buffered")...)
 			}
 			cause := "no-http2"
-			if test.name == "sslsplit" { // it shakes hands with the site first, which hangs up
+			// SSLsplit shakes hands with the site first, which hangs up before or after our own handshake has ended.
+			if test.name == "sslsplit" && got.byHost["grpc.test"].PVP.LastHop().TLS == nil {
 				cause = "http2-only"
 			}
 			got.want(t, "grpc.test", "", only(!test.http2, "fail grpc-broken "+cause)...)
