@@ -17,6 +17,7 @@ spec:
           containers:
             - name: discover
               image: pure:latest  # built from deploy/Dockerfile
+              imagePullPolicy: IfNotPresent
               args: [discover, logs, --top, "5000", --save, candidates.ndjson, --state, state, --operator, nightly]
               workingDir: /data  # pure.yaml is read from here
               resources:

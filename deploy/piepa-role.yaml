@@ -20,11 +20,17 @@ rules:
     resources: [horizontalpodautoscalers]
     verbs: [list]
   - apiGroups: [keda.sh]
-    resources: [scaledobjects]
+    resources: [scaledobjects, scaledjobs]
     verbs: [list]
+  - apiGroups: [argoproj.io]
+    resources: [rollouts]
+    verbs: [get, list]
   # To change replica counts, and nothing else of a workload.
   - apiGroups: [apps]
     resources: [deployments/scale, statefulsets/scale, replicasets/scale]
+    verbs: [patch]
+  - apiGroups: [argoproj.io]
+    resources: [rollouts/scale]
     verbs: [patch]
   # The lock, which holds the journal's copy. Kubernetes cannot limit create to one name.
   - apiGroups: [coordination.k8s.io]

@@ -18,6 +18,7 @@ spec:
       containers:
         - name: pvi
           image: pure:latest  # built from deploy/Dockerfile; it has no Chromium, hence --depth fetch
+          imagePullPolicy: IfNotPresent
           args: [pvi, candidates.ndjson, --depth, fetch, --shard, "3", --save, shard-$(JOB_COMPLETION_INDEX).ndjson, --state, state-$(JOB_COMPLETION_INDEX)]
           workingDir: /data  # pure.yaml is read from here
           env:

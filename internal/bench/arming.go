@@ -86,7 +86,8 @@ func Arm(ctx context.Context, e *env.Env, i *piepa.Isolation, dir, id string, wa
 			WithHint("Check the resolvers in piepa.dns, and the records' skip.detail")
 	}
 	verbose.Log("plan arm", "plan", id, "hosts", len(armed.Hosts), "expires", armed.Expires)
-	return i.Arm(ctx, piepa.Armed{Dir: dir, Expires: armed.Expires}, func() error { return plan.Arm(dir, armed) })
+	noted := piepa.Armed{Dir: dir, Plan: id, Expires: armed.Expires}
+	return i.Arm(ctx, noted, func() error { return plan.Arm(dir, armed) })
 }
 
 // openUnchanged opens a folder that holds the given plan, as it was written.

@@ -20,6 +20,8 @@ func Restore(ctx context.Context, e *env.Env, r piepa.Request) error {
 	j, err := Controller(e).Restore(ctx, r)
 	switch {
 	case err != nil:
+	case j == nil && len(r.Abandon) > 0:
+		e.Sayf("piepa: no journal is left")
 	case j == nil:
 		e.Sayf("piepa: the bench is not isolated%s", whereLooked(e))
 	default:

@@ -6,8 +6,6 @@ import (
 	"cmp"
 	"context"
 	"math"
-	"slices"
-	"strings"
 	"time"
 
 	"pure.example/pure/internal/config"
@@ -143,13 +141,14 @@ func (s *Session) Restore(ctx context.Context) error {
 
 // summarise puts an isolation into the closing summary.
 func summarise(run *record.Run, j *piepa.Journal, b *piepa.Bench, v piepa.Verdicts) {
-	confirmed := len(
-		slices.DeleteFunc(slices.Clone(j.Routes),
-			func(c piepa.Change) bool { return !strings.HasPrefix(c.Item, "witness/") }),
-	)
+	routes := map[string]int64{}
+	for _, c := range j.Routes {
+		routes[c.Does]++
+	}
+	confirmed := routes[piepa.DoesConfirm]
 	run.Count("workloads paused", int64(len(j.Pods)))
-	run.Count("routes withdrawn", int64(len(j.Routes)-confirmed))
-	run.Count("prefixes confirmed gone at the witness", int64(confirmed))
+	run.Count("routes withdrawn", routes[piepa.DoesWithdraw])
+	run.Count("prefixes confirmed gone at the witness", confirmed)
 	run.Count("hosts clear", int64(len(v.Clear)))
 	run.Count("hosts unarmed", int64(len(v.Unusable)))
 	if b.Routes != nil && confirmed == 0 {

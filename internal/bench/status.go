@@ -26,6 +26,7 @@ func listBench(e *env.Env, rows []benchRow) error {
 
 // Status is `pure piepa status`. It compares the journal with the live bench.
 func Status(ctx context.Context, e *env.Env, file string) error {
+	e.Store.Wait = RestoreWait
 	s, err := Controller(e).Status(ctx, file)
 	if err != nil {
 		return err

@@ -18,7 +18,8 @@ import (
 const VyOSKey = "k3y-of-the-lab"
 
 // VyOS stands in for the HTTP API of VyOS, as its sources describe it. A real FRR is behind it, as
-// in VyOS, so commits reach real peers and `show` gives FRR's own text. It is strict about deletes.
+// in VyOS, so commits reach real peers and `show` gives FRR's own text, in that version's columns.
+// It is strict about deletes.
 type VyOS struct {
 	*httptest.Server
 	// BeforeCommit, if set, is called while a commit holds the lock.
@@ -27,6 +28,7 @@ type VyOS struct {
 	frr    *FRR
 	base   []string
 	showV6 string
+	layout tableLayout
 
 	commit   sync.Mutex
 	mu       sync.Mutex
@@ -34,9 +36,50 @@ type VyOS struct {
 	commits  int
 }
 
-// StartVyOS starts a stand-in for version "1.3" or "1.4".
+// tableLayout holds the columns at which a release of FRR starts "Network" and the networks below it.
+type tableLayout struct{ header, ownRows, advertisedRows int }
+
+// vyosLayouts gives each version of the stand-in the layout of its FRR.
+var vyosLayouts = map[string]tableLayout{
+	"1.3":              {3, 3, 3}, // FRR 7.5
+	"1.4":              {4, 4, 4}, // FRR 9.1
+	"rolling-frr-10.2": {5, 5, 4}, // 10.1 too
+	"rolling-frr-10.3": {5, 5, 5},
+}
+
+// VyOSVersions lists what StartVyOS takes.
+var VyOSVersions = slices.Sorted(maps.Keys(vyosLayouts))
+
+// apply moves the columns of a table that the lab's own FRR has printed.
+func (l tableLayout) apply(text string, advertised bool) string {
+	width, own := l.ownRows, -1
+	if advertised {
+		width = l.advertisedRows
+	}
+	var out strings.Builder
+	for line := range strings.Lines(text) {
+		switch {
+		case strings.Contains(line, "Network  "):
+			own = strings.Index(line, "Network")
+			line = strings.Repeat(" ", l.header) + line[own:]
+		case line == "\n":
+			own = -1
+		case own >= 0:
+			status := line[own-3 : own]
+			if width > 3 { // the column of the RPKI code
+				status = " " + status
+			}
+			line = fmt.Sprintf("%-*s%s", width, status, line[own:])
+		}
+		out.WriteString(line)
+	}
+	return out.String()
+}
+
+// StartVyOS starts a stand-in for one of VyOSVersions.
 func StartVyOS(t testing.TB, frr *FRR, version string) *VyOS {
 	v := &VyOS{frr: frr, base: []string{"protocols", "bgp"}, showV6: "bgp ipv6", networks: map[string][]string{}}
+	v.layout = vyosLayouts[version]
 	if version == "1.3" {
 		v.base, v.showV6 = append(v.base, fmt.Sprint(frr.AS)), "ipv6 bgp"
 	}
@@ -63,6 +106,10 @@ func (v *VyOS) State() (networks map[string][]string, commits int) {
 }
 
 func (v *VyOS) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if r.ContentLength > 1<<20 {
+		http.Error(w, "<html>413 Request Entity Too Large</html>", http.StatusRequestEntityTooLarge)
+		return
+	}
 	status, data := http.StatusBadRequest, gjson.Parse(r.PostFormValue("data"))
 	var result any
 	var err error
@@ -78,7 +125,8 @@ func (v *VyOS) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case r.URL.Path == "/retrieve":
 		err = fmt.Errorf("Configuration under specified path is empty\n")
 	case r.URL.Path == "/show" && (strings.HasPrefix(path, "ip bgp") || strings.HasPrefix(path, v.showV6)):
-		result = v.frr.Do("show " + strings.Replace(path, "ipv6 bgp", "bgp ipv6", 1))
+		text := v.frr.Do("show " + strings.Replace(path, "ipv6 bgp", "bgp ipv6", 1))
+		result = v.layout.apply(text, strings.HasSuffix(path, "advertised-routes"))
 	default:
 		v.frr.t.Errorf("VyOS was sent %s %s", r.URL.Path, data)
 		err = fmt.Errorf("Invalid command")
@@ -123,6 +171,9 @@ func (v *VyOS) tree() map[string]any {
 	}
 	if len(root) == 0 {
 		root[v.base[2]] = map[string]any{"parameters": map[string]any{}}
+	}
+	if len(v.base) > 2 { // a tag node is printed with its name
+		return map[string]any{"bgp": root}
 	}
 	return root
 }

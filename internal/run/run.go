@@ -28,7 +28,7 @@ func Run(ctx context.Context, e *env.Env, files, command []string, o Options) (e
 		return errCannotRun(err)
 	}
 	ctx = platform.CatchSignals(ctx)
-	t, err := newTest(e, o)
+	t, err := newTest(e, command, o)
 	if err != nil {
 		return err
 	}

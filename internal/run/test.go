@@ -20,6 +20,7 @@ type test struct {
 	*bench.Session
 	env     *env.Env
 	decrypt *watch.Test
+	command []string
 
 	// These are set by prepare.
 	reference *engine.Reference
@@ -31,7 +32,7 @@ type test struct {
 	load        engine.Outcome
 }
 
-func newTest(e *env.Env, o Options) (*test, error) {
+func newTest(e *env.Env, command []string, o Options) (*test, error) {
 	decrypt, err := newDecryptTest(e, o.Expect)
 	if err != nil {
 		return nil, err
@@ -42,7 +43,9 @@ func newTest(e *env.Env, o Options) (*test, error) {
 			WithHint("Point TMPDIR at a writable folder")
 	}
 	_ = summary.Close()
-	return &test{Session: bench.NewSession(e, o.Options), env: e, decrypt: decrypt, summaryFile: summary.Name()}, nil
+	return &test{
+		Session: bench.NewSession(e, o.Options), env: e, decrypt: decrypt, command: command, summaryFile: summary.Name(),
+	}, nil
 }
 
 func (t *test) close() {

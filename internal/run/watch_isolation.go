@@ -3,11 +3,15 @@ package run
 import (
 	"context"
 	"errors"
+	"path/filepath"
+	"slices"
+	"strings"
 	"time"
 
 	"pure.example/pure/internal/config"
 	"pure.example/pure/internal/pipe"
 	"pure.example/pure/pkg/fault"
+	"pure.example/pure/pkg/piepa"
 )
 
 // isolationWatcher stops a test whose isolation breaks or expires.
@@ -26,8 +30,8 @@ func (w isolationWatcher) Before(context.Context) error { return nil }
 func (w isolationWatcher) During(ctx context.Context) error {
 	errExpired := fault.Unexpectedf("the isolation has expired").WithHint("Give a longer --for")
 	limit := time.Duration(w.Isolation.For) * time.Second
-	for _, armed := range w.Isolation.Armed {
-		limit = max(armed.Expires.Sub(w.env.Now()), time.Nanosecond)
+	if len(w.Isolation.Armed) > 0 {
+		limit = max(expiry(w.Isolation.Armed, w.command).Sub(w.env.Now()), time.Nanosecond)
 	}
 	if limit > 0 {
 		var cancel context.CancelFunc
@@ -38,6 +42,22 @@ func (w isolationWatcher) During(ctx context.Context) error {
 		return err
 	}
 	return errExpired
+}
+
+// expiry returns when the plans that a command runs stop being armed. Those are the plans whose
+// folders it names or, if it names none, all.
+func expiry(armed []piepa.Armed, command []string) time.Time {
+	words := strings.Fields(strings.Join(command, " ")) // a shell's line is one argument
+	named := slices.DeleteFunc(slices.Clone(armed), func(a piepa.Armed) bool {
+		return !slices.ContainsFunc(slices.Concat(command, words), func(word string) bool {
+			path, err := filepath.Abs(word)
+			return err == nil && (path == a.Dir || filepath.Dir(path) == a.Dir && strings.Contains(word, "/"))
+		})
+	})
+	if len(named) == 0 {
+		named = armed
+	}
+	return slices.MinFunc(named, func(a, b piepa.Armed) int { return a.Expires.Compare(b.Expires) }).Expires
 }
 
 func (w isolationWatcher) After(ctx context.Context, own error) error {

@@ -130,6 +130,27 @@ func (s *Store) entriesAfter(last Head) (page []Entry, err error) {
 	return page, err
 }
 
+// Newest returns the newest entry whose event starts with prefix and that matches, or nil.
+func (s *Store) Newest(prefix string, matches func(*Entry) bool) (found *Entry, err error) {
+	err = s.view(func(tx *bolt.Tx) error {
+		c := tx.Bucket(bucketAudit).Cursor()
+		for key, value := c.Last(); key != nil && found == nil; key, value = c.Prev() {
+			if !bytes.Contains(value, []byte(`"event":"`+prefix)) { // most entries need no decoding
+				continue
+			}
+			var e Entry
+			if _, ok := decodeChecked(value, &e); !ok {
+				return damage("an audit entry was changed")
+			}
+			if strings.HasPrefix(e.Event, prefix) && matches(&e) {
+				found = &e
+			}
+		}
+		return nil
+	})
+	return found, err
+}
+
 // VerifyAudit checks the whole chain and returns its head. If quoted is the hash of an earlier
 // head, the chain must still hold that entry.
 func (s *Store) VerifyAudit(quoted string) (Head, error) {

@@ -286,8 +286,13 @@ async function main() {
   const armed = armedHosts();
   const sites = new Map(targets.flatMap((target) => Object.entries(target.hosts)).filter(([host]) => !armed || armed.has(host)));
   const require = createRequire(import.meta.url);
+  /** @param {string} name */
+  const load = (name) => require(require.resolve(name, { paths: [process.cwd(), folder] }));
+  const { version } = load('playwright-core/package.json');
+  const [major, minor] = version.split('.').map(Number);
+  if (major === 1 && minor < 48) throw new Error(`playwright-core is ${version}, and closing WebSockets needs 1.48: run npm install playwright-core@latest`);
   /** @type {typeof import('playwright-core')} */
-  const { chromium } = require(require.resolve('playwright-core', { paths: [process.cwd(), folder] }));
+  const { chromium } = load('playwright-core');
   const home = fs.mkdtempSync(path.join(os.tmpdir(), 'pure-playwright'));
   process.on('exit', () => fs.rmSync(home, { recursive: true, force: true }));
   trust(home);

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"pure.example/pure/pkg/verbose"
@@ -12,26 +13,71 @@ import (
 // tableDelay is how long a router may take to show a route that it has accepted.
 const tableDelay = 2 * time.Second
 
-// Undo implements Layer. Nothing is announced on the witness: it comes last, and Undo waits until it has
-// learned the routes again.
+// Undo implements Layer. It announces the routes, and then waits until the peers are sent them and the
+// witness has learned them.
 func (r *Routes) Undo(ctx context.Context, changes []Change) (left []Finding) {
 	groups, err := r.byRouter(changes)
 	if err != nil {
 		return FailAll(changes, err)
 	}
 	states, _ := r.readAll(ctx)
+	short := min(tableDelay, r.options.Wait)
 	for _, group := range groups {
-		state, wait := r.match(states, group[0]), min(tableDelay, r.options.Wait)
-		switch {
+		switch state := r.match(states, group[0]); {
 		case state.err != nil:
 			left = append(left, routeFindings(group, state.err.Error())...)
-			continue
-		case state.query.Witness && len(left) == 0: // the witness cannot learn routes that are not back
-			wait = r.options.Wait
+		case !state.query.Witness:
+			left = append(left, reannounce(ctx, state, announced(group), short)...)
 		}
-		left = append(left, reannounce(ctx, state, group, wait)...)
+	}
+	for _, group := range groups {
+		wait := r.options.Wait
+		if len(left) > 0 { // no peer can learn routes that are not back
+			wait = short
+		}
+		switch state := r.match(states, group[0]); {
+		case state.err != nil:
+		case state.query.Witness:
+			left = append(left, reannounce(ctx, state, group, wait)...)
+		default:
+			left = append(left, awaitSent(ctx, state.router, withoutFindings(group, left), wait)...)
+		}
 	}
 	return left
+}
+
+func withoutFindings(group []savedRoute, findings []Finding) []savedRoute {
+	named := map[string]bool{}
+	for _, f := range findings {
+		named[f.Item] = true
+	}
+	return slices.DeleteFunc(slices.Clone(group), func(s savedRoute) bool { return named[s.item()] })
+}
+
+// awaitSent waits until a router sends each route to the peers that it was sent to before the isolation.
+func awaitSent(ctx context.Context, rt *router, group []savedRoute, wait time.Duration) []Finding {
+	group = slices.DeleteFunc(group, func(s savedRoute) bool { return len(s.SentTo) == 0 })
+	if len(group) == 0 {
+		return nil
+	}
+	unsent, err := Poll(ctx, wait, func() (findings []Finding, _ error) {
+		now := rt.read(ctx)
+		sentTo := now.recipients()
+		for _, s := range group {
+			peers := slices.DeleteFunc(slices.Clone(s.SentTo), func(peer string) bool {
+				return slices.Contains(sentTo[s.Prefix], peer) || slices.Contains(rt.query.IgnorePeers, peer)
+			})
+			if len(peers) > 0 {
+				findings = append(findings, Finding{s.item(),
+					"it is not sent to " + strings.Join(peers, ", ") + " again; check the peering and its export policy"})
+			}
+		}
+		return findings, now.err
+	})
+	if err != nil {
+		return routeFindings(group, err.Error())
+	}
+	return unsent
 }
 
 // routeFindings gives every route of a group the same problem.

@@ -166,8 +166,14 @@ type Status struct {
 // Status compares the journal with the live bench. It changes nothing.
 func (s *Controller) Status(ctx context.Context, file string) (*Status, error) {
 	f, err := s.find(ctx, file)
-	if err != nil || f.Journal == nil {
-		return &Status{}, err
+	if err != nil {
+		return nil, err
+	}
+	if f.Journal == nil {
+		if j := s.unended(); j != nil {
+			return nil, errNoJournal(j)
+		}
+		return &Status{}, nil
 	}
 	status := &Status{Journal: f.Journal}
 	status.Findings, status.Unread = f.bench.inspect(ctx, f.Journal, true)

@@ -28,6 +28,8 @@ type Controller struct {
 	Open func(o Options, prefixes []netip.Prefix, sameRouters bool) (*Bench, error)
 	// Audit records a transition.
 	Audit func(j *Journal, e Event) error
+	// Unended returns the newest isolation of the audit trail, with its ID, Scope and TestID, if that has no end.
+	Unended func() (*Journal, error)
 	// Disarm removes an isolation's armed.json from a folder. Elsewhere is set if another host wrote it.
 	Disarm func(dir, id string, elsewhere bool) error
 	// Warnf prints a warning, even with --quiet.
@@ -52,6 +54,7 @@ const (
 	EventDisarmed  = "piepa-disarmed"
 	EventAbandoned = "piepa-abandoned"
 	EventRestored  = "piepa-restored" // with exit 4 where something is left
+	EventDropped   = "piepa-dropped"  // it had ended elsewhere, or was abandoned whole
 )
 
 // Path returns the name of the journal's file.

@@ -21,6 +21,8 @@ type located struct {
 
 	lease  *ClusterCopy // what the cluster holds
 	shared *Journal     // the journal in the lease
+
+	unlocked bool // the journal came from a file, and the cluster has answered that it holds no lease
 }
 
 // superseded reports whether the cluster holds a later isolation.
@@ -49,7 +51,8 @@ func (s *Controller) find(ctx context.Context, file string) (*located, error) {
 	}
 	verbose.Log("journal found", "isolation", f.ID, "phase", f.Phase, "in", f.path)
 	f.worker = f.Worker
-	f.lease, f.shared, _ = f.bench.shared(ctx) // a cluster that fails must not hold up the routes
+	f.lease, f.shared, err = f.bench.shared(ctx) // a cluster that fails must not hold up the routes
+	f.unlocked = f.bench.Lock != nil && f.lease == nil && err == nil
 	// Another host's restore has dropped from the cluster's copy what is back or abandoned.
 	if f.shared != nil && f.shared.ID == f.ID && f.shared.Phase == PhaseRestoring {
 		left := map[string]bool{}

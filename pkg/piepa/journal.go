@@ -77,6 +77,7 @@ func (w Worker) String() string {
 // Armed is a plan's folder that holds armed.json, or is about to.
 type Armed struct {
 	Dir     string    `json:"dir"`
+	Plan    string    `json:"plan,omitzero"`
 	Expires time.Time `json:"expires"`
 }
 

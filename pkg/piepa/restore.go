@@ -30,13 +30,27 @@ func (s *Controller) Restore(ctx context.Context, r Request) (*Journal, error) {
 		return nil, fault.Unrestoredf("cannot tell what there is to restore: %w", err).
 			WithHint("Fix that, and run `pure piepa restore` again")
 	}
-	if i == nil {
+	if err != nil {
 		return nil, err
+	}
+	if i == nil {
+		return nil, s.restoreWithoutJournal(r)
 	}
 	defer i.Close()
 	if f.superseded() {
 		figures := fmt.Sprintf("isolation %s had ended, and now isolation %s holds the bench", i.ID, f.lease.ID)
 		return i.Journal, errors.Join(i.forget(), refuseHeld(figures))
+	}
+	if f.unlocked && len(i.Pods)+len(i.Routes) > 0 {
+		switch {
+		case slices.Contains(r.Abandon, wholeItem(i.ID)):
+			return nil, i.abandonWhole()
+		case s.hasEnded(i.ID): // a restore was killed before it removed a journal that it could not update
+			return i.Journal, i.forget()
+		case r.ID == "":
+			i.disarm() // the bench may be live
+			return i.Journal, refuseUnlocked(i.ID)
+		}
 	}
 	for _, name := range r.Abandon {
 		if !slices.ContainsFunc(items(slices.Concat(i.Pods, i.Routes)), within(name)) {
@@ -55,6 +69,18 @@ func (s *Controller) Restore(ctx context.Context, r Request) (*Journal, error) {
 	return i.Journal, i.restore(ctx, r.Abandon)
 }
 
+// restoreWithoutJournal fails if the audit trail knows of an isolation that is still in force.
+func (s *Controller) restoreWithoutJournal(r Request) error {
+	j := s.unended()
+	switch {
+	case j == nil:
+		return nil
+	case slices.Contains(r.Abandon, wholeItem(j.ID)):
+		return (&Isolation{Journal: j, controller: s}).abandonWhole()
+	}
+	return errNoJournal(j)
+}
+
 func within(name string) func(item string) bool {
 	return func(item string) bool { return item == name || strings.HasPrefix(item, name+"/") }
 }
@@ -71,15 +97,6 @@ func (i *Isolation) Restore(ctx context.Context) error {
 	}
 	i.disarm()
 	return i.restore(ctx, nil)
-}
-
-// forget drops an isolation that somebody else has ended.
-func (i *Isolation) forget() error {
-	i.disarm()
-	if i.path == "" {
-		return nil
-	}
-	return removeJournal(i.path)
 }
 
 // auditOrWarn audits a transition of a restore. A store that fails must not stop the restore.
@@ -145,10 +162,11 @@ func (i *Isolation) restore(ctx context.Context, abandon []string) error {
 		left = append(left, i.restoreLayer(ctx, l)...)
 	}
 	if len(left) == 0 {
+		i.markEnded()
 		left = i.release(ctx)
 	}
 	if len(left) == 0 {
-		i.auditOrWarn(Event{Name: EventRestored})
+		i.auditEnd(EventRestored)
 		return nil
 	}
 	i.Worker = Worker{}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"net/netip"
 	"slices"
 	"sync"
@@ -38,7 +39,16 @@ type savedRoute struct {
 	Router   string `json:"router"`
 	RouterID string `json:"router_id"`
 	Source
+	SentTo  []string `json:"sent_to,omitempty"` // the peers that must be sent it again
+	Relayed bool     `json:"relayed,omitzero"`  // the router only passes it on, so nothing is changed there
 }
+
+// What a change of the routes does.
+const (
+	DoesWithdraw = "withdraw"
+	DoesConfirm  = "confirm that it is gone"
+	doesRelay    = "confirm that it is no longer passed on"
+)
 
 func (s savedRoute) item() string { return s.Router + "/" + s.Key }
 
@@ -138,6 +148,35 @@ func (r *Routes) peerProblems(state routerState) (findings []Finding) {
 	return findings
 }
 
+// recipients returns the peers that are sent each persona route.
+func (state routerState) recipients() map[netip.Prefix][]string {
+	peers := map[netip.Prefix][]string{}
+	for _, peer := range state.Peers {
+		for _, p := range peer.Sent {
+			if state.query.Inside(p) && !slices.Contains(peers[p], peer.Name) {
+				peers[p] = append(peers[p], peer.Name)
+			}
+		}
+	}
+	return peers
+}
+
+// saved returns the persona routes that a router announces, and then those that it passes on.
+func (state routerState) saved() (all []savedRoute) {
+	sentTo, own := state.recipients(), map[netip.Prefix]bool{}
+	for _, source := range state.Sources {
+		own[source.Prefix] = true
+		all = append(all, savedRoute{state.name, state.ID, source, sentTo[source.Prefix], false})
+	}
+	for _, p := range slices.SortedFunc(maps.Keys(sentTo), netip.Prefix.Compare) {
+		if !own[p] {
+			source := Source{Key: p.String() + "/relayed", Prefix: p, Data: []byte("null")}
+			all = append(all, savedRoute{state.name, state.ID, source, sentTo[p], true})
+		}
+	}
+	return all
+}
+
 // Survey implements Layer.
 func (r *Routes) Survey(ctx context.Context) ([]Change, error) {
 	states, err := r.readAll(ctx)
@@ -147,10 +186,12 @@ func (r *Routes) Survey(ctx context.Context) ([]Change, error) {
 	var changes []Change
 	ours := map[netip.Prefix]bool{}
 	for _, state := range states {
-		for _, source := range state.Sources {
-			s, does := savedRoute{state.name, state.ID, source}, "confirm that it is gone"
-			if !state.query.Witness {
-				ours[source.Prefix], does = true, "withdraw"
+		for _, s := range state.saved() {
+			does := DoesConfirm
+			if s.Relayed {
+				does = doesRelay
+			} else if !state.query.Witness {
+				ours[s.Prefix], does = true, DoesWithdraw
 			}
 			was, err := json.Marshal(s)
 			if err != nil {
@@ -228,6 +269,11 @@ func (r *Routes) byRouter(changes []Change) (groups [][]savedRoute, err error) {
 	return groups, nil
 }
 
+// announced leaves out the routes that their router only passes on.
+func announced(group []savedRoute) []savedRoute {
+	return slices.DeleteFunc(slices.Clone(group), func(s savedRoute) bool { return s.Relayed })
+}
+
 func sources(group []savedRoute) []Source {
 	all := make([]Source, len(group))
 	for i, s := range group {
@@ -240,8 +286,9 @@ func sources(group []savedRoute) []Source {
 func (r *Routes) Apply(ctx context.Context, changes []Change) error {
 	groups, err := r.byRouter(changes)
 	for _, group := range groups {
+		group = announced(group)
 		for _, rt := range r.routers {
-			if rt.name != group[0].Router || rt.query.Witness {
+			if len(group) == 0 || rt.name != group[0].Router || rt.query.Witness {
 				continue
 			}
 			if ctx.Err() != nil {

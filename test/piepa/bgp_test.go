@@ -209,6 +209,28 @@ func TestFRRStatements(t *testing.T) {
 	b.soonAsBefore()
 }
 
+func TestRestoreWaitsUntilThePeersAreSentTheRoutes(t *testing.T) {
+	b := newBench(t).withRouters("gobgp", "frr")
+	peer, node := b.upstream.(*lab.GoBGP).Addr, lab.NewNode(t)
+	injector := startGoBGP(t, node, 65005, lab.Neighbor{Addr: b.frr.Addr, AS: b.frr.AS})
+	b.frr.BGP("neighbor "+node.Addr+" remote-as 65005", "neighbor "+node.Addr+" passive")
+	injector.Do("global rib add 198.51.100.192/26")
+	b.awaitRoutes(4)
+	b.routers, b.witness = append(b.routers, gobgpRouter(injector)), ""
+	b.ready(0).says(0, apply, "routes withdrawn 3")
+
+	b.frr.Do("configure terminal", "ip prefix-list OUT deny 198.51.100.0/24 le 32", "ip prefix-list OUT permit any")
+	b.frr.BGP("neighbor " + peer + " prefix-list OUT out")
+	b.says(4, restore+" --wait 2s", "frr-1/198.51.100.128/26: it is not sent to "+peer,
+		"frr-1/198.51.100.192/26/relayed: it is not sent to "+peer)
+	if strings.Contains(b.state(), "198.51.100.") {
+		t.Errorf("the peer has\n%s", b.state())
+	}
+	b.frr.BGP("no neighbor " + peer + " prefix-list OUT out")
+	b.Run(0, restore)
+	b.soonAsBefore()
+}
+
 func TestFRRRefusals(t *testing.T) {
 	b := newBench(t).withRouters("gobgp", "frr").ready(0)
 	peer := b.upstream.(*lab.GoBGP).Addr
@@ -264,7 +286,7 @@ func vyosBench(t *testing.T, version string) (*bench, *lab.VyOS) {
 
 func TestVyOSStandIn(t *testing.T) {
 	t.Parallel()
-	for _, version := range []string{"1.3", "1.4"} {
+	for _, version := range lab.VyOSVersions {
 		t.Run(version, func(t *testing.T) {
 			b, v := vyosBench(t, version)
 			b.says(1, "VYOS_KEY=wrong "+apply, "401", "Valid API key is required")
@@ -280,6 +302,14 @@ func TestVyOSStandIn(t *testing.T) {
 			if now, n := v.State(); !maps.EqualFunc(now, was, slices.Equal) || n != commits+2 {
 				t.Errorf("after %d commits it has %v, and it had %v", n-commits, now, was)
 			}
+
+			// Only the table of what a peer is sent shows these two.
+			b.witness = ""
+			v.Set("ipv4-unicast network 198.51.0.0/16")
+			b.frr.BGP("redistribute kernel")
+			b.Run(0, "ip -n "+b.frr.Name+" route add 198.51.100.64/26 via 10.99.255.1")
+			b.awaitRoutes(6)
+			b.write().says(3, apply, "vyos-1/198.51.0.0/16: sent to", "vyos-1/198.51.100.64/26: it is learned")
 		})
 	}
 }

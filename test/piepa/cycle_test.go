@@ -188,8 +188,34 @@ func TestRestoreFromAnotherHost(t *testing.T) {
 	b.Run(0, apply)
 	b.call(http.MethodDelete, "leases/pure-piepa", "")
 	b.says(5, status, "copy of the journal is gone")
-	b.Run(0, restore)
+	b.says(3, restore, "another host may have restored it")
+	b.Run(0, restore+" "+b.journal().Get("id").Str)
 	b.asBefore("after a lost lease")
+}
+
+func TestAStaleJournalAnnouncesNoRetiredPrefix(t *testing.T) {
+	b := newBench(t).withPods().withRouters("gobgp", "gobgp").ready(3)
+	b.Run(0, apply+" && "+restore+" --state away")
+	b.gobgp.Do("global rib del 198.51.100.0/26")
+	b.awaitRoutes(2)
+	drop := restore + " --abandon isolation/" + b.journal().Get("id").Str
+	b.ready(3).says(3, restore, drop)
+	b.says(0, drop, "left as it is")
+	b.says(0, restore, "not isolated")
+	b.asBefore("after the journal was dropped")
+}
+
+func TestAnIsolationWithNoJournalLeftIsNotRestored(t *testing.T) {
+	b := newBench(t).withPods().ready(3)
+	b.Run(0, apply)
+	id := b.journal().Get("id").Str
+	b.Run(0, "rm state/pure/piepa.json")
+	b.call(http.MethodDelete, "leases/pure-piepa", "")
+	b.says(4, restore, "isolation "+id+" never ended")
+	b.says(4, status, "never ended")
+	b.scale("deployments/shop", 2)
+	b.Run(0, restore+" --abandon isolation/"+id)
+	b.says(0, restore, "not isolated")
 }
 
 func TestRestoreKeepsToTheContextOfApply(t *testing.T) {

@@ -127,7 +127,9 @@ func (b *bench) path(resource string) string {
 		group = "/apis/coordination.k8s.io/v1"
 	case "horizontalpodautoscalers":
 		group = "/apis/autoscaling/v2"
-	case "scaledobjects":
+	case "rollouts":
+		group = "/apis/argoproj.io/v1alpha1"
+	case "scaledobjects", "scaledjobs":
 		group = "/apis/keda.sh/v1alpha1"
 	}
 	return group + "/namespaces/" + b.namespace + "/" + resource

@@ -28,22 +28,7 @@ func hpa(name, target string, least int) string {
 
 func TestRefusesWhatCannotBeRestored(t *testing.T) {
 	b := newBench(t).withPods()
-	_, err := b.cluster.Call(
-		http.MethodPost,
-		"/apis/apiextensions.k8s.io/v1/customresourcedefinitions",
-		`{metadata: {name: scaledobjects.keda.sh},
- spec: {group: keda.sh, scope: Namespaced, names: {plural: scaledobjects, kind: ScaledObject},
-  versions: [{name: v1alpha1, served: true, storage: true,
-    schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]}}`,
-	)
-	if err != nil {
-		t.Fatal(err)
-	}
-	lab.WaitFor(t, "KEDA's kind", func() error {
-		_, err := b.cluster.Call(http.MethodPost, b.path("scaledobjects"),
-			"{apiVersion: keda.sh/v1alpha1, kind: ScaledObject, metadata: {name: s}, spec: {scaleTargetRef: {name: keda}}}")
-		return err
-	})
+	b.custom("ScaledObject", "{name: s}", "{scaleTargetRef: {name: keda}}")
 	for name, meta := range map[string]string{
 		"keda": "", "keda2": "",
 		"argo":     "annotations: {argocd.argoproj.io/tracking-id: x},",
@@ -64,7 +49,7 @@ func TestRefusesWhatCannotBeRestored(t *testing.T) {
 
 	r := b.says(3, apply, "/lone: a bare pod", "/db: scaling it down would delete its volumes", "/argo: Argo CD",
 		"/flux: Flux", "/helm: Flux", "/keda: KEDA", "/keda2: KEDA", "/operated: the operator of the Shop big",
-		"/agent: it cannot be scaled", "piepa.pods.unmanaged")
+		"/agent: it cannot be scaled", "piepa.pods.unmanaged", "ignoreApplicationDifferences")
 	if strings.Contains(r.Stderr, "/chart") {
 		t.Error("a plain Helm chart was taken for Argo CD's")
 	}
@@ -77,7 +62,7 @@ func TestRefusesWhatCannotBeRestored(t *testing.T) {
 	} {
 		b.call(http.MethodDelete, resource, "")
 	}
-	b.call(http.MethodPatch, "scaledobjects/s", `{"metadata":{"annotations":{"autoscaling.keda.sh/paused-replicas":"0"}}}`)
+	b.call(http.MethodPatch, "scaledobjects/s", `{"metadata":{"annotations":{"autoscaling.keda.sh/paused":"true"}}}`)
 	b.call(http.MethodPatch, "deployments/flux",
 		`{"metadata":{"annotations":{"kustomize.toolkit.fluxcd.io/reconcile":"disabled"}}}`)
 	b.pods += ", unmanaged: ['deployment/*/argo', 'deployment/*/helm', 'deployment/*/operated']"
@@ -227,7 +212,7 @@ func TestAnAutoscalerMayDrift(t *testing.T) {
 	b.Run(0, status)
 	b.Run(0, restore)
 	b.await("the drift", func() bool { return b.get("deployments/shop").Get("spec.replicas").Int() == 3 })
-	b.Run(0, restore+" --journal copy.json") // as after a kill
+	b.Run(0, restore+" --journal copy.json $(jq -r .id copy.json)") // as after a kill
 	if n := b.get("deployments/shop").Get("spec.replicas").Int(); n != 3 {
 		t.Errorf("it has %d replicas", n)
 	}

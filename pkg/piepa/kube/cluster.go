@@ -109,12 +109,19 @@ const (
 	kindPod         = "Pod"
 	kindHPA         = "HorizontalPodAutoscaler"
 	kindScaled      = "ScaledObject"
+	kindScaledJob   = "ScaledJob"
+	kindRollout     = "Rollout"
 	kindLease       = "Lease"
 	kindReview      = "SelfSubjectAccessReview"
 )
 
 // workloadKinds is in the order of pausing: a CronJob before the Jobs that it starts.
-var workloadKinds = []string{kindCronJob, kindJob, kindDaemonSet, kindDeployment, kindStatefulSet, kindReplicaSet}
+var workloadKinds = []string{
+	kindCronJob, kindJob, kindDaemonSet, kindDeployment, kindRollout, kindStatefulSet, kindReplicaSet,
+}
+
+// customKinds exist only where KEDA or Argo Rollouts is installed.
+var customKinds = []string{kindScaled, kindScaledJob, kindRollout}
 
 func resourceOf(kind string) schema.GroupVersionResource {
 	r := schema.GroupVersionResource{Group: "apps", Version: "v1", Resource: strings.ToLower(kind) + "s"}
@@ -125,7 +132,9 @@ func resourceOf(kind string) schema.GroupVersionResource {
 		r.Group = "batch"
 	case kindHPA:
 		r.Group, r.Version = "autoscaling", "v2"
-	case kindScaled:
+	case kindRollout:
+		r.Group, r.Version = "argoproj.io", "v1alpha1"
+	case kindScaled, kindScaledJob:
 		r.Group, r.Version = "keda.sh", "v1alpha1"
 	case kindLease:
 		r.Group = "coordination.k8s.io"
@@ -192,7 +201,7 @@ func (c *Cluster) list(ctx context.Context, namespaces []string, kinds ...string
 			for n := range list.Items {
 				lists[i] = append(lists[i], object{&list.Items[n]})
 			}
-		} else if kind == kindScaled && apierrors.IsNotFound(err) { // KEDA is not installed
+		} else if slices.Contains(customKinds, kind) && apierrors.IsNotFound(err) {
 			return nil
 		}
 		return err

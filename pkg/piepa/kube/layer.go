@@ -13,10 +13,15 @@ import (
 	"pure.example/pure/pkg/piepa"
 )
 
-// live lists the objects of the workloads' kinds, and of the extra kinds, in the workloads' namespaces. It
-// also returns the live workloads by item.
-func (c *Cluster) live(ctx context.Context, all []workload, extra ...string) (map[string]object, *inventory, error) {
+// live lists the objects of the workloads' kinds, and of the extra kinds, in the workloads' namespaces and
+// the other ones. It also returns the live workloads by item.
+func (c *Cluster) live(
+	ctx context.Context, all []workload, others []string, extra ...string,
+) (map[string]object, *inventory, error) {
 	namespaces, kinds := map[string]bool{}, map[string]bool{}
+	for _, namespace := range others {
+		namespaces[namespace] = true
+	}
 	for _, w := range all {
 		namespaces[w.Namespace], kinds[w.Kind] = true, true
 	}
@@ -46,7 +51,7 @@ func (c *Cluster) pause(ctx context.Context, changes []piepa.Change, dryRun []st
 	if err != nil {
 		return err
 	}
-	live, _, err := c.live(ctx, all)
+	live, _, err := c.live(ctx, all, nil)
 	if err != nil {
 		return err
 	}
@@ -56,7 +61,7 @@ func (c *Cluster) pause(ctx context.Context, changes []piepa.Change, dryRun []st
 			return ctx.Err()
 		}
 		// The call is never cancelled, since it could then take effect after the rollback.
-		if err := c.move(context.WithoutCancel(ctx), all[i], live[all[i].item()], all[i].Size, 0, dryRun); err != nil {
+		if err := c.move(context.WithoutCancel(ctx), all[i], live[all[i].item()], false, dryRun); err != nil {
 			failed.Store(true)
 			return fmt.Errorf("%s: %w", all[i].item(), err)
 		}
@@ -72,10 +77,12 @@ func (c *Cluster) Verify(ctx context.Context, changes []piepa.Change) (findings 
 		return nil, err
 	}
 	// ReplicaSets are not listed: there are many, and their pods show whether they run.
-	live, n, err := c.live(ctx, all, kindPod, kindDeployment, kindStatefulSet, kindDaemonSet, kindJob, kindCronJob)
+	live, n, err := c.live(ctx, all, c.Options.Pods.Namespaces,
+		kindPod, kindDeployment, kindStatefulSet, kindDaemonSet, kindJob, kindCronJob, kindScaledJob)
 	if err != nil {
 		return nil, err
 	}
+	findings = c.unpausedScaledJobs(n)
 	active := map[string]object{}
 	for _, o := range c.personas(n) {
 		active[o.item()] = o
@@ -141,12 +148,12 @@ func failAll(all []workload, err error) (findings []piepa.Finding) {
 }
 
 func (c *Cluster) resume(ctx context.Context, all []workload) (left []piepa.Finding) {
-	live, _, err := c.live(ctx, all)
+	live, _, err := c.live(ctx, all, nil)
 	if err != nil {
 		return failAll(all, err)
 	}
 	var started []workload
-	start := func(i int) error { return c.move(ctx, all[i], live[all[i].item()], 0, all[i].Size, nil) }
+	start := func(i int) error { return c.move(ctx, all[i], live[all[i].item()], true, nil) }
 	for i, err := range inParallel(len(all), start) {
 		if err != nil {
 			left = append(left, failAll(all[i:i+1], err)...)
@@ -163,7 +170,11 @@ func (c *Cluster) resume(ctx context.Context, all []workload) (left []piepa.Find
 
 // unready returns the workloads that do not yet serve as they did.
 func (c *Cluster) unready(ctx context.Context, all []workload) (findings []piepa.Finding, err error) {
-	live, n, err := c.live(ctx, all, kindPod)
+	kinds := []string{kindPod}
+	if slices.ContainsFunc(all, func(w workload) bool { return w.Autoscaled }) {
+		kinds = append(kinds, kindScaled)
+	}
+	live, n, err := c.live(ctx, all, nil, kinds...)
 	if err != nil {
 		return nil, err
 	}
@@ -177,10 +188,12 @@ func (c *Cluster) unready(ctx context.Context, all []workload) (findings []piepa
 		switch want, have := w.Ready, int64(len(ready.of(w))); {
 		case !ok:
 			problem = errGone
+		case n.heldAtZero(o):
+			problem = fmt.Errorf("KEDA holds it at 0; remove %s from its ScaledObject", kedaReplicas)
 		case o.size() != w.Size && (!w.Autoscaled || o.size() == 0):
 			problem = fmt.Errorf("it is scaled to %d, and it had %d", o.size(), w.Size)
 		case w.Size == 0 || want == 0:
-		case field[int64](o, "status", "observedGeneration") < o.GetGeneration():
+		case !o.observed():
 			problem = fmt.Errorf("its controller has not acted after %v", c.Options.Wait)
 		default:
 			if w.Kind == kindDaemonSet { // nodes may have gone

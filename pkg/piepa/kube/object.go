@@ -3,6 +3,7 @@ package kube
 import (
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"golang.org/x/sync/errgroup"
@@ -38,6 +39,15 @@ func (o object) has(condition string) bool {
 	})
 }
 
+// observed reports whether a workload's controller has seen its newest change.
+func (o object) observed() bool {
+	generation := field[int64](o, "status", "observedGeneration")
+	if o.GetKind() == kindRollout { // it gives the number as a string
+		generation, _ = strconv.ParseInt(field[string](o, "status", "observedGeneration"), 10, 64)
+	}
+	return generation >= o.GetGeneration()
+}
+
 // running reports whether a pod may have a process. One that is terminating does.
 func (o object) running() bool {
 	phase := field[string](o, "status", "phase")
@@ -63,8 +73,11 @@ func (o object) podSelector() string {
 // it merely lacks does not make it one, since its pods may have it.
 func (o object) matches(selector labels.Selector) bool {
 	path := []string{"spec", "template", "metadata", "labels"}
-	if o.GetKind() == kindCronJob {
+	switch o.GetKind() {
+	case kindCronJob:
 		path = append([]string{"spec", "jobTemplate"}, path...)
+	case kindScaledJob:
+		path = slices.Insert(path, 1, "jobTargetRef")
 	}
 	template, _, _ := unstructured.NestedStringMap(o.Object, path...)
 	own, both := labels.Set(o.GetLabels()), labels.Set{}

@@ -39,7 +39,7 @@ func TestMatches(t *testing.T) {
 
 func TestAnAutoscalerThatScalesFromZero(t *testing.T) {
 	o, hpa := newObject(kindDeployment, "n", nil), newObject(kindHPA, "n", map[string]any{"minReplicas": int64(0)})
-	if why := new(Cluster).obstacle(o, o, []object{hpa}); !strings.Contains(why, "would wake it") {
+	if why := new(Cluster).obstacle(new(inventory), o, []object{hpa}); !strings.Contains(why, "would wake it") {
 		t.Errorf("got %q", why)
 	}
 }

@@ -18,8 +18,8 @@ import (
 
 // inventory is all that runs in the persona namespaces.
 type inventory struct {
-	workloads, pods, scalers []object
-	byUID                    map[types.UID]object
+	workloads, pods, scalers, scaledJobs []object
+	byUID                                map[types.UID]object
 }
 
 func (c *Cluster) listInventory(ctx context.Context, namespaces []string, kinds ...string) (*inventory, error) {
@@ -33,6 +33,8 @@ func (c *Cluster) listInventory(ctx context.Context, namespaces []string, kinds 
 			}
 		case kindHPA, kindScaled:
 			n.scalers = append(n.scalers, o)
+		case kindScaledJob:
+			n.scaledJobs = append(n.scaledJobs, o)
 		default:
 			n.workloads, n.byUID[o.GetUID()] = append(n.workloads, o), o
 		}
@@ -67,19 +69,20 @@ func (c *Cluster) personas(n *inventory) []object {
 // Survey implements piepa.Layer.
 func (c *Cluster) Survey(ctx context.Context) ([]piepa.Change, error) {
 	pods := c.Options.Pods
-	n, err := c.listInventory(ctx, pods.Namespaces, append([]string{kindPod, kindHPA, kindScaled}, workloadKinds...)...)
+	kinds := append([]string{kindPod, kindHPA, kindScaled, kindScaledJob}, workloadKinds...)
+	n, err := c.listInventory(ctx, pods.Namespaces, kinds...)
 	if err != nil {
 		return nil, err
 	}
 	var changes []piepa.Change
-	var findings []piepa.Finding
+	findings := c.unpausedScaledJobs(n)
 	chosen, inUse, ready := map[types.UID]bool{}, map[string]bool{}, readyPods(n.pods)
 	for _, o := range c.personas(n) {
 		chosen[o.GetUID()], inUse[o.GetNamespace()] = true, true
 		w := workloadOf(o, ready)
 		scalers := slices.DeleteFunc(slices.Clone(n.scalers), func(s object) bool { return !targets(s, o) })
 		w.Autoscaled = len(scalers) > 0
-		if why := c.obstacle(o, n.top(o), scalers); why != "" {
+		if why := c.obstacle(n, o, scalers); why != "" {
 			findings = append(findings, piepa.Finding{Item: o.item(), Problem: why})
 		}
 		was, err := json.Marshal(w)
@@ -94,6 +97,9 @@ func (c *Cluster) Survey(ctx context.Context) ([]piepa.Change, error) {
 			inUse[pod.GetNamespace()] = true
 			findings = append(findings, piepa.Finding{Item: pod.item(), Problem: whyUnpausable(pod, top)})
 		}
+	}
+	for _, o := range n.scaledJobs {
+		inUse[o.GetNamespace()] = inUse[o.GetNamespace()] || o.matches(c.selector)
 	}
 	for _, namespace := range pods.Namespaces {
 		if !inUse[namespace] {
@@ -132,7 +138,7 @@ func targets(scaler, o object) bool {
 
 // obstacle says why a workload cannot be paused and restored exactly and what to do about it, or returns
 // "".
-func (c *Cluster) obstacle(o, top object, scalers []object) string {
+func (c *Cluster) obstacle(n *inventory, o object, scalers []object) string {
 	if field[string](o, "spec", "persistentVolumeClaimRetentionPolicy", "whenScaled") == "Delete" {
 		return "scaling it down would delete its volumes; set persistentVolumeClaimRetentionPolicy.whenScaled to Retain"
 	}
@@ -140,17 +146,16 @@ func (c *Cluster) obstacle(o, top object, scalers []object) string {
 		return "it cannot be scaled; set piepa.pods.patch_workloads, and bind the Role in deploy/piepa-role-patch.yaml"
 	}
 	for _, s := range scalers {
-		ref := s.owner()
-		switch least, set := field[any](s, "spec", "minReplicas").(int64); {
-		case s.GetKind() == kindScaled && s.GetAnnotations()["autoscaling.keda.sh/paused-replicas"] == "0":
-		case s.GetKind() == kindScaled, strings.HasPrefix(s.GetName(), "keda-hpa-"), ref != nil && ref.Kind == kindScaled:
-			return `KEDA would wake it; annotate its ScaledObject with autoscaling.keda.sh/paused-replicas: "0" for the test`
-		case set && least == 0:
+		if why := kedaObstacle(s); why != "" {
+			return why
+		}
+		if least, set := field[any](s, "spec", "minReplicas").(int64); set && least == 0 {
 			return "its autoscaler would wake it; give " + s.GetName() + " a minReplicas of 1"
 		}
 	}
+	top := n.top(o)
 	why := reconciler(top)
-	if why == "" || slices.ContainsFunc(c.Options.Pods.Unmanaged, func(pattern string) bool {
+	if why == "" || n.ownedByPausedScaledJob(top) || slices.ContainsFunc(c.Options.Pods.Unmanaged, func(pattern string) bool {
 		matched, _ := path.Match(pattern, top.item())
 		return matched
 	}) {
@@ -170,7 +175,8 @@ func reconciler(o object) string {
 	case o.owner() != nil:
 		return fmt.Sprintf("the operator of the %s %s would revive it; suspend that operator", o.owner().Kind, o.owner().Name)
 	case byArgo || annotations["argocd.argoproj.io/tracking-id"] != "" || labels["argocd.argoproj.io/instance"] != "":
-		return "Argo CD would revive it; turn off its Application's automated sync"
+		return "Argo CD would revive it; turn off its Application's automated sync " +
+			"(under an ApplicationSet, first add /spec/syncPolicy to the set's ignoreApplicationDifferences)"
 	case labels["kustomize.toolkit.fluxcd.io/name"] != "" &&
 		annotations["kustomize.toolkit.fluxcd.io/reconcile"] != "disabled":
 		return "Flux would revive it; annotate it with kustomize.toolkit.fluxcd.io/reconcile: disabled. " +

@@ -32,11 +32,13 @@ type workload struct {
 }
 
 func scalable(kind string) bool {
-	return kind == kindDeployment || kind == kindStatefulSet || kind == kindReplicaSet
+	return kind == kindDeployment || kind == kindStatefulSet || kind == kindReplicaSet || kind == kindRollout
 }
 
 func (o object) size() int64 {
 	switch {
+	case o.GetKind() == kindRollout && field[any](o, "spec", "replicas") == nil: // no default is filled in
+		return 1
 	case scalable(o.GetKind()):
 		return field[int64](o, "spec", "replicas")
 	case field[bool](o, "spec", "suspend"), field[string](o, "spec", "template", "spec", "nodeSelector", pauseLabel) != "":
@@ -147,9 +149,13 @@ var (
 // maxConflicts bounds the tries of a write. Every change of status is a conflict too.
 const maxConflicts = 30
 
-// move resizes a workload from one size to another, and fails without a change if it has any third size.
+// move pauses or resumes a workload, and fails without a change if it has any third size.
 // Live is the workload as last read, if it existed.
-func (c *Cluster) move(ctx context.Context, w workload, live object, from, to int64, dryRun []string) (err error) {
+func (c *Cluster) move(ctx context.Context, w workload, live object, resuming bool, dryRun []string) (err error) {
+	from, to := w.Size, int64(0)
+	if resuming {
+		from, to = to, from
+	}
 	for range maxConflicts {
 		switch {
 		case live.Unstructured == nil && w.Kind == kindJob: // finished ones are cleared away
@@ -160,7 +166,7 @@ func (c *Cluster) move(ctx context.Context, w workload, live object, from, to in
 			return errReplaced
 		case live.size() == to:
 			return nil
-		case w.Autoscaled && live.size() > 0 && to > 0: // the autoscaler has taken over again
+		case w.Autoscaled && live.size() > 0 && resuming: // the autoscaler has taken over again
 			return nil
 		case live.size() != from && !(w.Autoscaled && to == 0 && from > 0):
 			return fmt.Errorf("somebody else has scaled it to %d, and it had %d; it was left alone", live.size(), w.Size)

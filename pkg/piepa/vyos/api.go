@@ -72,6 +72,12 @@ type operation struct {
 	Path []string `json:"path"`
 }
 
+// statusHints explains the answers that come from the web server and not from the API.
+var statusHints = map[int]string{
+	http.StatusNotFound:              "Check the url. After VyOS 1.4, also set `service https api rest`",
+	http.StatusRequestEntityTooLarge: "Set `service https request-body-size-limit` to 1 or more",
+}
+
 // call posts data to an endpoint, and reads the reply's data into out.
 func (r *Router) call(ctx context.Context, timeout time.Duration, endpoint string, data, out any) error {
 	// The key is read on each call, so that a missing key fails this router and no other.
@@ -94,6 +100,9 @@ func (r *Router) call(ctx context.Context, timeout time.Duration, endpoint strin
 		return err
 	}
 	defer response.Body.Close()
+	if hint := statusHints[response.StatusCode]; hint != "" {
+		return fault.Errorf("%s answered %s", endpoint, response.Status).WithHint("%s", hint)
+	}
 	var reply struct {
 		Success bool           `json:"success"`
 		Data    jsontext.Value `json:"data"`

@@ -2,8 +2,10 @@ package vyos
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/netip"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -22,20 +24,9 @@ func (r *Router) readFamily(ctx context.Context, show string, q piepa.Query, vie
 		return err
 	}
 	view.ID = id
-	table := func(command string) ([]netip.Prefix, error) {
-		text, err := r.show(ctx, command)
-		if err != nil {
-			return nil, err
-		}
-		prefixes, ok := parseTable(text)
-		if !ok {
-			return nil, fmt.Errorf("`show %s` gave no table of routes: %.80q", command, text)
-		}
-		return prefixes, nil
-	}
 	// A router's own table matters only for what its aggregates hide.
 	if q.Witness || slices.ContainsFunc(view.Sources, func(s piepa.Source) bool { return s.Aggregate }) {
-		held, err := table(show)
+		held, err := r.table(ctx, show, false)
 		view.Held = append(view.Held, held...)
 		if err != nil || q.Witness {
 			return err
@@ -46,29 +37,67 @@ func (r *Router) readFamily(ctx context.Context, show string, q piepa.Query, vie
 			continue
 		}
 		if peer.Up {
-			peer.Sent, err = table(show + " neighbors " + peer.Name + " advertised-routes")
+			peer.Sent, err = r.sentTo(ctx, show, peer)
 			if err != nil {
 				return err
 			}
 		}
-		view.Peers = append(view.Peers, peer)
+		view.Peers = append(view.Peers, peer.Peer)
 	}
 	return nil
 }
 
+// table shows one table of routes. FRR prints nothing at all for a peer that is sent no route.
+func (r *Router) table(ctx context.Context, command string, mayBeBlank bool) ([]netip.Prefix, error) {
+	text, err := r.show(ctx, command)
+	if err != nil || mayBeBlank && strings.TrimSpace(text) == "" {
+		return nil, err
+	}
+	prefixes, err := parseTable(text)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read `show %s`: %w", command, err)
+	}
+	return prefixes, nil
+}
+
+// sentTo returns the routes that a peer is sent. A blank answer counts only if the summary agrees.
+func (r *Router) sentTo(ctx context.Context, show string, peer summaryRow) ([]netip.Prefix, error) {
+	command := show + " neighbors " + peer.Name + " advertised-routes"
+	sent, err := r.table(ctx, command, true)
+	if err != nil || len(sent) > 0 || peer.sent == 0 {
+		return sent, err
+	}
+	// The last route may have gone since the summary was read.
+	text, err := r.show(ctx, show+" summary")
+	if err != nil {
+		return nil, err
+	}
+	_, peers, err := parseSummary(text)
+	if slices.ContainsFunc(peers, func(now summaryRow) bool { return now.Name == peer.Name && now.sent > 0 }) {
+		return r.table(ctx, command, false)
+	}
+	return nil, err
+}
+
+// summaryRow is a peer, and the number of routes that it is sent. An older FRR does not print that.
+type summaryRow struct {
+	piepa.Peer
+	sent int
+}
+
 // parseSummary gives no id for a family that has no neighbours.
-func parseSummary(text string) (id string, peers []piepa.Peer, err error) {
+func parseSummary(text string) (id string, peers []summaryRow, err error) {
 	_, after, _ := strings.Cut(text, "BGP router identifier ")
 	id, _, _ = strings.Cut(after, ",")
 	_, rows, found := strings.Cut(after, "State/PfxRcd")
-	if !found {
-		if strings.TrimSpace(text) != "" && !strings.Contains(text, "No BGP neighbors found") {
-			return "", nil, fmt.Errorf("cannot read its BGP summary: %.80q", text)
-		}
+	if !found && strings.Contains(text, "No BGP neighbors found") {
 		return "", nil, nil
 	}
-	_, rows, _ = strings.Cut(rows, "\n")
-	rows, _, _ = strings.Cut(rows, "Total number")
+	header, rows, _ := strings.Cut(rows, "\n")
+	rows, _, whole := strings.Cut(rows, "Total number")
+	if !whole {
+		return "", nil, fmt.Errorf("cannot read its BGP summary: %.80q", text)
+	}
 	var words []string
 	for line := range strings.Lines(rows) {
 		words = append(words, strings.Fields(line)...)
@@ -80,17 +109,32 @@ func parseSummary(text string) (id string, peers []piepa.Peer, err error) {
 		}
 		// The state's column holds a count for a peering that is up.
 		_, notCount := strconv.Atoi(words[9])
+		up := notCount == nil || words[9] == "(Policy)" || words[9] == "NoNeg"
+		row := summaryRow{Peer: piepa.Peer{Name: strings.TrimPrefix(words[0], "*"), Up: up}}
+		if len(words) > 10 && strings.Contains(header, "PfxSnt") {
+			row.sent, _ = strconv.Atoi(words[10]) // it is a word where a policy is missing
+		}
 		if !slices.Contains(words[9:], "(Admin)") {
-			up := notCount == nil || words[9] == "(Policy)" || words[9] == "NoNeg"
-			peers = append(peers, piepa.Peer{Name: strings.TrimPrefix(words[0], "*"), Up: up})
+			peers = append(peers, row)
 		}
 		words = nil
 	}
 	return id, peers, nil
 }
 
-// parseTable reads the Network column. An empty table prints nothing at all.
-func parseTable(text string) (prefixes []netip.Prefix, ok bool) {
+var (
+	tableHeader = regexp.MustCompile(`(?m)^( *)Network +Next Hop.*\n`)
+	tableFooter = regexp.MustCompile(`(?m)^(?:Total number of prefixes|Displayed) +(\d+)`)
+	// A row's status codes may touch its network, and "d" is a hexadecimal digit too.
+	statusCodes = regexp.MustCompile(`^(?:[ *>=shirSRVINu]|d[ i])*`)
+)
+
+// maxShift is how far a network may stand from its header. FRR's releases differ in that, as do rows
+// with an RPKI code. The next column is 17 further on.
+const maxShift = 4
+
+// parseTable reads the Network column, and fails unless it has found as many routes as the table counts.
+func parseTable(text string) (prefixes []netip.Prefix, err error) {
 	if _, after, found := strings.Cut(text, "Originating default network"); found {
 		p, err := netip.ParsePrefix(append(strings.Fields(after), "")[0])
 		if err != nil {
@@ -98,27 +142,42 @@ func parseTable(text string) (prefixes []netip.Prefix, ok bool) {
 		}
 		prefixes = append(prefixes, p)
 	}
-	head, rows, found := strings.Cut(text, "Network  ")
-	if !found {
-		return prefixes, strings.TrimSpace(text) == "" || strings.Contains(text, "No BGP prefixes") || len(prefixes) > 0
-	}
-	column := len(head) - strings.LastIndexByte(head, '\n') - 1
-	_, rows, _ = strings.Cut(rows, "\n")
-	for line := range strings.Lines(rows) {
-		if strings.HasPrefix(line, "Total number") || strings.HasPrefix(line, "Displayed") {
-			break
+	header, footer := tableHeader.FindStringSubmatchIndex(text), tableFooter.FindStringSubmatchIndex(text)
+	switch {
+	case header != nil && footer != nil && header[1] <= footer[0]:
+		rows, err := parseRows(text[header[1]:footer[0]], header[3]-header[2])
+		if err != nil {
+			return nil, err
 		}
-		// An empty Network column marks another path of the same prefix.
-		if len(line) <= column || strings.TrimSpace(line[column:column+1]) == "" {
+		prefixes = append(prefixes, rows...)
+	case header != nil:
+		return nil, errors.New("the table is cut short")
+	case len(prefixes) == 0 && !strings.Contains(text, "No BGP prefixes"):
+		return nil, fmt.Errorf("it is no table of routes: %.80q", text)
+	}
+	if footer != nil {
+		total, err := strconv.Atoi(text[footer[2]:footer[3]])
+		if err != nil || len(prefixes) < total {
+			return nil, fmt.Errorf("the table counts %d routes, and %d were read", total, len(prefixes))
+		}
+	}
+	return prefixes, nil
+}
+
+func parseRows(rows string, column int) (prefixes []netip.Prefix, err error) {
+	for line := range strings.Lines(rows) {
+		start := len(statusCodes.FindString(line))
+		words := strings.Fields(line[start:])
+		if len(words) == 0 || start > column+maxShift { // another path of the same prefix, or a wrapped row
 			continue
 		}
-		p, valid := parseNetwork(strings.Fields(line[column:])[0])
-		if !valid {
-			return nil, false
+		p, valid := parseNetwork(words[0])
+		if !valid || p != p.Masked() {
+			return nil, fmt.Errorf("this row has no network: %.80q", line)
 		}
 		prefixes = append(prefixes, p)
 	}
-	return prefixes, true
+	return prefixes, nil
 }
 
 // parseNetwork also takes the older form that leaves out the length of a classful network.

@@ -1,4 +1,4 @@
-// Package vyos withdraws and announces the networks of VyOS 1.3 and 1.4, through its HTTP API.
+// Package vyos withdraws and announces the networks of VyOS 1.3 and later, through its HTTP API.
 // It never saves the configuration, so no pause outlasts a reboot.
 package vyos
 
@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"net/netip"
+	"net/url"
 	"slices"
 	"strconv"
 
@@ -44,7 +45,10 @@ func (r *Router) Read(ctx context.Context, q piepa.Query) (*piepa.View, error) {
 	if err := r.retrieve(ctx, "showConfig", &bgp, base...); err != nil {
 		return nil, err
 	}
-	// VyOS 1.3 has the AS number as a node, where 1.4 has system-as.
+	// VyOS 1.3 has the AS number as a node, where 1.4 has system-as. It prints such a node with its name.
+	if named := below(bgp, "bgp"); named != nil {
+		bgp = named
+	}
 	showV6 := "bgp ipv6"
 	for name := range bgp {
 		if _, err := strconv.ParseUint(name, 10, 32); err == nil {
@@ -151,23 +155,46 @@ func (n node) isFor(prefix netip.Prefix) bool {
 	return end[0] == "address-family" && (end[2] == wordNetwork || end[2] == wordAggregate) && named == prefix
 }
 
-// commit sends all sources in one request, which VyOS applies whole or not at all.
+// maxRequest keeps a request below the 1 MB that VyOS takes by default.
+const maxRequest = 900_000
+
+// commit sends the sources in as few requests as it can. VyOS applies each whole or not at all.
 func (r *Router) commit(ctx context.Context, sources []piepa.Source, withdraw bool) error {
-	var operations []operation
+	var batch []operation
+	size := 0
 	for _, s := range sources {
-		var n node
-		if err := json.Unmarshal(s.Data, &n); err != nil || !n.isFor(s.Prefix) {
-			return fmt.Errorf("the journal's node for %s is damaged", s.Key)
+		operations, err := operationsFor(s, withdraw)
+		if err != nil {
+			return err
 		}
-		if withdraw {
-			operations = append(operations, operation{"delete", n.Path})
-			continue
+		text, err := json.Marshal(operations)
+		if err != nil {
+			return err
 		}
-		for _, leaf := range n.Leaves {
-			operations = append(operations, operation{"set", slices.Concat(n.Path, leaf)})
+		encoded := len(url.QueryEscape(string(text)))
+		if size > 0 && size+encoded > maxRequest {
+			if err := r.call(ctx, commitTimeout, "/configure", batch, nil); err != nil {
+				return err
+			}
+			batch, size = nil, 0
 		}
+		batch, size = append(batch, operations...), size+encoded
 	}
-	return r.call(ctx, commitTimeout, "/configure", operations, nil)
+	return r.call(ctx, commitTimeout, "/configure", batch, nil)
+}
+
+func operationsFor(s piepa.Source, withdraw bool) (operations []operation, err error) {
+	var n node
+	if err := json.Unmarshal(s.Data, &n); err != nil || !n.isFor(s.Prefix) {
+		return nil, fmt.Errorf("the journal's node for %s is damaged", s.Key)
+	}
+	if withdraw {
+		return []operation{{"delete", n.Path}}, nil
+	}
+	for _, leaf := range n.Leaves {
+		operations = append(operations, operation{"set", slices.Concat(n.Path, leaf)})
+	}
+	return operations, nil
 }
 
 // Withdraw implements piepa.Router.
