@@ -21,7 +21,7 @@ func newAudit(e *env.Env) *cobra.Command {
 	var head string
 	verify := &cobra.Command{
 		Use:     "verify",
-		Short:   "Check the audit trail's hash chain and this scope's snapshots",
+		Short:   "Check the store's structure, the audit trail's hash chain and every snapshot",
 		Example: `  pure audit verify --head "$(jq -r .audit_head.hash run/receipt.json)"`,
 		Args:    cobra.NoArgs,
 		RunE:    func(*cobra.Command, []string) error { return stage.AuditVerify(e, head) },

@@ -1,8 +1,6 @@
 package main
 
 import (
-	"time"
-
 	"github.com/spf13/cobra"
 
 	"pure.example/pure/internal/env"
@@ -17,8 +15,8 @@ func newSnapshot(e *env.Env) *cobra.Command {
 		Args:    cobra.NoArgs,
 		RunE:    func(*cobra.Command, []string) error { return stage.SnapshotList(e) },
 	}
-	return group("snapshot", "List, read and prune the stored output of stages", listFlags(list, e), newSnapshotCat(e),
-		newSnapshotPrune(e))
+	return group("snapshot", "List, read, prune and salvage the stored output of stages", listFlags(list, e), newSnapshotCat(e),
+		newSnapshotPrune(e), newSnapshotSalvage(e))
 }
 
 func newSnapshotCat(e *env.Env) *cobra.Command {
@@ -39,22 +37,40 @@ func newSnapshotCat(e *env.Env) *cobra.Command {
 }
 
 func newSnapshotPrune(e *env.Env) *cobra.Command {
-	var (
-		age    durationValue
-		keep   int
-		dryRun bool
-	)
+	var o stage.PruneOptions
 	cmd := &cobra.Command{
-		Use:     "prune --older-than DURATION",
-		Short:   "Remove old snapshots of this scope",
-		Long:    "Remove old snapshots of this scope. Plans, the snapshots behind them and the audit trail stay.",
-		Example: "  pure snapshot prune --older-than 90d",
-		Args:    cobra.NoArgs,
-		RunE:    func(*cobra.Command, []string) error { return stage.SnapshotPrune(e, time.Duration(age), keep, dryRun) },
+		Use:   "prune",
+		Short: "Remove old snapshots and plans of this scope",
+		Long: `Remove old snapshots of this scope, and with --plans its old plans too. Without --older-than and
+--keep, the config's retention.snapshots and retention.plans say what is old. An armed plan, the
+snapshots behind a plan that stays, the audit trail and the known threats are never removed.`,
+		Example: `  pure snapshot prune --older-than 90d
+  pure snapshot prune --older-than 365d --plans`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			o.Given = cmd.Flags().Changed("older-than") || cmd.Flags().Changed("keep")
+			return stage.SnapshotPrune(cmd.Context(), e, o)
+		},
 	}
-	cmd.Flags().Var(&age, "older-than", "remove what was stored longer ago than this")
-	cmd.Flags().IntVar(&keep, "keep", 1, "keep the newest `N` of each stage, however old")
-	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "list what would go, and remove nothing")
-	cmd.MarkFlagsOneRequired("older-than", "keep")
+	cmd.Flags().Var((*durationValue)(&o.OlderThan), "older-than", "remove what was stored longer ago than this")
+	cmd.Flags().IntVar(&o.Keep, "keep", 1, "keep the newest `N` of each stage, however old")
+	cmd.Flags().BoolVar(&o.Plans, "plans", false, "remove old plans too, unless they are armed")
+	cmd.Flags().BoolVar(&o.DryRun, "dry-run", false, "list what would go, and remove nothing")
+	return listFlags(cmd, e)
+}
+
+func newSnapshotSalvage(e *env.Env) *cobra.Command {
+	var dir string
+	cmd := &cobra.Command{
+		Use:   "salvage --out DIR",
+		Short: "Copy all that is sound from a damaged store into a new one",
+		Long: `Copy all that is sound, of every scope, from a damaged store into a new one, and list what is not.
+The damaged file is only read.`,
+		Example: "  pure snapshot salvage --out salvaged && pure audit verify --state salvaged",
+		Args:    cobra.NoArgs,
+		RunE:    func(*cobra.Command, []string) error { return stage.SnapshotSalvage(e, dir) },
+	}
+	cmd.Flags().StringVar(&dir, "out", "", "make the new store in `DIR`")
+	_ = cmd.MarkFlagRequired("out")
 	return listFlags(cmd, e)
 }

@@ -201,3 +201,8 @@
 #    hosts_files: []           # the engines', beside this machine's
 #    nat64: []                 # the site's own prefixes
 #    rate: 0                   # queries a second to a resolver; 0 is no limit
+
+## How long `pure snapshot prune` keeps things when it is given no age. 0 is for ever.
+#retention:
+#  snapshots: 0s
+#  plans: 0s

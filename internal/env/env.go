@@ -42,6 +42,7 @@ func (e *Env) Configure(file string, flags map[string]any) (err error) {
 		return err
 	}
 	e.Store, e.Harm = store.New(e.Config.State), new(harm.Set)
+	e.Store.NewEntry = e.NewEntry
 	e.Rules, err = redact.New(e.Config.Redact)
 	return err
 }

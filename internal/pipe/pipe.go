@@ -60,7 +60,7 @@ func Run(ctx context.Context, e *env.Env, j Job) error {
 	defer h.Close()
 	if j.Stored != nil {
 		if err := j.Stored(h.Entry); err != nil {
-			return errors.Join(err, h.summary.Verdict)
+			return errors.Join(h.outputFailed(err), h.summary.Verdict)
 		}
 	}
 	return h.Write()
@@ -128,10 +128,11 @@ func (h *Held) Write() error {
 	if err == nil {
 		err = h.out.Write(content, h.Step)
 	}
-	if err == nil {
-		h.PrintSummary()
+	if err != nil {
+		return errors.Join(h.outputFailed(err), h.summary.Verdict)
 	}
-	return errors.Join(err, h.summary.Verdict)
+	h.PrintSummary()
+	return h.summary.Verdict
 }
 
 // PrintSummary prints the stage's closing summary, unless --quiet hides it.

@@ -86,6 +86,20 @@ func (h *Held) storeUnfinished() error {
 		WithHint("The %d records that were finished: pure snapshot cat %s", h.Step.Of, term.ShortID(h.Step.Snapshot))
 }
 
+// FlagOutputFailed marks the audit entry that corrects the exit code of a run which was stored, and then
+// could not be written.
+const FlagOutputFailed = "output-failed"
+
+// outputFailed audits that the run did not end as its entry says, and names the snapshot that holds its result.
+func (h *Held) outputFailed(cause error) error {
+	entry := h.env.NewEntry(h.job.Name)
+	entry.Output, entry.Flags = h.Entry.Output, []string{FlagOutputFailed}
+	entry.Exit = fault.ExitCode(errors.Join(cause, h.summary.Verdict))
+	entry.Detail, _ = json.Marshal(map[string]uint64{"corrects": h.Entry.Seq})
+	stored := fault.Errorf("the records are stored: pure snapshot cat %s", term.ShortID(h.Step.Snapshot))
+	return errors.Join(cause, stored, h.env.Store.Append(entry))
+}
+
 // AuditEntry describes a run that ended with err. It names the gate that refused, but never quotes
 // the error, which may hold a URL.
 func AuditEntry(e *env.Env, name string, run *record.Run, err error) *store.Entry {

@@ -67,7 +67,7 @@ func Report(ctx context.Context, e *env.Env, files []string, o ReportOptions) er
 		return view(io.MultiWriter(w, hash), res)
 	})
 	if err != nil {
-		return err
+		return pipe.Failed(e, "report", run, err)
 	}
 	if out.Save != "" {
 		e.Sayf("report: %s: %s\nit is in %s", strings.ToUpper(string(res.Verdict)), res.Headline, out.Save)

@@ -1,6 +1,8 @@
 package stage
 
 import (
+	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -30,25 +32,24 @@ func AuditList(e *env.Env, allScopes bool) error {
 	})
 }
 
-// AuditVerify checks the whole audit trail, and every stored item of the scope against its hash.
+// AuditVerify checks the whole store: its structure, the audit trail, and every item against its hash.
 // A head that was quoted earlier must still be in the trail.
 func AuditVerify(e *env.Env, quotedHead string) error {
-	head, err := e.Store.VerifyAudit(quotedHead)
+	checked, err := e.Store.Check(quotedHead)
 	if err != nil {
 		return err
 	}
-	snaps, err := e.Store.List(e.Config.Scope, allKinds...)
-	if err != nil {
-		return err
-	}
-	for _, snap := range snaps {
-		if err := e.Store.Verify(snap); err != nil {
-			return err
-		}
-	}
-	if head.Seq == 0 {
+	if checked.Head.Seq == 0 {
 		return e.Answer("%s holds no audit trail yet", e.Store.Path())
 	}
-	return e.Answer("intact: %d audit entries, %d stored items of scope %s\nhead %s", head.Seq, len(snaps),
-		e.Config.Scope, head.Hash)
+	own := slices.DeleteFunc(checked.Items, func(s store.Snapshot) bool { return s.Scope != e.Config.Scope })
+	var notes strings.Builder
+	for _, entry := range checked.Incidents {
+		fmt.Fprintf(&notes, "note: entry %d, of %s, is %s\n", entry.Seq, record.Date(entry.At), entry.Event)
+	}
+	if checked.Lost > 0 {
+		fmt.Fprintf(&notes, "note: stand-ins replace %d lost entries, and prove nothing of those before\n", checked.Lost)
+	}
+	return e.Answer("intact: %d audit entries, %d stored items of scope %s\n%shead %s", checked.Head.Seq, len(own),
+		e.Config.Scope, notes.String(), checked.Head.Hash)
 }

@@ -2,6 +2,8 @@ package stage
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"path/filepath"
 
 	"pure.example/pure/internal/bench"
@@ -62,8 +64,12 @@ func Plan(ctx context.Context, e *env.Env, files []string, dir string) error {
 				return err
 			}
 			err = plan.Write(dir, content, receipt(b.Manifest.ID, entry))
-			if err != nil || arming.Isolation == nil {
-				return err
+			if err != nil {
+				return errors.Join(err,
+					fmt.Errorf("the plan is stored: pure plan export %s --out DIR", term.ShortID(b.Manifest.ID)))
+			}
+			if arming.Isolation == nil {
+				return nil
 			}
 			return bench.Arm(ctx, e, arming.Isolation, absolute, b.Manifest.ID, arming.Hosts)
 		},

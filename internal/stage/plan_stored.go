@@ -52,7 +52,7 @@ func PlanExport(ctx context.Context, e *env.Env, id, dir string) error {
 		return err
 	}
 	if err := plan.Write(dir, archive, receipt); err != nil {
-		return err
+		return pipe.Failed(e, "plan-export", e.NewRun(), err)
 	}
 	passOn := func(_ context.Context, in record.Stream, run *record.Run) record.Stream {
 		run.Notef("plan %s of %s is in %s", term.ShortID(snap.Snapshot), record.Date(snap.At), dir)

@@ -1,7 +1,6 @@
 package stage
 
 import (
-	"context"
 	"io"
 	"slices"
 	"strconv"
@@ -94,21 +93,18 @@ func SnapshotCat(e *env.Env, id string, raw bool) error {
 	return out.Write(content, snap.Step)
 }
 
-// SnapshotPrune removes, and lists, the scope's snapshots that are older than age, except the
-// newest keep of each stage and those that a plan needs.
-func SnapshotPrune(e *env.Env, age time.Duration, keep int, dryRun bool) (err error) {
-	retention := store.Retention{Since: e.Clock().Add(-age), Keep: keep}
-	var old []store.Snapshot
-	verb := "removed"
-	if dryRun {
-		verb = "would remove"
-		old, err = e.Store.Prunable(e.Config.Scope, retention)
-	} else if err = e.LoadThreats(context.Background()); err == nil { // they must outlive their snapshots
-		old, err = e.Store.Prune(e.NewEntry("snapshot-prune"), retention)
+// SnapshotSalvage copies all that is sound into a new store in dir, and lists what is not.
+func SnapshotSalvage(e *env.Env, dir string) error {
+	if _, err := pipe.OpenOutput(e); err != nil {
+		return err
 	}
+	got, err := e.Store.Salvage(dir, e.NewEntry(store.EventSalvaged))
 	if err != nil {
 		return err
 	}
-	defer e.Sayf("snapshot prune: %s %d", verb, len(old))
-	return listSnapshots(e, old)
+	err = pipe.List(e, pipe.Each(got.Losses), []string{"kind", "id", "scope", "detail"},
+		func(l store.Loss) []string { return []string{l.Kind, l.ID, l.Scope, l.Detail} })
+	e.Sayf("snapshot salvage: copied %d audit entries and %d items, lost %d\nUse --state %s, or move its files into %s",
+		got.Entries, got.Items, len(got.Losses), dir, e.Store.Dir)
+	return err
 }

@@ -33,7 +33,9 @@ func TestThreatsOfUnindexedSnapshotsOutlivePruning(t *testing.T) {
 	e := open()
 	step := record.Step{Stage: record.StageDiscover, Snapshot: spool.Digest(), Of: 3, Scope: e.Config.Scope}
 	item := store.Item{Snapshot: store.Snapshot{Step: step, Kind: store.KindRecords}, Content: spool}
-	if err := errors.Join(err, e.Store.Put(e.NewEntry(step.Stage), item), SnapshotPrune(e, 0, 0, false)); err != nil {
+	err = errors.Join(err, e.Store.Put(e.NewEntry(step.Stage), item),
+		SnapshotPrune(t.Context(), e, PruneOptions{Given: true}))
+	if err != nil {
 		t.Fatal(err)
 	}
 

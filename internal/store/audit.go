@@ -2,6 +2,7 @@ package store
 
 import (
 	"bytes"
+	"cmp"
 	"iter"
 	"strings"
 	"time"
@@ -15,21 +16,22 @@ import (
 
 // Entry is one event of the audit trail.
 type Entry struct {
-	Seq      uint64            `json:"seq"`
-	At       time.Time         `json:"at"`
-	Event    string            `json:"event"` // a stage, or a transition of the bench
-	Operator string            `json:"operator"`
-	TestID   string            `json:"test_id,omitzero"`
-	Scope    string            `json:"scope"`
-	Labels   map[string]string `json:"labels,omitempty"`
-	Inputs   []record.Input    `json:"inputs,omitempty"`
-	Output   string            `json:"output,omitzero"`
-	Counts   map[string]int64  `json:"counts,omitempty"`
-	Flags    []string          `json:"flags,omitempty"`
-	Exit     int               `json:"exit"`
-	Detail   jsontext.Value    `json:"detail,omitzero"` // what is particular to the event
-	Prev     string            `json:"prev"`
-	Hash     string            `json:"hash,omitzero"` // of the entry without this field
+	Seq       uint64            `json:"seq"`
+	At        time.Time         `json:"at"`
+	Event     string            `json:"event"` // a stage, or a transition of the bench
+	Operator  string            `json:"operator"`
+	TestID    string            `json:"test_id,omitzero"`
+	Scope     string            `json:"scope"`
+	Labels    map[string]string `json:"labels,omitempty"`
+	Inputs    []record.Input    `json:"inputs,omitempty"`
+	Output    string            `json:"output,omitzero"`
+	Counts    map[string]int64  `json:"counts,omitempty"`
+	Flags     []string          `json:"flags,omitempty"`
+	Exit      int               `json:"exit"`
+	Detail    jsontext.Value    `json:"detail,omitzero"`     // what is particular to the event
+	StandsFor string            `json:"stands_for,omitzero"` // the hash of the entry that a salvage found lost
+	Prev      string            `json:"prev"`
+	Hash      string            `json:"hash,omitzero"` // of the entry without this field
 }
 
 // Head names the newest entry. A copy kept elsewhere shows if the trail was later cut short.
@@ -49,6 +51,11 @@ func appendEntry(tx *bolt.Tx, e *Entry) error {
 		return err
 	}
 	e.Seq, e.Prev, e.Hash = last.Seq+1, last.Hash, ""
+	return putEntry(tx, e)
+}
+
+// putEntry makes e the head, and fills in its Hash.
+func putEntry(tx *bolt.Tx, e *Entry) error {
 	value, hash, err := encodeChecked(e)
 	if err != nil {
 		return err
@@ -122,11 +129,11 @@ func (s *Store) entriesAfter(last Head) (page []Entry, err error) {
 			case e.Prev != last.Hash:
 				return damage("audit entry %d does not follow from the one before it", want)
 			}
-			e.Hash, last = hash, Head{e.Seq, hash}
-			page = append(page, e)
+			e.Hash = cmp.Or(e.StandsFor, hash)
+			last, page = Head{e.Seq, e.Hash}, append(page, e)
 		}
 		return nil
-	})
+	}, span{bucketAudit, uint64Key(last.Seq), uint64Key(last.Seq + pageSize + 1)})
 	return page, err
 }
 
@@ -147,25 +154,30 @@ func (s *Store) Newest(prefix string, matches func(*Entry) bool) (found *Entry, 
 			}
 		}
 		return nil
-	})
+	}, span{bucket: bucketAudit})
 	return found, err
 }
 
-// VerifyAudit checks the whole chain and returns its head. If quoted is the hash of an earlier
-// head, the chain must still hold that entry.
-func (s *Store) VerifyAudit(quoted string) (Head, error) {
-	var last Head
+// checkAudit checks the whole chain. If quoted is the hash of an earlier head, the chain must still hold
+// that entry.
+func (s *Store) checkAudit(quoted string, checked *Checked) error {
 	found := quoted == ""
 	quoted = "sha256:" + strings.TrimPrefix(strings.ToLower(quoted), "sha256:")
 	for e, err := range s.Entries() {
 		if err != nil {
-			return last, err
+			return err
 		}
-		last, found = Head{e.Seq, e.Hash}, found || e.Hash == quoted
+		checked.Head, found = Head{e.Seq, e.Hash}, found || e.Hash == quoted
+		switch {
+		case e.Event == EventLost || e.StandsFor != "":
+			checked.Lost++
+		case e.Event == EventRolledBack || e.Event == EventSalvaged:
+			checked.Incidents = append(checked.Incidents, e)
+		}
 	}
 	if !found {
-		return last, fault.Errorf("the audit trail has %d entries and none is %s", last.Seq, quoted).
+		return fault.Errorf("the audit trail has %d entries and none is %s", checked.Head.Seq, quoted).
 			WithHint("Its tail was cut off or rewritten, or the head comes from another store")
 	}
-	return last, nil
+	return nil
 }

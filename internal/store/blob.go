@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"encoding/binary"
+	"errors"
 	"io"
 	"time"
 
@@ -18,6 +19,8 @@ const (
 	chunkSize = 128 << 10
 	// chunksPerTx bounds both memory and how long other stages wait for the lock.
 	chunksPerTx = 16
+
+	chunkKeySize = 16
 )
 
 // Blob says where an item's bytes are: one zstd stream, cut into chunks.
@@ -52,7 +55,7 @@ func (s *Store) startUpload(item Item) (*upload, error) {
 				return nil
 			}
 			return u.write(tx)
-		})
+		}, item.span())
 	}
 	return u, err
 }
@@ -115,7 +118,7 @@ func (s *Store) Verify(snap Snapshot) error {
 		return chunks.err
 	}
 	if err != nil || record.Digest(hash) != snap.Blob.Digest {
-		return s.withHint(damage("%s does not match its hash", snap.Snapshot))
+		return s.failed(damage("%s does not match its hash", snap.Snapshot))
 	}
 	return nil
 }
@@ -129,6 +132,8 @@ func (s *Store) Open(snap Snapshot) (io.Reader, error) {
 	return record.Unpack(&chunkReader{store: s, snap: snap})
 }
 
+var errPruned = errors.New("pruned while it was being read")
+
 type chunkReader struct {
 	store *Store
 	snap  Snapshot
@@ -139,7 +144,9 @@ type chunkReader struct {
 
 func (r *chunkReader) Read(p []byte) (int, error) {
 	if r.buf.Len() == 0 && r.next < r.snap.Blob.Chunks {
-		r.err = r.store.view(r.fill)
+		id := r.snap.Blob.ID
+		r.err = r.store.view(r.fill, r.snap.span(),
+			span{bucketChunks, chunkKey(id, r.next), chunkKey(id, r.next+chunksPerTx)})
 		if r.err != nil {
 			return 0, r.err
 		}
@@ -149,7 +156,7 @@ func (r *chunkReader) Read(p []byte) (int, error) {
 
 func (r *chunkReader) fill(tx *bolt.Tx) error {
 	if tx.Bucket(r.snap.Kind.bucket()).Get(r.snap.key()) == nil {
-		return fault.Errorf("%s was pruned while it was being read", r.snap.Snapshot).
+		return fault.Errorf("%s was %w", r.snap.Snapshot, errPruned).
 			WithHint("Run the command again")
 	}
 	for end := min(r.next+chunksPerTx, r.snap.Blob.Chunks); r.next < end; r.next++ {

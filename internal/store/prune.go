@@ -12,10 +12,12 @@ import (
 // abandonedAfter is far longer than any upload pauses between two transactions.
 const abandonedAfter = time.Hour
 
-// Retention says which of a scope's snapshots stay. Plans stay, with all that they need.
+// Retention says which of a scope's items stay. A plan that stays keeps all that it needs.
 type Retention struct {
-	Since time.Time // keep what was stored from then on
-	Keep  int       // and this many of the newest of each stage
+	Since      time.Time       // keep the snapshots that were stored from then on; zero keeps all
+	PlansSince time.Time       // and the plans
+	Keep       int             // and this many of the newest of each stage
+	Armed      map[string]bool // and these plans, by id
 }
 
 // Prunable returns what Prune would remove.
@@ -23,37 +25,43 @@ func (s *Store) Prunable(scope string, r Retention) (old []Snapshot, err error) 
 	err = s.view(func(tx *bolt.Tx) error {
 		old, err = prunable(tx, scope, r)
 		return err
-	})
+	}, lists...)
 	return old, err
 }
 
-func prunable(tx *bolt.Tx, scope string, r Retention) ([]Snapshot, error) {
+func prunable(tx *bolt.Tx, scope string, r Retention) (old []Snapshot, err error) {
 	list, err := listScope(tx, scope)
-	needed, left := map[string]bool{}, map[string]int{}
-	group := func(s Snapshot) string { return s.Stage + " " + string(s.Kind) }
-	for _, snap := range list {
-		left[group(snap)]++
+	needed, newer := map[string]bool{}, map[string]int{}
+	for _, snap := range slices.Backward(list) {
+		group, since := snap.Stage+" "+string(snap.Kind), r.Since
+		if snap.Kind == KindPlan {
+			since = r.PlansSince
+		}
+		newer[group]++
+		if snap.At.Before(since) && newer[group] > r.Keep && !r.Armed[snap.Snapshot] {
+			old = append(old, snap)
+			continue
+		}
 		for _, id := range snap.Needs {
 			needed[id] = true
 		}
 	}
-	return slices.DeleteFunc(list, func(s Snapshot) bool {
-		left[group(s)]--
-		return s.Kind == KindPlan || needed[s.Snapshot] || !s.At.Before(r.Since) || left[group(s)] < r.Keep
-	}), err
+	slices.Reverse(old)
+	return slices.DeleteFunc(old, func(s Snapshot) bool { return s.Kind != KindPlan && needed[s.Snapshot] }), err
 }
 
-// Prune removes the snapshots of e's scope that r does not keep, and names them in e.
+// Prune removes the items of e's scope that r does not keep, and names them in e.
 func (s *Store) Prune(e *Entry, r Retention) (old []Snapshot, err error) {
 	err = s.update(func(tx *bolt.Tx) error {
-		if old, err = prunable(tx, e.Scope, r); err != nil {
+		old, err = prunable(tx, e.Scope, r)
+		if err != nil {
 			return err
 		}
 		blobs := abandoned(tx)
 		var ids []string
 		for _, snap := range old {
 			ids, blobs = append(ids, snap.Snapshot), append(blobs, snap.Blob.ID)
-			if err := tx.Bucket(bucketSnapshots).Delete(snap.key()); err != nil {
+			if err := tx.Bucket(snap.Kind.bucket()).Delete(snap.key()); err != nil {
 				return err
 			}
 		}
@@ -68,7 +76,7 @@ func (s *Store) Prune(e *Entry, r Retention) (old []Snapshot, err error) {
 			return err
 		}
 		return appendEntry(tx, e)
-	})
+	}, append([]span{{bucket: bucketChunks}}, lists...)...)
 	return old, err
 }
 

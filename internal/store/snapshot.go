@@ -51,10 +51,14 @@ func (k Kind) bucket() []byte {
 
 func (s *Snapshot) key() []byte { return []byte(s.Scope + "\x00" + s.Snapshot) }
 
+func (s *Snapshot) span() span { return span{s.Kind.bucket(), s.key(), s.key()} }
+
 // Put stores the items and the audit entry that tells of them: all of that, or none.
 func (s *Store) Put(e *Entry, items ...Item) error {
 	uploads := make([]*upload, len(items))
+	var spans []span
 	for i, item := range items {
+		spans = append(spans, item.span())
 		var err error
 		uploads[i], err = s.startUpload(item)
 		if err != nil {
@@ -72,7 +76,7 @@ func (s *Store) Put(e *Entry, items ...Item) error {
 			}
 		}
 		return nil
-	})
+	}, spans...)
 }
 
 func putSnapshot(tx *bolt.Tx, snap Snapshot, u *upload) (err error) {
@@ -104,26 +108,31 @@ func (s *Store) List(scope string, kinds ...Kind) (list []Snapshot, err error) {
 	err = s.view(func(tx *bolt.Tx) error {
 		list, err = listScope(tx, scope)
 		return err
-	})
+	}, lists...)
 	return slices.DeleteFunc(list, func(s Snapshot) bool { return !slices.Contains(kinds, s.Kind) }), err
 }
 
 func listScope(tx *bolt.Tx, scope string) ([]Snapshot, error) {
+	return listPrefix(tx, []byte(scope+"\x00"))
+}
+
+func listPrefix(tx *bolt.Tx, prefix []byte) ([]Snapshot, error) {
 	var list []Snapshot
-	prefix := []byte(scope + "\x00")
 	for _, name := range [][]byte{bucketSnapshots, bucketPlans} {
 		c := tx.Bucket(name).Cursor()
-		for key, value := c.Seek(prefix); bytes.HasPrefix(key, prefix); key, value = c.Next() {
+		for key, value := c.Seek(prefix); key != nil && bytes.HasPrefix(key, prefix); key, value = c.Next() {
 			var snap Snapshot
-			if _, ok := decodeChecked(value, &snap); !ok {
+			if _, ok := decodeChecked(value, &snap); !ok || !bytes.Equal(key, snap.key()) {
 				return nil, damage("its list of %s was changed", name)
 			}
 			list = append(list, snap)
 		}
 	}
-	slices.SortStableFunc(list, func(a, b Snapshot) int { return cmp.Compare(a.Seq, b.Seq) })
+	slices.SortStableFunc(list, bySeq)
 	return list, nil
 }
+
+func bySeq(a, b Snapshot) int { return cmp.Compare(a.Seq, b.Seq) }
 
 // ErrNotFound marks an id that names no item.
 var ErrNotFound = errors.New("nothing with the id")

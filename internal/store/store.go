@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"runtime/debug"
 	"strconv"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -47,37 +48,97 @@ var errAbsent = errors.New("no store yet")
 type Store struct {
 	Dir  string
 	Wait time.Duration // for another process's transaction
+	// NewEntry begins an audit entry of the store's own.
+	NewEntry func(event string) *Entry
+
+	damaged atomic.Pointer[error] // what a whole check has found, so that it is made only once
 }
 
 // New returns the store in dir. It touches nothing: the first write makes the file.
-func New(dir string) *Store { return &Store{Dir: dir, Wait: time.Minute} }
+func New(dir string) *Store {
+	return &Store{Dir: dir, Wait: time.Minute, NewEntry: func(event string) *Entry { return &Entry{Event: event} }}
+}
 
 // Path returns the file's name.
 func (s *Store) Path() string { return filepath.Join(s.Dir, "pure.db") }
 
 // Ready makes the store if there is none, and checks that it can be written. It lets a long run
 // fail at its start rather than at its end.
-func (s *Store) Ready() error {
-	if err := s.create(); err != nil {
-		return err
-	}
-	return s.open(false, func(db *bolt.DB) error { return db.View(inspect) })
-}
+func (s *Store) Ready() error { return s.update(nil) }
 
-// view runs fn on a store that may not exist yet, which reads as empty.
-func (s *Store) view(fn func(*bolt.Tx) error) error {
-	err := s.open(true, func(db *bolt.DB) error { return db.View(inspected(fn)) })
+// view runs fn on a store that may not exist yet, which reads as empty. The spans are the keys that it reads.
+func (s *Store) view(fn func(*bolt.Tx) error, spans ...span) error {
+	err := s.open(true, func(h *handle) error {
+		if err := h.check(spans); err != nil {
+			return err
+		}
+		return h.db.View(inspected(fn))
+	})
 	if errors.Is(err, errAbsent) {
 		return nil
 	}
 	return err
 }
 
-func (s *Store) update(fn func(*bolt.Tx) error) error {
+// errUnchecked stops a write to a file that is not as the last write left it.
+var errUnchecked = errors.New("unchecked")
+
+// update runs fn in a transaction that writes the keys of the spans. It checks the pages on their way,
+// and the whole file if anything else has touched it or has found it damaged.
+func (s *Store) update(fn func(*bolt.Tx) error, spans ...span) error {
 	if err := s.create(); err != nil {
 		return err
 	}
-	return s.open(false, func(db *bolt.DB) error { return db.Update(inspected(fn)) })
+	err := s.open(false, func(h *handle) error { return s.write(h, fn, spans, false) })
+	if !errors.Is(err, errUnchecked) {
+		return err
+	}
+	if found := s.damaged.Load(); found != nil {
+		return *found
+	}
+	// The check does not hold the file, since it takes long in a large store.
+	if _, err := s.checkContent(""); err != nil {
+		if errors.Is(err, ErrDamaged) {
+			s.damaged.Store(&err)
+		}
+		return err
+	}
+	return s.open(false, func(h *handle) error { return s.write(h, fn, spans, true) })
+}
+
+func (s *Store) write(h *handle, fn func(*bolt.Tx) error, spans []span, checked bool) error {
+	if err := h.check(spans); err != nil {
+		return err
+	}
+	before, err := fingerprint(h.file, h.pages.pageSize)
+	st := s.readStamp()
+	switch {
+	case err != nil:
+		return err
+	case before != st.File && !checked:
+		return errUnchecked
+	}
+	rolledBack := false
+	err = h.db.View(inspected(func(tx *bolt.Tx) error {
+		rolledBack = checked && !holds(tx, st.Head)
+		return nil
+	}))
+	if err == nil && rolledBack {
+		err = h.db.Update(func(tx *bolt.Tx) error { return s.noteRollBack(tx, st.Head) })
+	}
+	if err != nil {
+		return err
+	}
+	if fn != nil {
+		err = h.db.Update(fn)
+	}
+	// A write that failed has touched the file too.
+	var stampErr error
+	st.File, stampErr = fingerprint(h.file, h.pages.pageSize)
+	if stampErr == nil && h.db.View(func(tx *bolt.Tx) (err error) { st.Head, err = head(tx); return err }) == nil {
+		s.writeStamp(st)
+	}
+	return err
 }
 
 func inspected(fn func(*bolt.Tx) error) func(*bolt.Tx) error {
@@ -91,32 +152,52 @@ func inspected(fn func(*bolt.Tx) error) func(*bolt.Tx) error {
 
 // inspect makes the checks that are cheap enough for every transaction.
 func inspect(tx *bolt.Tx) error {
-	if info, err := os.Stat(tx.DB().Path()); err != nil {
-		return err
-	} else if info.Size() < tx.Size() {
-		return damage("the file is cut short")
-	}
-	meta := tx.Bucket(bucketMeta)
-	if meta == nil {
-		return damage("it has no format version")
-	}
-	if format, err := strconv.Atoi(string(meta.Get(keyFormat))); err != nil || format < 1 {
-		return damage("it has no format version")
-	} else if format > Format {
-		return fault.Errorf("it has format %d, and this pure reads up to %d", format, Format).
-			WithHint("Upgrade pure, or give another --state")
-	}
 	for _, name := range buckets {
 		if tx.Bucket(name) == nil {
 			return damage("it has lost its %s", name)
 		}
 	}
-	_, err := head(tx)
-	return err
+	if _, err := head(tx); err != nil {
+		return err
+	}
+	return checkSequence(tx)
+}
+
+// handle is the file while it is locked.
+type handle struct {
+	db    *bolt.DB
+	file  *os.File
+	pages pageFile
+	meta  meta
+}
+
+func (h *handle) check(spans []span) error { return h.withFormat(h.pages.checkSpans(h.meta, spans)) }
+
+func (h *handle) checkAll() error { return h.withFormat(h.pages.checkStructure(h.meta)) }
+
+// withFormat checks the format's number too. A newer format has buckets that look like damage here.
+func (h *handle) withFormat(structure error) error {
+	if structure != nil && !errors.Is(structure, errUnknownBucket) {
+		return structure
+	}
+	return h.db.View(func(tx *bolt.Tx) error {
+		var format int
+		if bucket := tx.Bucket(bucketMeta); bucket != nil {
+			format, _ = strconv.Atoi(string(bucket.Get(keyFormat)))
+		}
+		switch {
+		case format < 1:
+			return damage("it has no format version")
+		case format > Format:
+			return fault.Errorf("it has format %d, and this pure reads up to %d", format, Format).
+				WithHint("Upgrade pure, or give another --state")
+		}
+		return structure
+	})
 }
 
 // open holds the file for the length of fn. bbolt panics or faults on some damage; that becomes an error.
-func (s *Store) open(readOnly bool, fn func(*bolt.DB) error) (err error) {
+func (s *Store) open(readOnly bool, fn func(*handle) error) (err error) {
 	var file *os.File
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	defer func() {
@@ -126,7 +207,7 @@ func (s *Store) open(readOnly bool, fn func(*bolt.DB) error) (err error) {
 			_ = syscall.Flock(int(file.Fd()), syscall.LOCK_UN)
 			_ = file.Close()
 		}
-		err = s.withHint(err)
+		err = s.failed(err)
 	}()
 	db, err := bolt.Open(s.Path(), 0o600, &bolt.Options{
 		ReadOnly: readOnly, Timeout: s.Wait,
@@ -147,7 +228,24 @@ func (s *Store) open(readOnly bool, fn func(*bolt.DB) error) (err error) {
 	} else if err != nil {
 		return err
 	}
-	return errors.Join(fn(db), db.Close())
+	info, err := file.Stat()
+	if err != nil {
+		return errors.Join(err, db.Close())
+	}
+	h := &handle{db: db, file: file, pages: pageFile{file, info.Size(), int64(db.Info().PageSize)}}
+	h.meta, err = h.pages.newestMeta()
+	if err == nil {
+		err = fn(h)
+	}
+	return errors.Join(err, db.Close())
+}
+
+// failed explains an error, and keeps later writes from a file that it shows to be damaged.
+func (s *Store) failed(err error) error {
+	if errors.Is(err, ErrDamaged) {
+		s.distrust()
+	}
+	return s.withHint(err)
 }
 
 func damage(format string, args ...any) error {
@@ -160,7 +258,7 @@ func (s *Store) withHint(err error) error {
 	case err == nil:
 		return nil
 	case errors.Is(err, ErrDamaged):
-		hint = "It was left as it is. Restore it from a backup, or move it aside to start a new one"
+		hint = "It was left as it is. Copy what is sound with `pure snapshot salvage --out DIR`, or restore a backup"
 	case errors.Is(err, bolterr.ErrTimeout):
 		err, hint = fmt.Errorf("locked for %v", s.Wait), "Look for a pure that was stopped while it held the file"
 	case errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT):
@@ -206,6 +304,7 @@ func (s *Store) create() (err error) {
 	if err := errors.Join(err, db.Close()); err != nil {
 		return err
 	}
+	_ = os.Remove(s.stampPath()) // that of a store which was moved aside
 	if err := os.Link(tmp.Name(), s.Path()); !errors.Is(err, fs.ErrExist) {
 		return err
 	}

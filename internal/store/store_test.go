@@ -37,7 +37,7 @@ func put(s *Store, data []byte) error {
 
 // readAll returns every item's bytes, after checking the audit trail.
 func readAll(s *Store) (all [][]byte, err error) {
-	if _, err := s.VerifyAudit(""); err != nil {
+	if _, err := s.Check(""); err != nil {
 		return nil, err
 	}
 	snaps, err := s.List("a", KindFile)
@@ -108,8 +108,8 @@ func TestWritersRaceToCreateAndAppend(t *testing.T) {
 		})
 	}
 	wg.Wait()
-	if head, err := s.VerifyAudit(""); head.Seq != 12 || err != nil {
-		t.Errorf("%+v, %v", head, err)
+	if checked, err := s.Check(""); checked.Head.Seq != 12 || err != nil {
+		t.Errorf("%+v, %v", checked.Head, err)
 	}
 }
 
@@ -178,7 +178,7 @@ func TestVerifyFindsEveryChangeToTheTrail(t *testing.T) {
 	} {
 		s := filled(t, 4)
 		tamper(t, s, func(tx *bolt.Tx) error { return change(tx.Bucket(bucketAudit)) })
-		if _, err := s.VerifyAudit(""); !errors.Is(err, ErrDamaged) {
+		if _, err := s.Check(""); !errors.Is(err, ErrDamaged) {
 			t.Errorf("%s: %v", name, err)
 		}
 	}
@@ -191,13 +191,13 @@ func TestAQuotedHeadRevealsAnOlderCopy(t *testing.T) {
 	if err := errors.Join(s.Append(e), s.Append(&Entry{})); err != nil {
 		t.Fatal(err)
 	}
-	if _, err := s.VerifyAudit(e.Hash); err != nil {
+	if _, err := s.Check(e.Hash); err != nil {
 		t.Error(err)
 	}
 	if err := os.WriteFile(s.Path(), older, 0o600); err != nil {
 		t.Fatal(err)
 	}
-	if _, err := s.VerifyAudit(e.Hash); err == nil {
+	if _, err := s.Check(e.Hash); err == nil {
 		t.Error("the cut tail went unseen")
 	}
 }

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"encoding/binary"
 	"maps"
 	"slices"
@@ -18,23 +19,39 @@ const threatSize = 8 + 1
 type Threats map[uint64]uint8
 
 type threatIndex struct {
-	Through uint64 `json:"through"` // the Seq up to which every snapshot has been indexed
-	Threats []byte `json:"threats"` // sorted
+	Scope   string `json:"scope,omitzero"` // as in its key, which has no checksum
+	Through uint64 `json:"through"`        // the Seq up to which every snapshot has been indexed
+	Threats []byte `json:"threats"`        // sorted
 }
 
 func readThreats(tx *bolt.Tx, scope string) (threats Threats, through uint64, err error) {
 	var index threatIndex
 	if bucket := tx.Bucket(bucketThreats); bucket != nil && bucket.Get([]byte(scope)) != nil {
 		_, ok := decodeChecked(bucket.Get([]byte(scope)), &index)
-		if !ok || len(index.Threats)%threatSize != 0 {
+		if !ok || len(index.Threats)%threatSize != 0 || cmp.Or(index.Scope, scope) != scope {
 			return nil, 0, damage("its list of threats was changed")
 		}
 	}
 	threats = make(Threats, len(index.Threats)/threatSize)
-	for threat := range slices.Chunk(index.Threats, threatSize) {
-		threats[binary.BigEndian.Uint64(threat)] = threat[threatSize-1]
-	}
+	index.addTo(threats)
 	return threats, index.Through, nil
+}
+
+func (index threatIndex) addTo(threats Threats) {
+	for threat := range slices.Chunk(index.Threats, threatSize) {
+		threats[binary.BigEndian.Uint64(threat)] |= threat[threatSize-1]
+	}
+}
+
+func checkThreats(tx *bolt.Tx) error {
+	bucket := tx.Bucket(bucketThreats)
+	if bucket == nil {
+		return nil
+	}
+	return bucket.ForEach(func(scope, _ []byte) error {
+		_, _, err := readThreats(tx, string(scope))
+		return err
+	})
 }
 
 // Threats returns a scope's threats, and its snapshots of records whose threats are not yet among them.
@@ -50,7 +67,7 @@ func (s *Store) Threats(scope string) (threats Threats, unread []Snapshot, err e
 			return s.Kind != KindRecords || s.Indexed || s.Seq <= through
 		})
 		return err
-	})
+	}, lists...)
 	return threats, unread, err
 }
 
@@ -72,7 +89,7 @@ func (s *Store) AddThreats(scope string, more Threats, through uint64) error {
 		if !changed {
 			return nil
 		}
-		index := threatIndex{Through: max(before, through)}
+		index := threatIndex{Scope: scope, Through: max(before, through)}
 		for _, hash := range slices.Sorted(maps.Keys(threats)) {
 			index.Threats = append(binary.BigEndian.AppendUint64(index.Threats, hash), threats[hash])
 		}

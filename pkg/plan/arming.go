@@ -25,6 +25,13 @@ func Arm(dir string, a Armed) error {
 	return nil
 }
 
+// ArmedIn returns the armed.json of a folder, or the zero value if it has none that a script could read.
+func ArmedIn(dir string) (a Armed) {
+	text, _ := os.ReadFile(filepath.Join(dir, FileArmed))
+	_ = json.Unmarshal(text, &a)
+	return a
+}
+
 // Disarm removes one isolation's armed.json from dir, and fails unless it is sure that the plan is
 // disarmed. Elsewhere says that another host armed it, so a folder here may only share its name.
 func Disarm(dir, isolation string, elsewhere bool) error {

@@ -1,0 +1,67 @@
+package store
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"fmt"
+	"os"
+	"path/filepath"
+	"syscall"
+
+	"pure.example/pure/pkg/record"
+)
+
+// stampSize is fixed, so that a stamp is overwritten in place even on a full disk.
+const stampSize = 512
+
+// stamp is what the last write knew of the file. A file that still matches it needs no whole check before
+// the next write, and one that has lost its head was rolled back. Losing the stamp costs one whole check.
+type stamp struct {
+	File string `json:"file"` // the fingerprint; empty once damage was found
+	Head Head   `json:"head"`
+}
+
+func (s *Store) stampPath() string { return filepath.Join(s.Dir, "pure.head") }
+
+func (s *Store) readStamp() stamp {
+	var st stamp
+	text, _ := os.ReadFile(s.stampPath())
+	if _, ok := decodeChecked(bytes.TrimRight(text, " "), &st); !ok {
+		return stamp{}
+	}
+	return st
+}
+
+func (s *Store) writeStamp(st stamp) {
+	value, _, _ := encodeChecked(st)
+	file, err := os.OpenFile(s.stampPath(), os.O_WRONLY|os.O_CREATE|syscall.O_NOFOLLOW, 0o600)
+	if err == nil {
+		_, _ = file.Write(append(value, bytes.Repeat([]byte{' '}, stampSize-len(value))...))
+		_ = file.Close()
+	}
+}
+
+// distrust makes every later write check the whole file first.
+func (s *Store) distrust() {
+	if st := s.readStamp(); st.File != "" {
+		s.writeStamp(stamp{Head: st.Head})
+	}
+}
+
+// fingerprint changes when anything else writes the file, and when its free list decays.
+func fingerprint(file *os.File, pageSize int64) (string, error) {
+	info, err := file.Stat()
+	if err != nil {
+		return "", err
+	}
+	f := pageFile{file, info.Size(), pageSize}
+	m, err := f.newestMeta()
+	if err != nil {
+		return "", err
+	}
+	list, ids, err := f.freeList(m)
+	hash := sha256.New()
+	fmt.Fprintln(hash, info.Size(), info.ModTime().UnixNano(), info.Sys().(*syscall.Stat_t).Ino, m, list)
+	hash.Write(ids)
+	return record.Digest(hash), err
+}
