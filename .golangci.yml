@@ -172,15 +172,21 @@ linters:
             - "!$test"
           deny:
             - pkg: pure.example/pure/internal/env$
+        index:
+          files:
+            - "**/internal/{config,store,term,env,index}/*.go"
+            - "!$test"
+          deny:
+            - pkg: pure.example/pure/internal/index$
         pipe:
           files:
-            - "**/internal/{config,store,term,env,pipe}/*.go"
+            - "**/internal/{config,store,term,env,index,pipe}/*.go"
             - "!$test"
           deny:
             - pkg: pure.example/pure/internal/pipe$
         work:
           files:
-            - "**/internal/{config,store,term,env,pipe,discover,bench,results}/*.go"
+            - "**/internal/{config,store,term,env,index,pipe,discover,bench,results}/*.go"
             - "!$test"
           deny:
             - pkg: pure.example/pure/internal/discover$
@@ -188,7 +194,7 @@ linters:
             - pkg: pure.example/pure/internal/results$
         sequences:
           files:
-            - "**/internal/{config,store,term,env,pipe,discover,bench,results,run,doctor,urlcheck}/*.go"
+            - "**/internal/{config,store,term,env,index,pipe,discover,bench,results,run,doctor,urlcheck}/*.go"
             - "!$test"
           deny:
             - pkg: pure.example/pure/internal/run$
@@ -196,7 +202,7 @@ linters:
             - pkg: pure.example/pure/internal/urlcheck$
         stages:
           files:
-            - "**/internal/{config,store,term,env,pipe,discover,bench,results,run,doctor,urlcheck,stage}/*.go"
+            - "**/internal/{config,store,term,env,index,pipe,discover,bench,results,run,doctor,urlcheck,stage}/*.go"
             - "!$test"
           deny:
             - pkg: pure.example/pure/internal/stage$

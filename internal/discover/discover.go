@@ -84,12 +84,18 @@ func Run(ctx context.Context, e *env.Env, o Options) (err error) {
 	}
 	stage := func(ctx context.Context, _ record.Stream, run *record.Run) record.Stream {
 		d.run = run
+		if err := d.prepareLive(ctx); err != nil {
+			return record.Fail(err)
+		}
 		if err := d.gather(ctx); err != nil {
 			return record.Fail(err)
 		}
 		return d.catalog(ctx)
 	}
-	return pipe.Run(ctx, e, pipe.Job{Name: record.StageDiscover, Stage: stage, Produces: true, Drains: true})
+	return pipe.Run(ctx, e, pipe.Job{
+		Name: record.StageDiscover, Stage: stage, Produces: true, Drains: true,
+		Live: func() bool { return d.live() || d.pipedCapture.Load() },
+	})
 }
 
 // gather reads every source.

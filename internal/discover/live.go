@@ -17,6 +17,18 @@ const pipeGrace = time.Second
 // live reports whether a source goes on until --for ends or a signal comes.
 func (d *discovery) live() bool { return len(d.Listen)+len(d.Span) > 0 }
 
+// prepareLive does now what could fail only after hours of listening.
+func (d *discovery) prepareLive(ctx context.Context) error {
+	if !d.live() {
+		return nil
+	}
+	d.heardLive = true
+	if err := pipe.CheckRoom(d.env); err != nil {
+		return err
+	}
+	return d.env.LoadThreats(ctx)
+}
+
 // afterSignal waits for a capture on a pipe, which a signal ends normally. Any other read is
 // abandoned, since one from a pipe cannot be interrupted.
 func (d *discovery) afterSignal(done <-chan error) (err error) {
@@ -36,6 +48,9 @@ func (d *discovery) afterSignal(done <-chan error) (err error) {
 func readCapture(ctx context.Context, d *discovery, r io.Reader) error {
 	if !d.piped {
 		return d.captures.Read(ctx, r, d.run, d.Add)
+	}
+	if err := pipe.CheckRoom(d.env); err != nil {
+		return err
 	}
 	d.pipedCapture.Store(true)
 	if d.For > 0 && len(d.APIs) == 0 && !d.live() { // otherwise --for applies to those

@@ -19,6 +19,8 @@ type ranking struct {
 	table  *category.Table
 	filter *filter.Picker
 	top    int
+
+	heardLive bool
 }
 
 func newRanking(e *env.Env, f filter.Filter) (*ranking, error) {
@@ -33,14 +35,15 @@ func newRanking(e *env.Env, f filter.Filter) (*ranking, error) {
 	}
 	table, err := category.Load(e.Config.Categories)
 	c := catalog.New(o, e.Rules)
-	c.Harm = e.Harm
-	return &ranking{c, e, table, picker, o.Top}, err
+	c.Harm, c.Clock = e.Harm, e.Clock
+	return &ranking{Catalog: c, env: e, table: table, filter: picker, top: o.Top}, err
 }
 
 // records yields the catalog by rank: labelled, screened, filtered, and cut to the top.
 func (ranked *ranking) records(ctx context.Context, run *record.Run) record.Stream {
 	return func(yield func(*record.Record, error) bool) {
-		if err := ranked.env.LoadThreats(ctx); err != nil {
+		// What was heard live is rescued from a store that fails now. Its threats were read at the start.
+		if err := ranked.env.LoadThreats(ctx); err != nil && !ranked.heardLive {
 			yield(nil, err)
 			return
 		}

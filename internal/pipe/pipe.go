@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"pure.example/pure/internal/env"
+	"pure.example/pure/internal/index"
 	"pure.example/pure/internal/store"
 	"pure.example/pure/internal/term"
 	"pure.example/pure/pkg/record"
@@ -38,6 +39,9 @@ type Job struct {
 	Produces bool // the stage makes its own records, so there is no input
 	Drains   bool // a signal only tells the stage to finish
 
+	// Live, if set, reports whether the stage has heard its records live, so that no second run can get them.
+	Live func() bool
+
 	// Screen, if set, keeps known threats from the stage: it is Screened or RefusingThreats.
 	Screen func(context.Context, *env.Env, record.Stream, *record.Run) record.Stream
 
@@ -63,8 +67,15 @@ func Run(ctx context.Context, e *env.Env, j Job) error {
 			return errors.Join(h.outputFailed(err), h.summary.Verdict)
 		}
 	}
-	return h.Write()
+	err = h.Write()
+	// Looking at the indexes lists the whole store, so most small runs leave it to a later one.
+	if h.Step.Of >= largeRun || h.Entry.Seq%smallRunsPerLook == 0 {
+		index.CatchUp(ctx, e, j.Name)
+	}
+	return err
 }
+
+const largeRun, smallRunsPerLook = 500, 7 // a prime, so that each stage of a nightly job gets its turn
 
 // Produce is Run for a stage that makes its own records. Its input stream is empty.
 func Produce(ctx context.Context, e *env.Env, name string, s record.Stage) error {
@@ -83,6 +94,7 @@ type Held struct {
 	out     *Writer
 	spool   *record.Spool
 	given   atomic.Int64
+	heard   []*record.Record // all records of a live stage, for a rescue
 	summary term.Summary
 }
 
@@ -114,8 +126,9 @@ func Hold(ctx context.Context, e *env.Env, j Job) (*Held, error) {
 	}
 	if err != nil {
 		h.Close()
-		return nil, err
+		return nil, h.rescue(err)
 	}
+	h.heard = nil
 	return h, nil
 }
 
@@ -161,7 +174,7 @@ func (h *Held) gather(ctx context.Context) error {
 	}
 	scopes := ScopeCheck{Scope: h.run.Scope}
 	return h.spool.AddAll(func(yield func(*record.Record, error) bool) {
-		for r, err := range h.job.Stage(ctx, in, h.run) {
+		for r, err := range h.keepingLive(h.job.Stage(ctx, in, h.run)) {
 			if err == nil {
 				err = scopes.Check(r)
 			}

@@ -8,6 +8,7 @@ import (
 	"pure.example/pure/internal/bench"
 	"pure.example/pure/internal/config"
 	"pure.example/pure/internal/env"
+	"pure.example/pure/internal/index"
 	"pure.example/pure/internal/pipe"
 	"pure.example/pure/internal/store"
 	"pure.example/pure/internal/term"
@@ -83,7 +84,14 @@ func prune(ctx context.Context, e *env.Env, r store.Retention) ([]store.Snapshot
 	if err := e.LoadThreats(ctx); err != nil { // they must outlive their snapshots
 		return nil, err
 	}
-	return e.Store.Prune(e.NewEntry("snapshot-prune"), r)
+	old, err := e.Store.Prune(e.NewEntry("snapshot-prune"), r)
+	if err == nil {
+		err = index.Sweep(e)
+	}
+	if err == nil {
+		index.CatchUp(ctx, e, "")
+	}
+	return old, err
 }
 
 // armedPlans returns the plans that the journal here has armed, and those among the old ones that

@@ -1,14 +1,13 @@
 package stage
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 
 	"pure.example/pure/internal/config"
 	"pure.example/pure/internal/env"
+	"pure.example/pure/internal/index"
 	"pure.example/pure/internal/pipe"
-	"pure.example/pure/internal/store"
 	"pure.example/pure/pkg/browser"
 	"pure.example/pure/pkg/fault"
 	"pure.example/pure/pkg/input"
@@ -63,7 +62,8 @@ func runPVI(ctx context.Context, e *env.Env, args Args) error {
 			return err
 		}
 		defer tools.Earlier.Close()
-		if err := loadBaselines(ctx, e, tools.Earlier); err != nil {
+		since := e.Now().Add(-pviOptions(e.Config).MaxAge)
+		if _, err := index.Baselines.Read(ctx, e, since, tools.Earlier.Add); err != nil {
 			return err
 		}
 	}
@@ -72,26 +72,6 @@ func runPVI(ctx context.Context, e *env.Env, args Args) error {
 		return err
 	}
 	return pipe.Run(ctx, e, pipe.Job{Name: record.StagePVI, Files: args.Files, Stage: pipe.WithHarmSet(e, client, stage)})
-}
-
-// loadBaselines reads the scope's recent snapshots of pvi, interrupted ones too.
-func loadBaselines(ctx context.Context, e *env.Env, earlier *pvi.Earlier) error {
-	snaps, err := e.Store.List(e.Config.Scope, store.KindRecords)
-	if err != nil {
-		return err
-	}
-	for _, snap := range snaps {
-		if snap.Stage != record.StagePVI || e.Now().Sub(snap.At) > pviOptions(e.Config).MaxAge {
-			continue
-		}
-		if err := e.ReadSnapshot(snap, func(r *record.Record) error {
-			return cmp.Or(ctx.Err(),
-				earlier.Add(r))
-		}); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 // readKeys returns the keys of the URLs or records in a file.

@@ -26,6 +26,10 @@ func (c *Catalog) AddRecord(r *record.Record) error {
 		c.forbidden.Add(1)
 		return nil
 	}
+	if r.AsOf.Unix() > c.horizon() {
+		r.AsOf = time.Time{}
+		c.future.Add(1)
+	}
 	var all sourceSet
 	for _, source := range r.Sources {
 		all |= sourceBit(source)

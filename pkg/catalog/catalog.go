@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"pure.example/pure/pkg/anonymity"
 	"pure.example/pure/pkg/harm"
@@ -24,6 +25,8 @@ const frontSize = 1 << 17
 type Catalog struct {
 	// Harm receives the harmful URLs, withheld ones too. It may be replaced before the first input.
 	Harm *harm.Set
+	// Clock, if set, tells which dates lie in the future.
+	Clock func() time.Time
 
 	rule  anonymity.Rule
 	rules *redact.Rules
@@ -40,7 +43,7 @@ type Catalog struct {
 	size            int
 	logEnds         []int64 // by a log's number, from 1
 
-	events, records, invalid, cleaned, forbidden atomic.Int64
+	events, records, invalid, cleaned, forbidden, future atomic.Int64
 }
 
 // shard is a part of the cache from a sighting's raw URL to its stats, so that a repeated URL is
@@ -78,6 +81,7 @@ func New(o Options, rules *redact.Rules) *Catalog {
 type sightingKey struct {
 	hash, check uint64
 	source      sourceSet
+	future      bool // its date is not used
 	visit       anonymity.Visit
 	slot        *slot // nil unless Catalog.front has it
 }
@@ -85,7 +89,8 @@ type sightingKey struct {
 // Add takes a batch of sightings. It is a sources.Emit.
 func (c *Catalog) Add(batch []sources.Sighting) {
 	c.events.Add(int64(len(batch)))
-	var invalid, cleaned int64
+	var invalid, cleaned, future int64
+	horizon := c.horizon()
 	var keys [32]sightingKey
 	for group := range slices.Chunk(batch, len(keys)) {
 		// Nearly all the time goes to CPU cache misses. Separate loops without a lock let the
@@ -100,6 +105,10 @@ func (c *Catalog) Add(batch []sources.Sighting) {
 			}
 		}
 		for i := range group {
+			keys[i].future = group[i].At > horizon
+			if keys[i].future {
+				future++
+			}
 			sl := c.add(&group[i], &keys[i])
 			if sl.invalid {
 				invalid++
@@ -110,6 +119,7 @@ func (c *Catalog) Add(batch []sources.Sighting) {
 	}
 	c.invalid.Add(invalid)
 	c.cleaned.Add(cleaned)
+	c.future.Add(future)
 }
 
 func (c *Catalog) key(s *sources.Sighting) sightingKey {
@@ -136,6 +146,9 @@ func (c *Catalog) add(s *sources.Sighting, k *sightingKey) *slot {
 		return sl
 	}
 	facts := c.factsOf(s, k.source)
+	if k.future {
+		facts.newest, facts.assumed = 0, 0
+	}
 	sl.mu.Lock()
 	known := sl.marks&facts.marks&(threat|abuse) != 0 && (sl.category.isThreat() || !facts.category.isThreat())
 	sl.facts.merge(&facts)

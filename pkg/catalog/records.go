@@ -75,6 +75,13 @@ func (c *Catalog) release(own, seen *urlStats, kind harm.Kind, out *outcome) err
 		e.skip = higherSkip(e.skip, &record.Skip{By: record.StageDiscover, Reason: record.ReasonInternal})
 	}
 	e.hits, e.newest = e.allHits(), max(e.newest, c.timeOf(e.assumed))
+	if e.extras != nil && e.extras.list != nil {
+		if date := dateOf(e.extras.list); date > c.horizon() {
+			c.future.Add(1)
+		} else {
+			e.newest = max(e.newest, date)
+		}
+	}
 	out.entries = append(out.entries, e)
 	return nil
 }
@@ -134,6 +141,7 @@ func (c *Catalog) report(run *record.Run, all *outcome) error {
 			run.Count(name, n)
 		}
 	}
+	c.reportFuture(run)
 	if c.rule.MinClients < Defaults().MinClients {
 		run.Flag(FlagMinClientsLowered)
 	}
@@ -211,18 +219,13 @@ func (e *entry) record(rank int, now time.Time) (*record.Record, error) {
 	default:
 		r.Evidence = record.EvidenceList
 	}
-	r.AsOf = e.asOf(r.List, now)
+	r.AsOf = e.asOf(now)
 	return r, nil
 }
 
 // asOf returns the date of the newest evidence.
-func (e *entry) asOf(list *record.List, now time.Time) time.Time {
+func (e *entry) asOf(now time.Time) time.Time {
 	at := e.newest
-	if list != nil {
-		if date, err := time.Parse(time.DateOnly, list.Date); err == nil {
-			at = max(at, date.Unix())
-		}
-	}
 	if e.marks&typed != 0 {
 		at = max(at, now.Unix())
 	}

@@ -39,6 +39,7 @@ func (g *Gate) fresh() *fault.Refusal {
 	}
 	oldest := fmt.Sprintf("the oldest evidence is from %s, %d days ago", g.oldest.UTC().Format(time.DateOnly), age/day)
 	var figures string
+	hint := "Discover from newer logs or a newer list"
 	switch {
 	case age >= refuseFrom:
 		figures = fmt.Sprintf("%s, and the limit is %d days", oldest, refuseFrom/day)
@@ -46,11 +47,12 @@ func (g *Gate) fresh() *fault.Refusal {
 		figures = fmt.Sprintf("%d of %d URLs have no known date", g.unknown, g.used)
 	case g.ahead > 0:
 		figures = fmt.Sprintf("%d of %d URLs are dated over a day ahead", g.ahead, g.used)
+		hint = "Check this machine's clock, or discover from the same logs again, which passes over such dates"
 	}
 	if figures != "" && !g.AcknowledgeStale {
 		return &fault.Refusal{
 			Gate: "staleness", Figures: figures,
-			Hint: "Discover from newer logs or a newer list, or accept the age with --acknowledge-stale",
+			Hint: hint + ", or accept the age with --acknowledge-stale",
 		}
 	}
 	if g.AcknowledgeStale {

@@ -144,3 +144,12 @@ func TestPlaywrightNeedsAnArmedPlan(t *testing.T) {
 		t.Errorf("%+v", r)
 	}
 }
+
+func TestPlaywrightRefusesAVersionThatCannotCloseWebSockets(t *testing.T) {
+	sh := planned(t, lab.StartSealed(t), map[string]int{"a.test": 1}, "--mode lab")
+	sh.Run(0, `mkdir -p old/node_modules/playwright-core && cd old &&
+echo '{"version":"1.47.2"}' >node_modules/playwright-core/package.json`)
+	if r := sh.Try("cd old && node ../run/playwright.mjs"); r.Code == 0 || !strings.Contains(r.Stderr, "needs 1.48") {
+		t.Errorf("%+v", r)
+	}
+}

@@ -33,6 +33,8 @@ type blockReader struct {
 
 	live bool  // r is a connection: take what has come, and end with any error
 	cut  int64 // records that the connection's end cut short
+
+	allowance *allowance // of a connection
 }
 
 // next reads a block into buf's memory, and gives p the last Zeek header, which another worker may have read.
@@ -57,7 +59,7 @@ func (b *blockReader) next(p *parser, buf []byte) ([]byte, error) {
 }
 
 func (b *blockReader) read(buf []byte) ([]byte, error) {
-	buf = append(buf[:0], b.carry...)
+	buf = append(b.allowance.release(buf), b.carry...)
 	b.carry = b.carry[:0]
 	for !b.done {
 		var err error
@@ -68,9 +70,9 @@ func (b *blockReader) read(buf []byte) ([]byte, error) {
 			b.carry = append(b.carry, buf[n:]...)
 			return buf[:n], nil
 		}
-		if len(buf) > input.MaxLine+maxPrefix {
+		if len(buf) > input.MaxLine+maxPrefix || !b.allowance.covers(len(buf)) {
 			b.dropped++
-			b.dropping, buf = len(buf), buf[:0]
+			b.dropping, buf = len(buf), b.allowance.release(buf)
 		}
 	}
 	return buf, nil
@@ -95,8 +97,12 @@ func (b *blockReader) dropUnfinished(buf []byte) []byte {
 }
 
 func (b *blockReader) fill(buf []byte) ([]byte, error) {
-	buf = slices.Grow(buf, blockSize)
-	fresh := buf[len(buf) : len(buf)+blockSize]
+	size := blockSize
+	if b.live {
+		size = liveBlockSize
+	}
+	buf = slices.Grow(buf, size)
+	fresh := buf[len(buf) : len(buf)+size]
 	// Not io.ReadFull, whose error for a short last block is also that of a broken stream.
 	var n int
 	var err error

@@ -8,6 +8,8 @@ import (
 	"os"
 	"strings"
 	"sync"
+	"sync/atomic"
+	"syscall"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -25,6 +27,8 @@ const (
 	// maxSenders bounds memory: a connection holds a block.
 	maxSenders       = 512
 	handshakeTimeout = 30 * time.Second
+	// maxRounds bounds how often a listener that has stopped takes more of the connections that wait.
+	maxRounds = 40
 )
 
 // The counts of what a listener lost.
@@ -33,7 +37,11 @@ const (
 	countCut     = "messages lost to a cut connection"
 	countRefused = "connections turned away"
 	countNoTLS   = "connections lost in the TLS handshake"
+	countUnread  = "connections closed with messages unread"
+	countStarved = "listeners that ran out of file descriptors"
 )
+
+const flagLost = "syslog-lost"
 
 // listener takes syslog on any number of sockets.
 type listener struct {
@@ -41,6 +49,8 @@ type listener struct {
 	run   *record.Run
 	emit  sources.Emit
 	began time.Time
+
+	unfinished atomic.Int64 // bytes, up to maxUnfinished
 
 	mu  sync.Mutex
 	sum tally
@@ -73,10 +83,16 @@ func Listen(ctx context.Context, addresses []string, o Options, run *record.Run,
 		return err
 	}
 	counts := run.Report().Counts
-	if lost := counts[countDropped] + counts[countCut] + counts[countRefused] + counts[countNoTLS]; lost > 0 {
-		run.Flag("syslog-lost")
+	lost := counts[countDropped] + counts[countCut] + counts[countRefused] + counts[countNoTLS] + counts[countUnread] +
+		l.sum.lines[tooLong]
+	if counts[countStarved] > 0 {
+		run.Flag(flagLost)
+		run.Notef("senders had to wait for a file descriptor, and may have dropped messages; raise `ulimit -n`")
+	}
+	if lost > 0 {
+		run.Flag(flagLost)
 		run.Notef("the listener lost messages, so the counts of hits and clients are too low")
-	} else {
+	} else if counts[countStarved] == 0 {
 		run.Notef("the listener lost nothing that reached this machine")
 	}
 	if l.sum.lines == [outcomes]int64{} {
@@ -146,14 +162,30 @@ func deadlineOnDone(ctx context.Context, socket interface{ SetDeadline(time.Time
 func (l *listener) accept(ctx context.Context, socket *net.TCPListener, config *tls.Config) error {
 	defer socket.Close()
 	defer deadlineOnDone(ctx, socket)()
+	starved := l.acceptUntilDeadline(ctx, socket, config)
+	if starved {
+		l.run.Count(countStarved, 1)
+	}
+	// The senders that found no descriptor wait in the kernel with their messages, and now there is room.
+	for round := 0; starved && round < maxRounds; round++ {
+		_ = socket.SetDeadline(time.Now().Add(drainTime))
+		starved = l.acceptUntilDeadline(ctx, socket, config)
+	}
+	return nil
+}
+
+// acceptUntilDeadline returns when its connections have ended, and reports whether one could not be taken.
+func (l *listener) acceptUntilDeadline(ctx context.Context, socket net.Listener, config *tls.Config) (starved bool) {
 	var senders errgroup.Group
 	senders.SetLimit(maxSenders)
 	for {
 		conn, err := socket.Accept()
 		if errors.Is(err, os.ErrDeadlineExceeded) {
-			return senders.Wait()
+			_ = senders.Wait()
+			return starved
 		} else if err != nil { // most likely out of descriptors, which must not lose what was received
-			time.Sleep(drainTime)
+			starved = true
+			time.Sleep(drainTime / 10)
 			continue
 		}
 		started := senders.TryGo(func() error { l.stream(ctx, conn, config); return nil })
@@ -167,6 +199,7 @@ func (l *listener) accept(ctx context.Context, socket *net.TCPListener, config *
 func (l *listener) stream(ctx context.Context, conn net.Conn, config *tls.Config) {
 	defer conn.Close()
 	defer deadlineOnDone(ctx, conn)()
+	defer l.countUnread(conn.(*net.TCPConn))
 	verbose.Log("syslog connection", "listener", conn.LocalAddr(), "tls", config != nil)
 	if config != nil {
 		secure := tls.Server(conn, config)
@@ -181,12 +214,26 @@ func (l *listener) stream(ctx context.Context, conn net.Conn, config *tls.Config
 	}
 	p := *l.fresh
 	defer l.add(&p.tally)
-	source := &blockReader{r: conn, live: true}
+	source := &blockReader{r: conn, live: true, allowance: &allowance{total: &l.unfinished}}
+	defer source.allowance.release(nil)
 	for block, err := source.next(&p, nil); len(block) > 0 && err == nil; block, err = source.next(&p, block) {
 		l.take(&p, block)
 	}
 	p.lines[tooLong] += source.dropped
 	l.run.Count(countCut, source.cut)
+}
+
+// countUnread counts a connection whose data is still in the kernel when it is closed.
+func (l *listener) countUnread(conn *net.TCPConn) {
+	raw, err := conn.SyscallConn()
+	if err != nil {
+		return
+	}
+	_ = raw.Control(func(fd uintptr) {
+		if n, _, _ := syscall.Recvfrom(int(fd), make([]byte, 1), syscall.MSG_PEEK|syscall.MSG_DONTWAIT); n > 0 {
+			l.run.Count(countUnread, 1)
+		}
+	})
 }
 
 // take parses records that have just arrived. A record without a time gets the time of arrival.

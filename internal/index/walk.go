@@ -1,0 +1,92 @@
+package index
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"pure.example/pure/internal/env"
+	"pure.example/pure/internal/store"
+	"pure.example/pure/pkg/catalog"
+	"pure.example/pure/pkg/provenance"
+	"pure.example/pure/pkg/record"
+	"pure.example/pure/pkg/verbose"
+)
+
+// Reading says what the records of a view came from.
+type Reading struct {
+	Inputs []record.Input
+	Future int64 // dates that were removed, as they lay in the future
+}
+
+// walk reads snapshots and index files, the newest first.
+type walk struct {
+	Reading
+	env     *env.Env
+	horizon time.Time
+	until   time.Time // when a date that was removed no longer lies ahead; zero if there is none
+
+	trails  provenance.Index
+	checked map[string]time.Time // the newest check of each URL so far
+	covered map[string]bool      // snapshots whose every record is in a later one
+}
+
+// walk gives the records of snapshots, and then those of files, which are older. Both lists start with the oldest.
+func (v View) walk(
+	ctx context.Context, e *env.Env, files []*file, snaps []store.Snapshot, take func(*record.Record) error,
+) (*walk, error) {
+	w := &walk{
+		env: e, horizon: e.Now().Add(catalog.MaxAhead),
+		checked: map[string]time.Time{}, covered: map[string]bool{},
+	}
+	picked := func(r *record.Record) error {
+		r = v.pick(w, r)
+		if r == nil || ctx.Err() != nil {
+			return ctx.Err()
+		}
+		return take(r)
+	}
+	for _, snap := range slices.Backward(snaps) {
+		if w.covered[snap.Snapshot] {
+			continue
+		}
+		if err := v.read(w, snap, picked); err != nil {
+			return nil, err
+		}
+	}
+	for _, f := range slices.Backward(files) {
+		verbose.Log("index read", "view", v.name, "snapshots", len(f.Snapshots), "records", f.Records)
+		w.Inputs, w.Future = append(w.Inputs, record.Input{Name: "index", Digest: f.Digest}), w.Future+f.Future
+		w.expireAt(f.Until)
+		if err := record.Each(f.records(), picked); err != nil {
+			return nil, err
+		}
+	}
+	return w, nil
+}
+
+func (w *walk) expireAt(t time.Time) {
+	if !t.IsZero() && t.Before(cmp.Or(w.until, t.Add(1))) {
+		w.until = t
+	}
+}
+
+// readSnapshot gives a snapshot's records, without the dates that lie in the future.
+func (w *walk) readSnapshot(snap store.Snapshot, take func(*record.Record) error) error {
+	verbose.Log("snapshot read", "stage", snap.Stage, "snapshot", snap.Snapshot)
+	w.Inputs = append(w.Inputs, record.Input{Name: snap.Stage, Digest: snap.Snapshot})
+	return w.env.ReadSnapshot(snap, func(r *record.Record) error {
+		if r.AsOf.After(w.horizon) {
+			w.expireAt(r.AsOf.Add(-catalog.MaxAhead))
+			r.AsOf = time.Time{}
+			w.Future++
+		}
+		if catalog.CheckedAt(r).After(w.horizon) {
+			w.expireAt(catalog.CheckedAt(r).Add(-catalog.MaxAhead))
+			dropChecks(r)
+			w.Future++
+		}
+		return take(r)
+	})
+}
