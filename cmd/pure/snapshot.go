@@ -15,8 +15,8 @@ func newSnapshot(e *env.Env) *cobra.Command {
 		Args:    cobra.NoArgs,
 		RunE:    func(*cobra.Command, []string) error { return stage.SnapshotList(e) },
 	}
-	return group("snapshot", "List, read, prune and salvage the stored output of stages", listFlags(list, e), newSnapshotCat(e),
-		newSnapshotPrune(e), newSnapshotSalvage(e))
+	return group("snapshot", "List, read, prune and salvage the stored output of stages", listFlags(list, e),
+		newSnapshotCat(e), newSnapshotPrune(e), newSnapshotSalvage(e))
 }
 
 func newSnapshotCat(e *env.Env) *cobra.Command {

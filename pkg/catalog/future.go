@@ -39,6 +39,6 @@ func dateOf(list *record.List) int64 {
 func (c *Catalog) reportFuture(run *record.Run) {
 	if n := c.future.Load(); n > 0 {
 		run.Count(CountFuture, n)
-		run.Notef("warning: dates over a day ahead do not count for as_of; check the clocks of the source and of this machine")
+		run.Notef("warning: dates over a day ahead do not count for as_of; check the clocks of the source and this machine")
 	}
 }

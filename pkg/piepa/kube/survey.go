@@ -155,10 +155,11 @@ func (c *Cluster) obstacle(n *inventory, o object, scalers []object) string {
 	}
 	top := n.top(o)
 	why := reconciler(top)
-	if why == "" || n.ownedByPausedScaledJob(top) || slices.ContainsFunc(c.Options.Pods.Unmanaged, func(pattern string) bool {
+	unmanaged := slices.ContainsFunc(c.Options.Pods.Unmanaged, func(pattern string) bool {
 		matched, _ := path.Match(pattern, top.item())
 		return matched
-	}) {
+	})
+	if why == "" || unmanaged || n.ownedByPausedScaledJob(top) {
 		return ""
 	}
 	return why + ", and list " + top.item() + " in piepa.pods.unmanaged"
