@@ -123,8 +123,10 @@ func TestTheLoadNeverOutlivesItsGuard(t *testing.T) {
 		if c.name == "suspended" {
 			signal(p.pid, syscall.SIGCONT)
 		}
-		if p.exits(c.code); c.name == "killed" { // another host knows by its silence
+		p.exits(c.code)
+		if c.name == "killed" { // another host knows by its silence
 			b.Run(0, restore+" --state away")
+			b.Run(0, restore+" --abandon isolation/"+b.journal().Get("id").Str)
 		}
 		if c.code < 0 {
 			b.Run(0, restore)
