@@ -16,7 +16,7 @@ func TestUnfinishedLinesHaveOneLimit(t *testing.T) {
 	for range 500 {
 		l.send(strings.Repeat("x", 1_000_000))
 	}
-	l.send(message(1))
+	l.deliver(message(1))
 	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", l.cmd.Process.Pid))
 	peak, _ := strconv.Atoi(string(regexp.MustCompile(`VmHWM:\s*(\d+)`).FindSubmatch(status)[1]))
 	t.Logf("%d MiB", peak>>10)

@@ -48,8 +48,15 @@ func (d desk) listen(before string) listener {
 	return l
 }
 
+// deliver returns once the listener has read all of text, however busy the machine is.
+func (l listener) deliver(text string) {
+	conn := l.send(text).(*net.TCPConn)
+	_ = conn.CloseWrite()
+	_, _ = conn.Read(make([]byte, 1))
+}
+
 // send leaves its connection open.
-func (l listener) send(text string) {
+func (l listener) send(text string) net.Conn {
 	conn, err := net.Dial("tcp", l.address)
 	if err == nil {
 		l.t.Cleanup(func() { _ = conn.Close() })
@@ -58,6 +65,7 @@ func (l listener) send(text string) {
 	if err != nil {
 		l.t.Fatal(err)
 	}
+	return conn
 }
 
 func (l listener) stop(code int, words ...string) {
@@ -87,7 +95,7 @@ func TestAListenerNeedsRoomAtTheStartAndIsRescuedAtTheEnd(t *testing.T) {
 			for n := range 20_000 {
 				all.WriteString(message(n))
 			}
-			l.send(all.String())
+			l.deliver(all.String())
 			l.stop(1, noSpace, "20000 records were rescued", "out/seen.ndjson")
 			if said := d.Run(1, listenLine+" --for 1h").Stderr; !strings.Contains(said, "nothing was started") {
 				t.Error(said)
