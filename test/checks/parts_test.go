@@ -15,7 +15,7 @@ import (
 	"pure.example/pure/pkg/result"
 )
 
-const article = "<p>Some words for a visitor to read, which stay the same whatever else may come or go on this page.</p>"
+const article = "<p>Some words for a visitor to read, which stay the same whatever else may come or go here.</p>"
 
 // servePages returns the cause that each page gets once the hosts of its parts are blocked.
 func servePages(n *lab.Internet) (causes map[string]string, partHosts []string) {
@@ -42,7 +42,9 @@ func TestParts(t *testing.T) {
 	causes, partHosts := servePages(n)
 	b := newBench(t, n, "", pageHosts...)
 	blocked := lab.Setup{Block: partHosts}
-	reset := lab.Setup{Extra: []string{"acl cut ssl::server_name " + strings.Join(partHosts, " "), "ssl_bump terminate cut"}}
+	reset := lab.Setup{
+		Extra: []string{"acl cut ssl::server_name " + strings.Join(partHosts, " "), "ssl_bump terminate cut"},
+	}
 	for _, test := range []struct {
 		name  string
 		setup lab.Setup

@@ -61,7 +61,8 @@ func startGRPC(t *testing.T, n *lab.Internet, host string) {
 }
 
 func serveOnlyHTTP2(n *lab.Internet, host string) {
-	n.Origin.SetTLS(host, &tls.Config{Certificates: []tls.Certificate{*n.Origin.CA.Leaf(host)}, NextProtos: []string{"h2"}})
+	n.Origin.SetTLS(host,
+		&tls.Config{Certificates: []tls.Certificate{*n.Origin.CA.Leaf(host)}, NextProtos: []string{"h2"}})
 	n.Origin.Handle(host, func(w http.ResponseWriter, r *http.Request) {
 		if r.ProtoMajor != 2 {
 			panic(http.ErrAbortHandler)
