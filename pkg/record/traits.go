@@ -25,7 +25,7 @@ var (
 	StageCatalog     = DefineStage("catalog", Traits{Selects: true})
 	StagePVI         = DefineStage("pvi", Traits{Visits: true})
 	StagePVP         = DefineStage("pvp", Traits{Visits: true, MustPass: true})
-	StageCheck       = DefineStage("check", Traits{Visits: true})
+	StageCheck       = DefineStage("check", Traits{MustPass: true}) // typed URLs stay out of the catalog
 	StageProbe       = DefineStage("probe-decrypt", Traits{MustPass: true})
 	StagePlan        = DefineStage("plan", Traits{Selects: true})
 )

@@ -114,6 +114,7 @@ func TestCheckPathsAndGuards(t *testing.T) {
 	sh.Run(0, check("a.test")+" | pure report --exit-code --format text")
 	sh.Run(0, check("a.test")+" --format html --out page.html && grep -q a.test page.html && pure audit verify")
 	lab.Says(t, sh.Run(0, "pure snapshot list").Stdout, "check-result")
+	sh.Run(1, "pure catalog | grep -q wiki.corp")
 
 	// Only the typed host is the operator's own, and no persona is.
 	n.Origin.Reset()

@@ -105,6 +105,7 @@ func TestPlaywrightKeepsToCheckedHostsAndCaps(t *testing.T) {
 	sh := planned(t, n, map[string]int{"a.test": 4, "http://b.test/": 2, "picky.test": 2},
 		fmt.Sprint("--rate 1 --duration 8s --site-rate ", siteRate))
 	sh.Run(0, `grep -q '"verdict":"stealth"' run/records.ndjson`)
+	askedByChecks := len(n.Resolver.Asked()) // pvi and pvp load the page whole
 	if r := sh.Try("HTTPS_PROXY= node run/playwright.mjs"); r.Code == 0 || !strings.Contains(r.Stderr, "through a proxy") {
 		t.Errorf("without the proxy: %+v", r)
 	}
@@ -129,7 +130,7 @@ func TestPlaywrightKeepsToCheckedHostsAndCaps(t *testing.T) {
 	if allowed := math.Ceil((last.At.Sub(first.At).Seconds() + 1) * siteRate); counts["a.test"] > allowed {
 		t.Errorf("a.test got %g requests, and its cap allows %g", counts["a.test"], allowed)
 	}
-	for _, name := range n.Resolver.Asked() {
+	for _, name := range n.Resolver.Asked()[askedByChecks:] {
 		if name == "early.test" || name == "socket.test" || name == "worker.test" {
 			t.Errorf("something tried to reach %s", name)
 		}

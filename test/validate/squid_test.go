@@ -25,7 +25,7 @@ func TestSquidTable(t *testing.T) {
 		"bypass.test":     "ok bypass",
 		"plain.test":      "ok",
 		"blocked.test":    "blocked active policy",
-		"reset.test":      "blocked offline policy",
+		"reset.test":      "blocked offline handshake-cut",
 		"expired.test":    "tls-error active expired-origin",
 		"selfsigned.test": "tls-error active untrusted-origin",
 		"wrongname.test":  "tls-error active wrong-name-origin",
@@ -70,7 +70,7 @@ http_access deny denied !CONNECT`)
 			}
 		}
 		// The certificates that Squid forges to show an error are not counted.
-		lab.Says(t, res.Stderr, `decrypted: 1 of 2 hosts`, `blocked \(policy\): .* 2 URLs`)
+		lab.Says(t, res.Stderr, `decrypted: 1 of 2 hosts`, `blocked \(policy\): .* 1 URL`)
 		if res := sh.Run(3, pure("pvi urls.txt")); res.Stdout != "" || !strings.Contains(res.Stderr, "clean-baseline") {
 			t.Errorf("%+v", res)
 		}
