@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/tidwall/gjson"
+
 	"pure.example/pure/internal/store"
 	"pure.example/pure/pkg/catalog"
 	"pure.example/pure/pkg/fetch"
@@ -26,7 +28,7 @@ var Catalog = View{
 var Baselines = View{
 	name:  "baselines",
 	wants: func(stage string) bool { return stage == record.StagePVI },
-	read:  (*walk).readSnapshot,
+	read:  (*walk).readNewBaselines,
 	pick: func(w *walk, r *record.Record) *record.Record {
 		if r.PVI == nil || !r.PVI.At.After(w.checked[r.URL]) {
 			return nil
@@ -41,6 +43,16 @@ var views = []View{Catalog, Baselines}
 // findsURLs reports whether a stage is where records begin.
 func findsURLs(stage string) bool {
 	return stage == record.StageDiscover || stage == record.StageSanitizeHAR
+}
+
+// readNewBaselines is readSnapshot without the URLs that have a newer baseline, which most of an older night's
+// have. Passing over their lines is several times as fast as decoding them.
+func (w *walk) readNewBaselines(snap store.Snapshot, take func(*record.Record) error) error {
+	known := maps.Clone(w.checked)
+	return w.readLines(snap, take, func(line []byte) bool {
+		newest, found := known[gjson.GetBytes(line, "url").Str]
+		return !found || gjson.GetBytes(line, "pvi.at").Time().After(newest)
+	})
 }
 
 // readWithTrails gives a snapshot's records, each with the snapshot's own step.

@@ -1,8 +1,10 @@
 package index
 
 import (
+	"bufio"
 	"cmp"
 	"context"
+	"io"
 	"slices"
 	"time"
 
@@ -74,9 +76,21 @@ func (w *walk) expireAt(t time.Time) {
 
 // readSnapshot gives a snapshot's records, without the dates that lie in the future.
 func (w *walk) readSnapshot(snap store.Snapshot, take func(*record.Record) error) error {
+	return w.readLines(snap, take, func([]byte) bool { return true })
+}
+
+// readLines is readSnapshot for the lines that are wanted.
+func (w *walk) readLines(snap store.Snapshot, take func(*record.Record) error, wanted func([]byte) bool) error {
 	verbose.Log("snapshot read", "stage", snap.Stage, "snapshot", snap.Snapshot)
 	w.Inputs = append(w.Inputs, record.Input{Name: snap.Stage, Digest: snap.Snapshot})
-	return w.env.ReadSnapshot(snap, func(r *record.Record) error {
+	content, err := w.env.Store.Open(snap)
+	if err != nil {
+		return err
+	}
+	kept, sink := io.Pipe()
+	defer kept.Close()
+	go func() { sink.CloseWithError(copyLines(sink, content, wanted)) }()
+	return record.Each(record.Stored(kept), func(r *record.Record) error {
 		if r.AsOf.After(w.horizon) {
 			w.expireAt(r.AsOf.Add(-catalog.MaxAhead))
 			r.AsOf = time.Time{}
@@ -89,4 +103,17 @@ func (w *walk) readSnapshot(snap store.Snapshot, take func(*record.Record) error
 		}
 		return take(r)
 	})
+}
+
+func copyLines(to io.Writer, from io.Reader, wanted func([]byte) bool) error {
+	buffered := bufio.NewWriterSize(to, 64<<10)
+	for line, err := range record.Lines(from) {
+		if err == nil && wanted(line) {
+			_, err = buffered.Write(line)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return buffered.Flush()
 }

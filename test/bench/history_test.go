@@ -25,7 +25,7 @@ import (
 func BenchmarkHistory(b *testing.B) {
 	const urls, nights = 10_000, 365
 	sh, _ := pviLab(b, lab.NginxAddress, urls, urls/20)
-	sh.Run(0, "pure discover urls.txt --state first | pure pvi --state first --save checked.ndjson")
+	sh.Run(0, "pure pvi urls.txt --state first --save checked.ndjson")
 	var checked []*record.Record
 	for r, err := range record.Stored(strings.NewReader(sh.Read("checked.ndjson"))) {
 		if err != nil {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -87,7 +88,7 @@ func TestAChangeOfPolicyIsNamedExactly(t *testing.T) {
 		s.Busiest != "900" ||
 		!strings.HasPrefix(s.Blocked, "1 shown of 1") ||
 		len(s.Found) != 1 ||
-		!strings.Contains(s.Text, `'https://blocked.test/' | pure pvi | pure pvp`) {
+		!strings.Contains(s.Text, `pure check 'https://blocked.test/' --proxy`) {
 		t.Errorf("%+v", s)
 	}
 }
@@ -123,9 +124,9 @@ func TestFiftyThousandURLsAndHostileText(t *testing.T) {
 	t.Logf("a search of 50,000 URLs took %.0f ms", s.SearchMS)
 
 	// The command that reproduces it gives the URL back, and does nothing else.
-	_, command, _ := strings.Cut(s.Text, "printf")
-	command, _, _ = strings.Cut(command, " | pure")
-	if url := sh.Run(0, "printf"+command).Stdout; !slices.ContainsFunc(s.Found,
+	_, command, _ := strings.Cut(s.Text, "pure check ")
+	command = regexp.MustCompile(`^('[^']*'|\\')+`).FindString(command)
+	if url := sh.Run(0, "printf %s "+command).Stdout; !slices.ContainsFunc(s.Found,
 		func(cell string) bool { return strings.HasPrefix(cell, strings.TrimSpace(url)) }) ||
 		!strings.Contains(url, "';touch") {
 		t.Errorf("the command prints %q", url)
