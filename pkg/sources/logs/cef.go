@@ -7,7 +7,7 @@ import (
 
 // cefHeader reads "CEF:0|vendor|product|version|class|name|severity|" from its first bar.
 func cefHeader(line []byte, at int, vendor string) (class, name, extension []byte, ok bool) {
-	if at < 1 || !hasSuffix(bytes.TrimRight(line[:at-1], " "), "CEF:") || !hasPrefix(line[at+1:], vendor) {
+	if !endsCEFVersion(line[:at]) || !hasPrefix(line[at+1:], vendor) {
 		return nil, nil, nil, false
 	}
 	var fields [6][]byte
@@ -20,6 +20,11 @@ func cefHeader(line []byte, at int, vendor string) (class, name, extension []byt
 		fields[i], extension = extension[:end], extension[min(end+1, len(extension)):]
 	}
 	return fields[3], fields[4], extension, true
+}
+
+// endsCEFVersion reports whether b ends in "CEF:0". A relay may have taken "CEF:" for the program's name.
+func endsCEFVersion(b []byte) bool {
+	return len(b) > 0 && hasSuffix(bytes.TrimRight(b[:len(b)-1], " "), "CEF:") || string(bytes.TrimSpace(b)) == "0"
 }
 
 // cefField cuts the first "key=value" from an extension. A value holds spaces, and often a raw

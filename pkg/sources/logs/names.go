@@ -61,7 +61,8 @@ var ordinaryNames = [fieldKinds]string{
 		"internalclientip idorigh client source iporigem ipdeorigem origem mostgranularidentity " +
 		"policyidentitylabel identities identity policyidentity externalclientip externalip",
 	fieldTime: "timestamp generatetime timegenerated timegeneratedutc eventtime datetime firstpacket " +
-		"firstpacketsecond rt devtime receivetime loggedtime logtime starttime time ts datahora fechahora hora start",
+		"firstpacketsecond rt devtime receivetime loggedtime logtime starttime time ts datahora fechahora hora start " +
+		"requesttimestampepoch",
 	fieldDate:   "date data fecha day",
 	fieldMethod: "httpmethod requestmethod httprequestmethod reqmethod csmethod method",
 	fieldAction: "action acruleaction accesscontrolruleaction policyaction eventaction deviceaction dvcaction " +

@@ -80,7 +80,7 @@ func closingPairQuote(line []byte, open int) int {
 
 // isCEF reports whether line[at] is the first bar of a CEF or LEEF header.
 func isCEF(line []byte, at int) bool {
-	return at > 3 && (hasSuffix(bytes.TrimRight(line[:at-1], " "), "CEF:") || hasSuffix(line[:at-3], "LEEF:"))
+	return endsCEFVersion(line[:at]) || at > 3 && hasSuffix(line[:at-3], "LEEF:")
 }
 
 // splitCEF adds the fields of a CEF or LEEF record to p.fields. A numbered field counts under its label too.

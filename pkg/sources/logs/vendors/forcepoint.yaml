@@ -27,6 +27,8 @@ examples:
     want: 2031-01-09T08:00:00Z 10.1.1.1 allowed https://a.test/x
   - line: CEF:0|Forcepoint|Security|8.5|128|Transaction blocked|7|act=blocked src=10.1.1.1 rt=1925712000000 request=http://a.test/x
     want: 2031-01-09T08:00:00Z 10.1.1.1 threat http://a.test/x
+  - line: 0|Forcepoint|Security|8.5|128|Transaction permitted|1|act=permitted src=10.1.1.1 rt=1925712000000 request=http://a.test/x
+    want: 2031-01-09T08:00:00Z 10.1.1.1 threat http://a.test/x
 ---
 name: Forcepoint
 syntax: pairs

@@ -39,3 +39,24 @@ examples:
       #Fields: date time c-ip cs-method cs-uri-scheme cs-host cs-uri x-cs-access-method x-category x-policy-action
       2031-01-09 08:00:00 10.1.1.1 GET https a.test /x Client "Online Ads" allow_default
     want: 2031-01-09T08:00:00Z 10.1.1.1 allowed https://a.test/x (Online Ads)
+---
+name: Netskope
+syntax: json
+signature: x-cs-access-method
+fields:
+  url: [x-cs-url]
+  host: [cs-host]
+  port: [cs-uri-port]
+  user: [cs-username]
+  address: [x-cs-userip, c-ip]
+  method: [cs-method]
+  action: [x-policy-action]
+  category: [x-category, x-other-category]
+  date: [date]
+  time: [time]
+actions: {allow_default: allowed, useralert: blocked, NotChecked: none, NotAvailable: none}
+examples:
+  - line: >-
+      {"c-ip":"10.1.1.1","cs-host":"a.test","cs-method":"GET","date":"2031-01-09","time":"08:00:00","x-category":"Games",
+      "x-cs-access-method":"Client","x-cs-url":"https://a.test/x","x-policy-action":"block"}
+    want: 2031-01-09T08:00:00Z 10.1.1.1 blocked https://a.test/x (Games)

@@ -30,3 +30,20 @@ examples:
     want: 2031-01-09T08:00:00Z 10.1.1.1 blocked http://a.test/x
   # In other messages dstname is a device.
   - line: id=fw sn=0040 time="2031-01-09 08:00:00" fw=192.0.2.9 m=98 src=10.1.1.1:5000:X0 dstname=printer.corp.test
+---
+# Its ArcSight format, in which cat is a number.
+name: SonicWall
+syntax: cef
+signature: SonicWall|
+patterns: ['\|SonicWall\|[^|]*\|[^|]*\|(?P<m>\d+)\|(?:.* Category[-=]"(?P<class>[^"]*)")?']
+fields: {url: [request], port: [dpt], protocol: [proto], user: [susr], address: [src], category: [class], timestamp: [rt]}
+records:
+  - {kind: blocked, when: {m: 14}}
+  - {kind: threat, when: {m: 809}}
+  - {kind: blocked, when: {m: 97, fw_action: drop}}
+  - {kind: allowed, when: {m: 97}}
+examples:
+  - line: >-
+      Jan  9 08:00:00 fw CEF:0|SonicWall|NSa|7.0|97|Syslog Website Accessed|4|cat=1024 src=10.1.1.1 dpt=443
+      proto=tcp/https request=a.test/x reason=22 Category-"Games" fw_action="drop"
+    want: 2031-01-09T08:00:00Z 10.1.1.1 blocked https://a.test/x (Games)

@@ -34,3 +34,25 @@ examples:
       Jan  9 08:00:00 box https-proxy[7]: msg_id="2CFF-0000" Allow 1-Trusted 0-External tcp 10.1.1.1 192.0.2.1 5000 443
       msg="HTTPS Request" sni="a.test" cn="cn.test" (HTTPS-proxy-00)
     want: 2031-01-09T08:00:00Z 10.1.1.1 unknown https://a.test
+---
+name: WatchGuard
+syntax: cef
+signature: WatchGuard|
+fields:
+  host: [dstname, host]
+  server_name: [sni]
+  path: [arg, path]
+  port: [dstPort]
+  user: [src_user, usrName]
+  address: [src]
+  method: [op]
+  action: [disp]
+  category: [cats]
+  threat: [virus, signature_name]
+records:
+  - {kind: request, when: {proxy_act: HTTP*}}
+  - {kind: request, when: {op: "*"}}
+  - {kind: request, when: {sni: "*"}}
+examples:
+  - line: "Jan  9 08:00:00 box LEEF:1.0|WatchGuard|XTM|12.8|1AFF0021|disp=Deny\tsrc=10.1.1.1\tdstPort=443\tcats=Games\top=GET\tdstname=a.test\targ=/x\taction=Rule"
+    want: 2031-01-09T08:00:00Z 10.1.1.1 blocked https://a.test/x (Games)
