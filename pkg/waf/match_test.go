@@ -12,6 +12,7 @@ import (
 
 	"pure.example/pure/internal/lab"
 	"pure.example/pure/pkg/normalize"
+	"pure.example/pure/pkg/record"
 )
 
 func TestMain(m *testing.M) { lab.RunSeeded(m, 100) }
@@ -176,4 +177,24 @@ func TestPatternsAgreeWithRegexps(t *testing.T) {
 			t.Fatalf("want %v", want)
 		}
 	})
+}
+
+func TestVendorsWithoutSavedPages(t *testing.T) {
+	table, err := Load(Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for name, r := range map[string]Response{
+		"juniper":            {Status: 200, Title: "Juniper Web Filtering"},
+		"iboss":              {Status: 302, Location: "http://10.0.0.1:8080/ibreports/ibp/bp.html?fn=x"},
+		"barracuda":          {Status: 403, Header: http.Header{"Server": {"Barracuda/NGFirewall"}}},
+		"watchguard":         {Status: 403, Body: []byte("<p>Request denied by WatchGuard HTTP Proxy.</p>")},
+		"netskope":           {Status: 403, Body: []byte(`<script>var c = "NS_APP_CATEGORY"</script>`)},
+		"cloudflare-gateway": {Status: 303, Location: "https://blocked.teams.cloudflare.com/?url=a.test"},
+		"":                   {Status: 200, Title: "How Juniper Web Filtering works", Body: []byte("Netskope, iboss")},
+	} {
+		if page := table.Match(&r); page.Name != name || (page.Kind == record.PageFilterBlock) != (name != "") {
+			t.Errorf("%s: %+v", name, page)
+		}
+	}
 }
