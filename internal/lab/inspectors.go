@@ -29,8 +29,9 @@ type Setup struct {
 	Block, Bypass []string // hosts; SSLsplit can do neither
 	// Extra is in the inspector's own words: lines of squid.conf, e2guardian.conf or a Privoxy actions file,
 	// or arguments of mitmdump or sslsplit.
-	Extra []string
-	Addon string // mitmproxy only: the text of a Python addon
+	Extra  []string
+	Addon  string // mitmproxy only: the text of a Python addon
+	Config string // mitmproxy only: the text of its config.yaml
 }
 
 // Inspector is a running inspector that signs with the internet's DUT CA. One runs at a time.
@@ -156,6 +157,9 @@ func startMitmproxy(t testing.TB, n *Internet, s Setup) *Daemon {
 	}
 	for _, host := range s.Bypass {
 		args = append(args, "--ignore-hosts", "^"+regexp.QuoteMeta(host)+":")
+	}
+	if s.Config != "" {
+		WriteFile(dir, "config.yaml", s.Config)
 	}
 	if s.Addon != "" {
 		args = append(args, "-s", WriteFile(dir, "addon.py", s.Addon))

@@ -53,20 +53,20 @@ func TestClientsAreCountedByDay(t *testing.T) {
 		visits.Add(NewVisit(day, ids.Add([]byte(client))), limit)
 	}
 	visits.Add(NewVisit(2*day, ids.Add([]byte("eve"))), limit)
-	if got := visits.Busiest(limit); got != 2 {
+	if got := visits.Busiest(); got != 2 {
 		t.Errorf("got %d clients, want 2", got)
 	}
 	for i := range 2 * limit {
-		visits.Merge(Visits{NewVisit(3*day, ids.Add(fmt.Append(nil, "user", i)))}, limit)
+		visits.Merge(Visits{Few: []Visit{NewVisit(3*day, ids.Add(fmt.Append(nil, "user", i)))}}, limit)
 	}
-	if got := visits.Busiest(limit); got != limit {
-		t.Errorf("got %d clients, want the limit", got)
+	if got := visits.Busiest(); got != 2*limit {
+		t.Errorf("got %d clients, want all of that day", got)
 	}
 }
 
 func TestNamedIn(t *testing.T) {
 	ids := new(Identities)
-	visitors := Visits{NewVisit(1, ids.Add([]byte("ann.lee")))}
+	visitors := Visits{Few: []Visit{NewVisit(1, ids.Add([]byte("ann.lee")))}}
 	ids.Add([]byte("bing"))
 	for url, want := range map[string]bool{
 		"https://a.test/Ann-Lee/cv": true, "https://ann-lee.pages.test/": true, "https://a.test/?u=bing": true,

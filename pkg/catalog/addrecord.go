@@ -60,7 +60,7 @@ func (c *Catalog) AddRecord(r *record.Record) error {
 func forAncestor(r *record.Record) *record.Record {
 	s := &record.Record{
 		Category: r.Category, Rank: r.Rank, Hits: r.Hits, Clients: r.Clients, Sources: r.Sources,
-		Evidence: r.Evidence, AsOf: r.AsOf, List: r.List, Trail: r.Trail,
+		Evidence: r.Evidence, AsOf: r.AsOf, List: r.List, Trail: r.Trail, Decryption: r.Decryption,
 	}
 	if isSafetySkip(r.Skip) {
 		s.Skip = r.Skip
@@ -113,6 +113,7 @@ func statsOfRecord(c urlStats, r *record.Record, all sourceSet, guessed bool) *u
 func observedPart(c urlStats, r *record.Record, all sourceSet, guessed bool) *urlStats {
 	part := statsOfRecord(c, r, all, guessed)
 	part.sources &= observed
+	part.extras.decryption = r.Decryption
 	part.extras.list, part.extras.clients = nil, max(r.Clients, 1)
 	if all&^observed != 0 {
 		part.inputs = 0 // the other part is counted, as it is never withheld

@@ -15,9 +15,6 @@ import (
 	"pure.example/pure/pkg/sources"
 )
 
-// exactClients is how far clients are counted, unless the threshold is higher.
-const exactClients = 100
-
 const frontSize = 1 << 17
 
 // Catalog gathers sightings and records, and gives them back once, merged and ranked.
@@ -30,13 +27,14 @@ type Catalog struct {
 
 	rule  anonymity.Rule
 	rules *redact.Rules
-	limit int // a day with this many clients ends the counting
+	limit int // clients are counted exactly at least this far
 
 	seed, checkSeed maphash.Seed
 	cache           [partitions]shard
 	front           [frontSize]atomic.Pointer[slot] // the cache's latest slots, found without a lock
 	stores          [anonymity.Levels]levelStore
 	clients         anonymity.Identities
+	handshakes      handshakes
 	categories      categoryMemo
 	interned        interned
 	maxUnpacked     int // how many URLs a shard or a partition holds before it saves memory
@@ -71,9 +69,10 @@ func New(o Options, rules *redact.Rules) *Catalog {
 	}
 	return &Catalog{
 		Harm: new(harm.Set), rule: anonymity.Rule{MinClients: o.MinClients}, rules: rules,
-		limit: max(exactClients, o.MinClients), maxUnpacked: 512,
+		limit: o.MinClients, maxUnpacked: 512,
 		seed: maphash.MakeSeed(), checkSeed: maphash.MakeSeed(),
-		interned: interned{records: map[recordKey]*record.Record{}},
+		handshakes: handshakes{trusting: map[uint32]bool{}, failed: map[string]failures{}},
+		interned:   interned{records: map[recordKey]*record.Record{}},
 	}
 }
 
@@ -162,6 +161,11 @@ func (c *Catalog) add(s *sources.Sighting, k *sightingKey) *slot {
 	if facts.marks&(threat|abuse) != 0 && !known {
 		c.addHarmful(s, &facts)
 	}
+	if s.Handshake == sources.Decrypted {
+		c.handshakes.addSuccess(k.visit.Client())
+	} else if s.Handshake.Failed() {
+		c.handshakes.addFailure(sl.key, k.visit.Client(), s)
+	}
 	if !cached {
 		c.put(&sl.urlStats)
 	}
@@ -222,6 +226,12 @@ func (c *Catalog) factsOf(s *sources.Sighting, source sourceSet) facts {
 	f.hits = int64(max(s.Hits, 0))
 	if f.hits == 0 && source&browsed != 0 {
 		f.hits = 1
+	}
+	switch s.Handshake {
+	case sources.Decrypted:
+		f.decrypted = f.hits
+	case sources.Bypassed:
+		f.bypassed = f.hits
 	}
 	if len(s.Category) > 0 {
 		f.category = newRankedCategory(source, c.categories.of(c.seed, s.Category))

@@ -139,7 +139,7 @@ func TestAnonymity(t *testing.T) {
 		{"ten over two days", []batch{crowdOf(a+"/p", 0, 5), crowdOf(a+"/p", 5, 5, nextDay)}, ""},
 		{"the busiest day", []batch{crowdOf(a+"/p", 0, 10), crowdOf(a+"/p", 20, 12, nextDay)}, "a.test/p 22/12"},
 		{"exact below 100", []batch{crowdOf(a+"/p", 0, 99), crowdOf(a+"/p", 99, 99, nextDay)}, "a.test/p 198/99"},
-		{"stops at 100", []batch{crowdOf(a+"/p", 0, 300)}, "a.test/p 300/100"},
+		{"goes on past 100", []batch{crowdOf(a+"/p", 0, 300)}, "a.test/p 300/300"},
 		{"no client is one client", []batch{crowdOf(a+"/p", 0, 50, by("")), crowdOf(a+"/p", 0, 8)}, ""},
 		{"one user in four spellings", []batch{
 			crowdOf(a+"/p", 0, 9), crowdOf(a+"/p", 0, 1, by("ann")), crowdOf(a+"/p", 0, 1, by("ANN")),

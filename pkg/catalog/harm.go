@@ -26,6 +26,7 @@ const (
 	schemeSeen
 	typed // by the operator, so its date is the run's
 	abuse
+	handshakeLogged
 
 	actionMarks = blocked | allowed | nameBlocked | nameAllowed
 	methodMarks = fetched | posted
@@ -56,6 +57,9 @@ func marksOf(s *sources.Sighting) (m marks) {
 		m |= fetched
 	}
 	m |= marksOfKind(harm.Of(s.Skip))
+	if s.Handshake != sources.NotLogged {
+		m |= handshakeLogged
+	}
 	if !s.SchemeGuessed {
 		m |= schemeSeen
 	}

@@ -28,7 +28,7 @@ type levelStore [partitions]partition
 type partition struct {
 	mu      sync.Mutex
 	open    map[statsID]*urlStats // not packed
-	cached  []*urlStats           // taken over from the cache
+	cached  []*urlStats           // taken over from the cache, or too large to pack
 	packing []byte                // packed, not yet compressed
 	blocks  [][]byte              // compressed
 	extras  []*extras             // of the packed urlStats, in their order
@@ -57,6 +57,8 @@ func (c *Catalog) put(in *urlStats) {
 			p.open = map[statsID]*urlStats{}
 		}
 		p.open[id] = in
+	case in.visits.Crowded():
+		p.cached = append(p.cached, in)
 	default:
 		p.pack(in)
 	}
@@ -83,13 +85,13 @@ func (p *partition) pack(c *urlStats) {
 	b := p.packing
 	for _, n := range [...]uint64{
 		uint64(c.role), hasExtras, uint64(c.sources), uint64(c.marks), uint64(c.category), uint64(c.evidence),
-		uint64(c.inputs), uint64(c.rolled), uint64(c.hits), uint64(len(c.visits)), uint64(c.newest),
-		uint64(len(c.form)), uint64(c.assumed),
+		uint64(c.inputs), uint64(c.rolled), uint64(c.hits), uint64(len(c.visits.Few)), uint64(c.newest),
+		uint64(len(c.form)), uint64(c.assumed), uint64(c.decrypted), uint64(c.bypassed),
 	} {
 		b = binary.AppendUvarint(b, n)
 	}
 	b = append(b, c.form...)
-	for _, v := range c.visits {
+	for _, v := range c.visits.Few {
 		b = binary.BigEndian.AppendUint64(b, uint64(v))
 	}
 	if len(b) >= blockSize {
@@ -104,7 +106,7 @@ func (p *partition) pack(c *urlStats) {
 
 // unpack reads the first urlStats of b, and returns the rest.
 func (p *partition) unpack(b []byte) (*urlStats, []byte) {
-	var f [13]uint64
+	var f [15]uint64
 	for i := range f {
 		n, size := binary.Uvarint(b)
 		f[i], b = n, b[size:]
@@ -113,14 +115,14 @@ func (p *partition) unpack(b []byte) (*urlStats, []byte) {
 	c.facts = facts{
 		sources: sourceSet(f[2]), marks: marks(f[3]), category: rankedCategory(f[4]), evidence: uint8(f[5]),
 		inputs: int64(f[6]), rolled: int64(f[7]), hits: int64(f[8]), newest: int64(f[10]),
-		assumed: assumedTime(f[12]),
+		assumed: assumedTime(f[12]), decrypted: int64(f[13]), bypassed: int64(f[14]),
 	}
 	if f[1] != 0 {
 		c.extras, p.extras = p.extras[0], p.extras[1:]
 	}
-	b, c.visits = b[f[11]:], make(anonymity.Visits, f[9])
-	for i := range c.visits {
-		c.visits[i], b = anonymity.Visit(binary.BigEndian.Uint64(b)), b[8:]
+	b, c.visits.Few = b[f[11]:], make([]anonymity.Visit, f[9])
+	for i := range c.visits.Few {
+		c.visits.Few[i], b = anonymity.Visit(binary.BigEndian.Uint64(b)), b[8:]
 	}
 	return c, b
 }

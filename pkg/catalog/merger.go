@@ -44,6 +44,7 @@ func (m *Merger) Add(r *record.Record) {
 		asOf = r.AsOf
 	}
 	best.Hits, best.Clients, best.AsOf, best.List = max(held.Hits, r.Hits), max(held.Clients, r.Clients), asOf, list
+	best.Decryption = newerDecryption(held.Decryption, r.Decryption)
 	m.records[at] = best
 }
 

@@ -165,7 +165,9 @@ func TestPackedBlocksComeBackWhole(t *testing.T) {
 	c := newCatalog(t, Defaults())
 	c.maxUnpacked = 0
 	records, report := finish(t, c, crowdOf("https://a.test/p?n=#", 0, 5000), crowdOf("https://a.test/#", 0, 5000))
-	if brief(records) != "a.test/ 5000/100, a.test/p 5000/100" || report.Counts[CountRolledUp] != 10000 {
+	n := records[0].Clients
+	if brief(records) != fmt.Sprintf("a.test/ 5000/%d, a.test/p 5000/%d", n, n) || n < 4850 || n > 5150 ||
+		report.Counts[CountRolledUp] != 10000 {
 		t.Error(brief(records), report.Counts)
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"pure.example/pure/pkg/anonymity"
 	"pure.example/pure/pkg/harm"
 	"pure.example/pure/pkg/normalize"
 	"pure.example/pure/pkg/record"
@@ -34,6 +35,8 @@ type entry struct {
 	urlStats
 	clients int
 	skip    *record.Skip
+
+	decryption *record.Decryption // from the logs of this run
 }
 
 // release makes the entry of a key from the stats of the operator's own input and of the traffic.
@@ -45,9 +48,9 @@ func (c *Catalog) release(own, seen *urlStats, kind harm.Kind, out *outcome) err
 	}
 	e := &entry{urlStats: *cmp.Or(seen, own)}
 	if seen != nil {
-		e.clients = seen.clients(c.limit)
+		e.clients = seen.clients()
 	}
-	e.visits = nil
+	e.visits = anonymity.Visits{}
 	if seen != nil && own != nil {
 		if seen.role == roleBelow || own.sources.trustRank() < seen.sources.trustRank() {
 			e.form = own.form
@@ -102,6 +105,7 @@ func (c *Catalog) Records(run *record.Run) record.Stream {
 		}
 		c.addSuspects(&all)
 		slices.SortFunc(all.entries, byRank)
+		c.addDecryption(all.entries, run)
 		if err := c.report(run, &all); err != nil {
 			yield(nil, err)
 			return
@@ -206,6 +210,7 @@ func (e *entry) record(rank int, now time.Time) (*record.Record, error) {
 	if slices.Contains(vocabulary[:], r.Category) {
 		r.Category = e.category.name()
 	}
+	r.Decryption = cmp.Or(e.decryption, more.decryption)
 	r.List = nil
 	if more.list != nil {
 		list := *more.list

@@ -103,7 +103,7 @@ func (c *Catalog) traffic(n *node) (seen *urlStats, harmAll, harmDirect harm.Kin
 	if direct == nil {
 		return below, harmOf(own, below.marks, false), harmDirect
 	}
-	harmAll = harmOf(own, below.marks, c.rule.Enough(direct.clients(c.limit)))
+	harmAll = harmOf(own, below.marks, c.rule.Enough(direct.clients()))
 	if direct.category != 0 || harmAll < harm.Threat && below.category.isThreat() {
 		below.category = 0
 	}
@@ -119,7 +119,7 @@ func (c *Catalog) rollUpNode(n *node, out *outcome) error {
 		return c.release(own, nil, harmDirect, out)
 	}
 	t := anonymity.Traffic{
-		Level: anonymity.LevelOf(seen.key), Clients: seen.clients(c.limit), Forbidden: harmAll == harm.ChildAbuse,
+		Level: anonymity.LevelOf(seen.key), Clients: seen.clients(), Forbidden: harmAll == harm.ChildAbuse,
 	}
 	switch {
 	case harmAll < harm.Threat:
@@ -182,7 +182,7 @@ func parentOf(c *urlStats) *urlStats {
 	c.role, c.rolled = roleBelow, c.inputs
 	if c.extras != nil {
 		// The parent inherits the skips that stop a plan. Others are kept as marks, or concern only the child.
-		up := &extras{hits: c.extras.hits, clients: c.extras.clients}
+		up := &extras{hits: c.extras.hits, clients: c.extras.clients, decryption: c.extras.decryption}
 		skip := c.extras.skip
 		if skip != nil && (skip.Reason == record.ReasonPersona || skip.Reason == record.ReasonIssueRatio) {
 			up.skip = &record.Skip{By: skip.By, Reason: skip.Reason}

@@ -35,15 +35,16 @@ type tally struct {
 }
 
 type facts struct {
-	inputs   int64 // sightings and records
-	rolled   int64 // those of them that anonymity moved up
-	hits     int64
-	newest   int64
-	assumed  assumedTime // the newest time whose year was assumed
-	sources  sourceSet
-	marks    marks
-	category rankedCategory
-	evidence uint8 // a bit for each of record.Evidences
+	inputs              int64 // sightings and records
+	rolled              int64 // those of them that anonymity moved up
+	hits                int64
+	decrypted, bypassed int64 // of the hits
+	newest              int64
+	assumed             assumedTime // the newest time whose year was assumed
+	sources             sourceSet
+	marks               marks
+	category            rankedCategory
+	evidence            uint8 // a bit for each of record.Evidences
 }
 
 // extras holds the data that only lists and records have, so that a log's URLs need no room for it.
@@ -55,12 +56,16 @@ type extras struct {
 	list     *record.List
 	skip     *record.Skip
 	record   *record.Record
+
+	decryption *record.Decryption
 }
 
 func (f *facts) merge(o *facts) {
 	f.inputs += o.inputs
 	f.rolled += o.rolled
 	f.hits += o.hits
+	f.decrypted += o.decrypted
+	f.bypassed += o.bypassed
 	f.newest = max(f.newest, o.newest)
 	f.assumed = max(f.assumed, o.assumed)
 	f.sources |= o.sources
@@ -90,6 +95,7 @@ func (t *tally) addExtras(o *extras) {
 		r.list, r.position = o.list, o.position
 	}
 	r.skip = higherSkip(r.skip, o.skip)
+	r.decryption = newerDecryption(r.decryption, o.decryption)
 	r.record = betterRecord(r.record, o.record)
 }
 
@@ -116,11 +122,11 @@ func (t *tally) allHits() int64 {
 	return max(t.hits, t.extras.hits)
 }
 
-func (t *tally) clients(limit int) int {
+func (t *tally) clients() int {
 	if t.extras == nil {
-		return t.visits.Busiest(limit)
+		return t.visits.Busiest()
 	}
-	return max(t.visits.Busiest(limit), t.extras.clients)
+	return max(t.visits.Busiest(), t.extras.clients)
 }
 
 // sourceSet has a bit for each of record.Sources; the lowest is the most trusted.

@@ -21,6 +21,9 @@ func (r *Record) SetURL(u normalize.URL) {
 	if r.Key != "" && r.Key != key {
 		r.PVI, r.PVP, r.Decrypt = nil, nil, nil
 	}
+	if r.Host != "" && r.Host != u.Host {
+		r.Decryption = nil
+	}
 	r.URL, r.Key, r.Host, r.Site = u.String(), key, u.Host, u.Site()
 	r.SchemeGuessed = r.SchemeGuessed || u.SchemeGuessed
 }

@@ -28,6 +28,8 @@ type Record struct {
 	Force         bool `json:"force,omitzero"`
 	NotWebsite    bool `json:"not_website,omitzero"` // a listed name that is known to have no site of its own
 
+	Decryption *Decryption `json:"decryption,omitzero"`
+
 	PVI     *PVI     `json:"pvi,omitzero"`
 	PVP     *PVP     `json:"pvp,omitzero"`
 	Decrypt *Decrypt `json:"decrypt,omitzero"`

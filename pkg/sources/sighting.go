@@ -46,6 +46,9 @@ type Sighting struct {
 	Action   Action
 	Method   Method
 
+	Handshake Handshake
+	Firewall  Firewall // whose log tells of Handshake
+
 	Yearless      uint16 // the number of its log, if the year of At is assumed
 	SchemeGuessed bool
 }

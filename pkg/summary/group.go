@@ -27,6 +27,7 @@ type group struct {
 	busiest use
 
 	evidence, remedy, reproduce string
+	logged                      string // what the firewall's log adds to the evidence
 }
 
 // use says how much a URL is used.
@@ -115,7 +116,8 @@ func (g *group) finding(key groupKey) result.Finding {
 	w := wordingOf(key)
 	f := result.Finding{
 		ID: key.id, Severity: key.severity, Cause: key.cause, Title: fmt.Sprintf(w.title, what), URLs: g.urls,
-		Clients: g.busiest.clients, Evidence: g.evidence, Remedy: cmp.Or(g.remedy, w.remedy), Reproduce: g.reproduce,
+		Clients: g.busiest.clients, Evidence: g.evidence + g.logged,
+		Remedy: cmp.Or(g.remedy, w.remedy), Reproduce: g.reproduce,
 	}
 	for _, host := range g.others {
 		if _, listed := g.hosts[host]; !listed {

@@ -37,6 +37,8 @@ type Builder struct {
 	hosts    map[string]hostMode
 	deltas   []float64
 	firewall bool // something showed one
+
+	lackingCA record.Decryption // the section that counts the most clients without the CA
 }
 
 // hostMode is what the handshakes of a host's working URLs showed.
@@ -65,6 +67,9 @@ func (b *Builder) Add(r *record.Record) error {
 				b.groups.add(r, f)
 			}
 		}
+	}
+	if r.Decryption != nil && (first || !b.KeepFirst) {
+		b.addLog(r)
 	}
 	b.records++
 	_, err := b.trails.Add(r.Trail)
@@ -168,7 +173,7 @@ func (b *Builder) FirewallSeen() bool { return b.firewall }
 
 // Result returns the concluded result. flags are those that reading the records raised.
 func (b *Builder) Result(flags []string) *result.Result {
-	res := &result.Result{Subject: b.subject, Findings: b.groups.findings()}
+	res := &result.Result{Subject: b.subject, Findings: b.withLackingCA(b.groups.findings())}
 	if res.Subject.Labels == nil {
 		res.Subject.Labels = map[string]string{}
 	}

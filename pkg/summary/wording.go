@@ -25,6 +25,18 @@ var wordings = map[string]wording{
 		"A sign-in or captive portal answered for %s.",
 		"sign in to the portal or exempt this machine from it, then run pvp again",
 	},
+	result.Pinned: {
+		"An app that pins its certificate fails on %s.",
+		"exclude these hosts from decryption: pure exclusions --for TARGET writes the list",
+	},
+	result.FirewallResources: {
+		"The firewall was short of resources to decrypt %s.",
+		"look at its load, its session limit and its HSM at those times; an exclusion of these hosts does not mend it",
+	},
+	result.ClientLacksCA: {
+		"Clients without the firewall's CA fail on %s.",
+		"install the CA on those devices, and exclude nothing",
+	},
 	result.Bypassed: {
 		"The firewall does not decrypt %s.",
 		"if that is meant, add an expect rule with decrypt: bypass",

@@ -55,6 +55,12 @@ type panEvent struct {
 	Domain     string `xml:"-" json:"URLDomain"`
 	URL        string `xml:"misc" json:"URL"`
 	ServerName string `xml:"sni" json:"ServerNameIndication"`
+	ErrorIndex string `xml:"err_index" json:"ErrorIndex,omitzero"`
+	Error      string `xml:"error" json:"ErrorMessage,omitzero"`
+	Chain      string `xml:"chain_status" json:"ChainStatus,omitzero"`
+	ProxyType  string `xml:"proxy_type" json:"ProxyType,omitzero"`
+	NameLength string `xml:"sni_len" json:"SNILength,omitzero"`
+	Subject    string `xml:"cn" json:"CommonName,omitzero"`
 	Decrypted  bool   `xml:"-" json:"IsDecrypted"`
 }
 

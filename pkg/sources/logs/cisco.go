@@ -37,6 +37,7 @@ func parseCisco(p *parser, line []byte, at int) bool {
 func (p *parser) ftdConnection(body []byte) {
 	var action, serverName, question, recordType, response []byte
 	var urlLast, sslBlocked bool
+	var tls ftdHandshake
 	for place, length := 0, find(body, 0, ':'); len(body) > 0; place++ {
 		var value []byte
 		key := body[:length]
@@ -63,7 +64,10 @@ func (p *parser) ftdConnection(body []byte) {
 		case "ApplicationProtocol":
 			p.scheme = schemeOf(value)
 		case "SSLActualAction":
+			tls.action = value
 			p.decrypted, sslBlocked = hasPrefix(value, "Decrypt"), hasPrefix(value, "Block")
+		case "SSLFlowStatus", "SSLServerCertStatus", "SSLFlowFlags", "SSLFlowError":
+			tls.set(key, value)
 		case "URLCategory":
 			p.category = value
 		case "URL":
@@ -81,6 +85,7 @@ func (p *parser) ftdConnection(body []byte) {
 		}
 	}
 	p.action = p.verdictOf(action)
+	p.firewall, p.handshake = sources.CiscoFTD, tls.outcome()
 	if sslBlocked {
 		p.action = sources.ActionBlocked
 	}

@@ -1,5 +1,7 @@
 package logs
 
+import "pure.example/pure/pkg/sources"
+
 // setFTD takes a field of a connection event that eStreamer gives as CEF or JSON.
 func (p *parser) setFTD(key, value []byte, whole bool) {
 	if !p.takeURL(string(key) == "URL" || string(key) == "request", value, whole) {
@@ -27,10 +29,15 @@ func (p *parser) setFTD(key, value []byte, whole bool) {
 
 func (p *parser) ftdJSON() {
 	connection := false
+	var tls ftdHandshake
 	p.members("", func(key, value []byte, whole bool) {
 		connection = connection || string(key) == "EventType" && string(value) == "ConnectionEvent"
 		p.setFTD(key, value, whole)
+		if whole && hasPrefix(key, "SSL") {
+			tls.set(key, value)
+		}
 	})
+	p.firewall, p.handshake = sources.CiscoFTD, tls.outcome()
 	if !connection {
 		p.event = event{}
 	}

@@ -20,6 +20,8 @@ type event struct {
 	scheme    string // where a field other than url tells it
 	port      []byte // the connection's
 	decrypted bool   // the firewall saw inside TLS
+	handshake sources.Handshake
+	firewall  sources.Firewall
 
 	user, address  []byte
 	method         []byte
@@ -109,10 +111,13 @@ func (p *parser) addSighting() outcome {
 	} else if p.threat || p.harm == harm.Threat {
 		p.action = sources.ActionThreat
 	}
+	if scheme != schemeHTTPS {
+		p.handshake = sources.NotLogged
+	}
 	p.batch = append(p.batch, sources.Sighting{
 		URL: p.arena[start:], Client: p.client(), Category: p.category, At: cmp.Or(p.at, p.undated),
 		Hits: int32(min(p.hits, math.MaxInt32)), Source: cmp.Or(p.source, record.SourceSyslog), Evidence: evidence,
-		Action: p.action, Method: method, SchemeGuessed: guessed,
+		Action: p.action, Method: method, SchemeGuessed: guessed, Handshake: p.handshake, Firewall: p.firewall,
 	})
 	p.noteSighting(&p.batch[len(p.batch)-1])
 	if p.at != p.assumed {

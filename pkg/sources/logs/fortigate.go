@@ -48,6 +48,9 @@ const (
 	fgUTMAction
 	fgResponseType
 	fgStatusCode
+	fgDetail
+	fgReason
+	fgMITM
 	fgFields
 )
 
@@ -58,6 +61,7 @@ var fortiKeys = [fgFields]string{
 	fgAppCategory: "appcat", fgServerName: "sni", fgQuestion: "qname", fgQuestionType: "qtype", fgResponseCode: "rcode",
 	fgSeverity: "severity", fgVirus: "virus", fgBotnet: "botnetdomain", fgCategoryID: "cat",
 	fgScheme: "scheme", fgUTMAction: "utmaction", fgResponseType: "resptype", fgStatusCode: "statuscode",
+	fgDetail: "eventsubtype", fgReason: "reason", fgMITM: "mitm",
 }
 
 var fortiIndex = sync.OnceValue(func() *keyIndex { return newKeyIndex(fortiKeys[:]) })
@@ -155,6 +159,8 @@ func (r *fortiRecord) finish(p *parser) {
 		p.discountAllow()
 	case "ssl": // its hostname may come from the certificate
 		p.url, p.host, p.scheme = nil, r[fgServerName], schemeHTTPS
+		setOnce(&r[fgDetail], r[fgReason])
+		p.firewall, p.handshake = sources.FortiGate, fortiHandshake(r[fgAction], r[fgDetail], r[fgMITM])
 		p.discountAllow()
 	case "dns", "dns-query", "dns-response":
 		p.url, p.host, p.question = nil, r[fgQuestion], true

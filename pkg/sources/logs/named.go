@@ -123,6 +123,7 @@ func (p *parser) fillEvent() {
 	if text[fieldAction] != nil && bytes.Equal(p.strangeVerdict, text[fieldStatus]) {
 		p.strangeVerdict = nil // beside a verdict, a status is about something else
 	}
+	p.fillHandshake()
 	p.fillSite()
 	isAbsent := isNXDomain(text[fieldResponseCode]) && p.action != sources.ActionBlocked && !p.threat
 	switch {

@@ -37,6 +37,23 @@ const (
 	fieldQueryType
 	fieldResponseCode
 	fieldRaw // a whole log line
+
+	// What firewalls say of decryption.
+	fieldErrorIndex
+	fieldError
+	fieldChain
+	fieldProxyType
+	fieldNameLength
+	fieldSubject
+	fieldSSLAction
+	fieldSSLStatus
+	fieldSSLFlags
+	fieldInspected
+	fieldClientFailure
+	fieldFailures
+	fieldOCSP
+	fieldEventDetail
+
 	fieldKinds
 )
 
@@ -78,6 +95,21 @@ var ordinaryNames = [fieldKinds]string{
 	fieldQueryType:    "querytype qtype dnsquestiontype dnsquerytype",
 	fieldResponseCode: "rcode dnsresponsecode responsecode",
 	fieldRaw:          "raw eventoriginal rawlog rawdata rawmessage fullmessage syslogmessage message",
+
+	fieldErrorIndex:    "errorindex errindex",
+	fieldError:         "sslflowerror errormessage error",
+	fieldChain:         "chainstatus sslservercertstatus sslcertificatestatus srvcertchainvalpass",
+	fieldProxyType:     "proxytype",
+	fieldNameLength:    "snilength snilen",
+	fieldSubject:       "subjectcommonname commonname",
+	fieldSSLAction:     "sslactualaction",
+	fieldSSLStatus:     "sslflowstatus",
+	fieldSSLFlags:      "sslflowflags",
+	fieldInspected:     "ssldecrypted sslinspected",
+	fieldClientFailure: "cltsslfailreason clientsslhandshakefailurereason",
+	fieldFailures:      "cltsslfailcount",
+	fieldOCSP:          "srvocspresult",
+	fieldEventDetail:   "eventsubtype",
 }
 
 // meaning is the field that a name stands for. Of several names for one field, the lowest rank wins.

@@ -22,8 +22,15 @@ const (
 	panURL        = 32
 	panCategory   = 34
 	panMethod     = 64
-	panServerName = 64 // of a DECRYPTION record
 	panCategories = 76
+
+	// Those of a DECRYPTION record. Its server name has the method's column.
+	panErrorIndex = 46
+	panChain      = 48
+	panProxyType  = 49
+	panNameLength = 59
+	panSubject    = 61
+	panError      = 65
 )
 
 const (
@@ -32,7 +39,10 @@ const (
 )
 
 // panRecord is what the forms of a PAN-OS record need beyond the event.
-type panRecord struct{ kind, subtype, app, serverName []byte }
+type panRecord struct {
+	kind, subtype, app, serverName []byte
+	tls                            panHandshake
+}
 
 // parsePANCSV reads ",yyyy/mm/dd hh:mm:ss,SERIAL,TYPE,subtype,…".
 func parsePANCSV(p *parser, line []byte, at int) bool {
@@ -55,7 +65,7 @@ func parsePANCSV(p *parser, line []byte, at int) bool {
 		if !whole {
 			value, rest, whole = csvField(rest)
 		}
-		if !whole && column != panURL {
+		if !whole && column != panURL && column != panError {
 			break
 		}
 		switch column {
@@ -92,6 +102,18 @@ func parsePANCSV(p *parser, line []byte, at int) bool {
 			p.category = value
 		case panMethod:
 			p.method, r.serverName = value, value
+		case panErrorIndex:
+			r.tls.index = value
+		case panChain:
+			r.tls.chain = value
+		case panProxyType:
+			r.tls.proxy = value
+		case panNameLength:
+			r.tls.nameLength = value
+		case panSubject:
+			r.tls.subject = value
+		case panError:
+			r.tls.text = value
 		case panCategories: // a custom category hides the vendor's own from column 34
 			if r.isURL() {
 				p.addCategory(value)
@@ -182,12 +204,12 @@ func (r *panRecord) finish(p *parser) {
 		p.urlCut = p.urlCut || len(p.url) == panURLCap
 		p.scheme = schemeOf(r.app)
 		if p.decrypted {
-			p.scheme = schemeHTTPS
+			p.scheme, p.handshake = schemeHTTPS, sources.Decrypted
 		}
 	case r.isDecryption():
 		p.event = event{
-			host: r.serverName, scheme: schemeHTTPS, port: p.port, user: p.user, address: p.address,
-			action: p.action, at: p.at, hits: p.hits,
+			host: r.tls.wholeName(r.serverName), scheme: schemeHTTPS, port: p.port, user: p.user, address: p.address,
+			action: p.action, at: p.at, hits: p.hits, handshake: r.tls.outcome(p.action), firewall: sources.PANOS,
 		}
 		p.discountAllow()
 	default: // other records put file names and DNS patterns where the URL goes
@@ -239,6 +261,18 @@ func (r *panRecord) set(p *parser, key, value []byte, whole bool) {
 		p.host = value
 	case "PanOSServerNameIndication", "ServerNameIndication":
 		r.serverName = value
+	case "PanOSErrorIndex", "ErrorIndex":
+		r.tls.index = value
+	case "PanOSErrorMessage", "ErrorMessage":
+		r.tls.text = value
+	case "PanOSChainStatus", "ChainStatus":
+		r.tls.chain = value
+	case "PanOSProxyType", "ProxyType":
+		r.tls.proxy = value
+	case "PanOSSNILength", "SNILength":
+		r.tls.nameLength = value
+	case "PanOSCommonName", "CommonName":
+		r.tls.subject = value
 	}
 }
 

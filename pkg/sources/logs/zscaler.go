@@ -9,6 +9,7 @@ import (
 // the template, so a field has several names.
 type zscalerRecord struct {
 	encoded, location []byte
+	tls               zscalerHandshake
 	other             bool // a feed other than the web's
 }
 
@@ -56,7 +57,15 @@ func (z *zscalerRecord) set(p *parser, key, value []byte, whole bool) {
 	case "threatname", "malwarecat", "threatcategory", "malwareclass", "threatclass":
 		p.threat = p.threat || !isPlaceholder(value) && string(value) != "Clean Transaction"
 	case "ssldecrypted":
-		p.decrypted = string(value) == "Yes"
+		p.decrypted, z.tls.decrypted = string(value) == "Yes", value
+	case "cltsslfailreason":
+		z.tls.reason = value
+	case "cltsslfailcount":
+		z.tls.count = value
+	case "srvcertchainvalpass":
+		z.tls.chain = value
+	case "srvocspresult":
+		z.tls.ocsp = value
 	}
 }
 
@@ -69,6 +78,7 @@ func (z *zscalerRecord) finish(p *parser) {
 	if !isPlaceholder(p.address) && (!contains(p.user, "@") || bytes.Equal(p.user, z.location)) {
 		p.user = nil
 	}
+	z.tls.fill(&p.event)
 	if z.other || p.url == nil {
 		p.event = event{}
 	}
