@@ -157,8 +157,21 @@ func (x *export) read(r row) error {
 	if r.open {
 		x.cutRows++
 	}
+	before := len(x.batch)
 	x.lines[x.addSighting()]++
+	// The batch outlives the row, whose bytes the next read overwrites.
+	if len(x.batch) > before {
+		s := &x.batch[before]
+		s.Client, s.Category = x.keep(s.Client), x.keep(s.Category)
+	}
 	return nil
+}
+
+// keep returns a copy of text that lasts until the batch is flushed.
+func (p *parser) keep(text []byte) []byte {
+	start := len(p.arena)
+	p.arena = append(p.arena, text...)
+	return p.arena[start:]
 }
 
 func (x *export) takeCells(r row) {
