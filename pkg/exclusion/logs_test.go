@@ -144,29 +144,30 @@ func TestCausesInEachLog(t *testing.T) {
 	zscaler := func(rest string) string {
 		return `{"sourcetype":"zscalernss-web","event":{"cip":"10.1.1.1","url":"a.test","proto":"SSL",` + rest + "}}"
 	}
-	for line, want := range map[string]string{
-		pan(nil):                                                                                      "a.test decrypted",
-		pan(map[int]string{49: "No Decrypt"}):                                                         "a.test bypassed",
-		pan(map[int]string{49: "GlobalProtect"}):                                                      "a.test",
-		pan(map[int]string{46: "Resource"}):                                                           "a.test firewall-resources",
-		pan(map[int]string{46: "Version"}):                                                            "a.test handshake",
-		pan(map[int]string{59: "14", 61: "a.test.example"}):                                           "a.test.example decrypted",
-		pan(map[int]string{59: "14", 61: "b.test.example"}):                                           "",
-		pan(map[int]string{46: "Certificate", 65: refusal}):                                           "a.test client-refused",
-		pan(map[int]string{46: "Certificate", 48: "Untrusted", 65: refusal}):                          "a.test bad-certificate",
-		pan(map[int]string{46: "Certificate", 65: refusal + ". CA Issuer URL: http://c.test/"}):       "a.test missing-intermediate",
-		pan(map[int]string{46: "Certificate", 65: "Received fatal alert BadCertificate from server"}): "a.test other",
-		forti(`action="exempt" eventsubtype="address"`):                                               "a.test bypassed",
-		forti(`action="blocked" reason="block-cert-req"`):                                             "a.test client-certificate",
-		forti(`action="resign-as-untrusted" eventsubtype="certificate-anomaly"`):                      "a.test bad-certificate",
-		forti(`action="info" mitm="yes"`):                                                             "a.test decrypted",
-		ftd("Do Not Decrypt, SSLFlowStatus: Success"):                                                 "a.test bypassed",
-		ftd("Block, SSLFlowStatus: Unsupported Cipher Suite"):                                         "a.test handshake",
-		ftd("Block, SSLServerCertStatus: Expired"):                                                    "a.test bad-certificate",
-		zscaler(`"ssldecrypted":"No"`):                                                                "a.test bypassed",
-		zscaler(`"srvcertchainvalpass":"Fail"`):                                                       "a.test bad-certificate",
-		`{"LogType":"DECRYPTION","ServerNameIndication":"a.test","ErrorIndex":"HSM"}`:                 "a.test firewall-resources",
+	for _, c := range [][2]string{
+		{pan(nil), "a.test decrypted"},
+		{pan(map[int]string{49: "No Decrypt"}), "a.test bypassed"},
+		{pan(map[int]string{49: "GlobalProtect"}), "a.test"},
+		{pan(map[int]string{46: "Resource"}), "a.test firewall-resources"},
+		{pan(map[int]string{46: "Version"}), "a.test handshake"},
+		{pan(map[int]string{59: "14", 61: "a.test.example"}), "a.test.example decrypted"},
+		{pan(map[int]string{59: "14", 61: "b.test.example"}), ""},
+		{pan(map[int]string{46: "Certificate", 65: refusal}), "a.test client-refused"},
+		{pan(map[int]string{46: "Certificate", 48: "Untrusted", 65: refusal}), "a.test bad-certificate"},
+		{pan(map[int]string{46: "Certificate", 65: refusal + ". CA Issuer URL: c"}), "a.test missing-intermediate"},
+		{pan(map[int]string{46: "Certificate", 65: "Received fatal alert BadCertificate from server"}), "a.test other"},
+		{forti(`action="exempt" eventsubtype="address"`), "a.test bypassed"},
+		{forti(`action="blocked" reason="block-cert-req"`), "a.test client-certificate"},
+		{forti(`action="resign-as-untrusted" eventsubtype="certificate-anomaly"`), "a.test bad-certificate"},
+		{forti(`action="info" mitm="yes"`), "a.test decrypted"},
+		{ftd("Do Not Decrypt, SSLFlowStatus: Success"), "a.test bypassed"},
+		{ftd("Block, SSLFlowStatus: Unsupported Cipher Suite"), "a.test handshake"},
+		{ftd("Block, SSLServerCertStatus: Expired"), "a.test bad-certificate"},
+		{zscaler(`"ssldecrypted":"No"`), "a.test bypassed"},
+		{zscaler(`"srvcertchainvalpass":"Fail"`), "a.test bad-certificate"},
+		{`{"LogType":"DECRYPTION","ServerNameIndication":"a.test","ErrorIndex":"HSM"}`, "a.test firewall-resources"},
 	} {
+		line, want := c[0], c[1]
 		var words []string
 		for _, r := range discover(t, line+"\n", 1) {
 			words = append(words, r.Host)

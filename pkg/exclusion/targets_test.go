@@ -116,7 +116,8 @@ func TestReview(t *testing.T) {
 	}
 	traffic.Add(&record.Record{URL: "https://rest.test/", Host: "rest.test", Hits: 40})
 	traffic.Add(&record.Record{URL: "http://z.test/", Host: "z.test", Hits: 500})
-	patterns, err := ReadList("# old\n*.x.test/\nA.X.test\n\n*.y.test\n*.cloudfront.net\n*.co.uk\nz.test\nz.test/\n*.e.x.test")
+	patterns, err := ReadList("# old\n*.x.test/\nA.X.test\n\n*.y.test\n*.cloudfront.net\n*.co.uk\n" +
+		"z.test\nz.test/\n*.e.x.test")
 	if err != nil {
 		t.Fatal(err)
 	}
