@@ -58,6 +58,7 @@ func errorFinding(res *record.TestResult, err error, commandFailed bool) result.
 	// The first line is the reason, and any others list the items that it concerns.
 	evidence := strings.ToValidUTF8(res.Reason, "?")
 	reason, _, _ := strings.Cut(evidence, "\n")
+	reason = strings.TrimSuffix(reason, ":")
 	res.Reason = reason
 	f := result.Finding{
 		ID:       result.RunInvalid,

@@ -198,6 +198,13 @@ func (c *Client) Handshake(ctx context.Context, req Request, u normalize.URL) (r
 	}
 	defer c.hosts.leave(h)
 	cn, err := c.open(ctx, req, u, &hop, &Result{})
+	for again := true; again && errors.Is(err, netpath.ErrExhausted); {
+		c.hosts.close() // kept connections hold files and ports
+		again, err = c.Path.Recover(ctx, u.Host, hop.Address, err)
+		if again {
+			cn, err = c.open(ctx, req, u, &hop, &Result{})
+		}
+	}
 	if err != nil {
 		return hop, err
 	}
