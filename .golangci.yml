@@ -46,35 +46,36 @@ linters:
             - pkg: pure.example/pure/pkg/verbose$
         input:
           files:
-            - "**/pkg/{fault,verbose,input,platform,stats}/*.go"
+            - "**/pkg/{fault,verbose,input,platform,pac,stats}/*.go"
             - "!$test"
           deny:
             - pkg: pure.example/pure/pkg/input$
             - pkg: pure.example/pure/pkg/platform$
+            - pkg: pure.example/pure/pkg/pac$
             - pkg: pure.example/pure/pkg/stats$
         text:
           files:
-            - "**/pkg/{fault,verbose,input,platform,stats,normalize,secret}/*.go"
+            - "**/pkg/{fault,verbose,input,platform,pac,stats,normalize,secret}/*.go"
             - "!$test"
           deny:
             - pkg: pure.example/pure/pkg/normalize$
             - pkg: pure.example/pure/pkg/secret$
         values:
           files:
-            - "**/pkg/{fault,verbose,input,platform,stats,normalize,secret,result,redact}/*.go"
+            - "**/pkg/{fault,verbose,input,platform,pac,stats,normalize,secret,result,redact}/*.go"
             - "!$test"
           deny:
             - pkg: pure.example/pure/pkg/result$
             - pkg: pure.example/pure/pkg/redact$
         record:
           files:
-            - "**/pkg/{fault,verbose,input,platform,stats,normalize,secret,result,redact,record}/*.go"
+            - "**/pkg/{fault,verbose,input,platform,pac,stats,normalize,secret,result,redact,record}/*.go"
             - "!$test"
           deny:
             - pkg: pure.example/pure/pkg/record$
         model:
           files:
-            - "**/pkg/{fault,verbose,input,platform,stats,normalize,secret,result,redact,record,provenance}/*.go"
+            - "**/pkg/{fault,verbose,input,platform,pac,stats,normalize,secret,result,redact,record,provenance}/*.go"
             - "**/pkg/{harm,anonymity,netpath}/*.go"
             - "!$test"
           deny:
@@ -84,7 +85,7 @@ linters:
             - pkg: pure.example/pure/pkg/netpath$
         parts:
           files:
-            - "**/pkg/{fault,verbose,input,platform,stats,normalize,secret,result,redact,record,provenance}/*.go"
+            - "**/pkg/{fault,verbose,input,platform,pac,stats,normalize,secret,result,redact,record,provenance}/*.go"
             - "**/pkg/{harm,anonymity,netpath,waf,probe,gate,expect,filter,category,sanitize,sources}/*.go"
             - "!$test"
           deny:
@@ -98,7 +99,7 @@ linters:
             - pkg: pure.example/pure/pkg/sources$
         visits:
           files:
-            - "**/pkg/{fault,verbose,input,platform,stats,normalize,secret,result,redact,record,provenance}/*.go"
+            - "**/pkg/{fault,verbose,input,platform,pac,stats,normalize,secret,result,redact,record,provenance}/*.go"
             - "**/pkg/{harm,anonymity,netpath,waf,probe,gate,expect,filter,category,sanitize,sources}/*.go"
             - "**/pkg/{fetch,browser,cause}/*.go"
             - "!$test"
@@ -108,7 +109,7 @@ linters:
             - pkg: pure.example/pure/pkg/cause$
         checks:
           files:
-            - "**/pkg/{fault,verbose,input,platform,stats,normalize,secret,result,redact,record,provenance}/*.go"
+            - "**/pkg/{fault,verbose,input,platform,pac,stats,normalize,secret,result,redact,record,provenance}/*.go"
             - "**/pkg/{harm,anonymity,netpath,waf,probe,gate,expect,filter,category,sanitize,sources}/*.go"
             - "**/pkg/{fetch,browser,cause,check}/*.go"
             - "!$test"
@@ -116,7 +117,7 @@ linters:
             - pkg: pure.example/pure/pkg/check$
         summary:
           files:
-            - "**/pkg/{fault,verbose,input,platform,stats,normalize,secret,result,redact,record,provenance}/*.go"
+            - "**/pkg/{fault,verbose,input,platform,pac,stats,normalize,secret,result,redact,record,provenance}/*.go"
             - "**/pkg/{harm,anonymity,netpath,waf,probe,gate,expect,filter,category,sanitize,sources}/*.go"
             - "**/pkg/{fetch,browser,cause,check,summary}/*.go"
             - "!$test"
@@ -124,7 +125,7 @@ linters:
             - pkg: pure.example/pure/pkg/summary$
         logic:
           files:
-            - "**/pkg/{fault,verbose,input,platform,stats,normalize,secret,result,redact,record,provenance}/*.go"
+            - "**/pkg/{fault,verbose,input,platform,pac,stats,normalize,secret,result,redact,record,provenance}/*.go"
             - "**/pkg/{harm,anonymity,netpath,waf,probe,gate,expect,filter,category,sanitize,sources}/*.go"
             - "**/pkg/{fetch,browser,cause,check,summary,pvi,pvp,plan,piepa,watch,catalog}/*.go"
             - "**/pkg/sources/*/*.go"
@@ -139,7 +140,7 @@ linters:
             - pkg: pure.example/pure/pkg/sources/
         on-top:
           files:
-            - "**/pkg/{fault,verbose,input,platform,stats,normalize,secret,result,redact,record,provenance}/*.go"
+            - "**/pkg/{fault,verbose,input,platform,pac,stats,normalize,secret,result,redact,record,provenance}/*.go"
             - "**/pkg/{harm,anonymity,netpath,waf,probe,gate,expect,filter,category,sanitize,sources}/*.go"
             - "**/pkg/{fetch,browser,cause,check,summary,pvi,pvp,plan,piepa,watch,catalog}/*.go"
             - "**/pkg/{sources/*,diff,engine,piepa/*}/*.go"
@@ -150,7 +151,7 @@ linters:
             - pkg: pure.example/pure/pkg/piepa/
         outputs:
           files:
-            - "**/pkg/{fault,verbose,input,platform,stats,normalize,secret,result,redact,record,provenance}/*.go"
+            - "**/pkg/{fault,verbose,input,platform,pac,stats,normalize,secret,result,redact,record,provenance}/*.go"
             - "**/pkg/{harm,anonymity,netpath,waf,probe,gate,expect,filter,category,sanitize,sources}/*.go"
             - "**/pkg/{fetch,browser,cause,check,summary,pvi,pvp,plan,piepa,watch,catalog}/*.go"
             - "**/pkg/{sources/*,diff,engine,piepa/*,report,exclusion}/*.go"

@@ -104,6 +104,16 @@ func givenSettings(cmd *cobra.Command) map[string]any {
 			given[v.key] = text
 		}
 	})
+	// A proxy on the command line replaces the config's PAC file, and the other way round.
+	for _, path := range []string{"egress", "dut"} {
+		proxy, pac := given[path+".proxy"], given[path+".pac"]
+		switch {
+		case proxy != nil && proxy != "" && pac == nil:
+			given[path+".pac"] = ""
+		case pac != nil && pac != "" && proxy == nil:
+			given[path+".proxy"] = ""
+		}
+	}
 	return given
 }
 
@@ -152,7 +162,9 @@ func networkFlags(cmd *cobra.Command, e *env.Env, path, stage string) {
 // pathFlags is networkFlags for a command that takes no list.
 func pathFlags(cmd *cobra.Command, path, stage string) {
 	flags := cmd.Flags()
-	setting(flags, "proxy", path+".proxy", "go through the HTTP proxy at `URL`")
+	setting(flags, "proxy", path+".proxy", "go through the HTTP proxy at `URL`; \"system\" follows the system's")
+	setting(flags, "pac", path+".pac", "choose each URL's proxy by the PAC script at `FILE|URL`")
+	setting(flags, "pac-client", path+".pac_client", "run the PAC script as the client at `ADDR` would")
 	setting(flags, "interface", path+".interface", "send from the network interface `NAME`")
 	setting(flags, "resolver", path+".resolver", "ask the resolver at `HOST:PORT`; \"proxy\" leaves names to the proxy")
 	setting(flags, "ca-file", "ca_file", "trust the origin roots in this PEM `FILE`, beside the public ones")

@@ -12,12 +12,17 @@ import (
 	"pure.example/pure/internal/env"
 	"pure.example/pure/internal/term"
 	"pure.example/pure/pkg/fault"
+	"pure.example/pure/pkg/pac"
 )
 
 func main() { os.Exit(execute(time.Now)) }
 
 // Run runs the command line. It alone turns an error into words and an exit code.
 func execute(now func() time.Time) int {
+	if pac.IsWorker() {
+		pac.Work()
+		return fault.ExitDone
+	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second signal ends the process, unless a command has asked for it

@@ -54,6 +54,8 @@ In lab mode the bench is left alone.`,
 	setting(flags, "allow-net", "allow_nets", "allow samples to `CIDR` though it is not public; may be repeated")
 	setting(flags, "timeout", "probe.timeout", "give up on a phase of a sample after `DURATION`")
 	setting(flags, "proxy", "dut.proxy", "send the command through the HTTP proxy at `URL`")
+	setting(flags, "pac", "dut.pac", "choose each URL's proxy by the PAC script at `FILE|URL`")
+	setting(flags, "pac-client", "dut.pac_client", "run the PAC script as the client at `ADDR` would")
 	setting(flags, "ca-file", "ca_file",
 		"let the command trust the origin roots in this PEM `FILE`, beside the public ones")
 	setting(flags, "dut-ca", "dut.ca",

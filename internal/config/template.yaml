@@ -21,12 +21,16 @@
 #allow_replay: []              # URLs and hosts let past the harmful-replay rule
 #category_files: []            # your own categories
 
-## The way through the firewall. See network.md.
+## The way through the firewall. See network.md and proxies.md.
 #dut:
-#  proxy: ""                   # http://HOST:PORT; empty where the firewall is inline
+#  proxy: ""                   # http://HOST:PORT, or system; empty where the firewall is inline
 #  proxy_user: ""
 #  proxy_password_env: ""
 #  proxy_password_file: ""
+#  proxy_keytab: ""
+#  proxy_auth: ""
+#  pac: ""
+#  pac_client: ""
 #  interface: ""               # send from this network interface
 #  resolver: ""                # HOST:PORT, or proxy; empty is the machine's
 #  ca: ""                      # the CAs that the firewall signs with, as PEM
@@ -38,6 +42,10 @@
 #  proxy_user: ""
 #  proxy_password_env: ""
 #  proxy_password_file: ""
+#  proxy_keytab: ""
+#  proxy_auth: ""
+#  pac: ""
+#  pac_client: ""
 #  interface: ""
 #  resolver: ""
 #  ca: ""

@@ -11,7 +11,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"syscall"
 
 	"github.com/miekg/dns"
 
@@ -19,6 +18,7 @@ import (
 	"pure.example/pure/internal/pipe"
 	"pure.example/pure/pkg/fault"
 	"pure.example/pure/pkg/netpath"
+	"pure.example/pure/pkg/platform"
 	"pure.example/pure/pkg/record"
 	"pure.example/pure/pkg/result"
 )
@@ -100,8 +100,7 @@ func checkStore(_ context.Context, e *env.Env) []row {
 		}
 		path = filepath.Dir(path)
 	}
-	const writable = 2
-	if accessErr := syscall.Access(path, writable); err == nil && accessErr != nil {
+	if accessErr := platform.CheckWritable(path); err == nil && accessErr != nil {
 		err = fault.Errorf("%s: %w", path, accessErr).
 			WithHint("Give a folder that you can write to with --state")
 	}
@@ -135,11 +134,14 @@ func checkPaths(ctx context.Context, e *env.Env) (found []row) {
 	for i, o := range []netpath.Options{e.Config.Egress, e.Config.DUT} {
 		name := []string{"egress", "dut"}[i]
 		path, err := netpath.New(o, e.Config.Policy, timeout, e.Rules.Internal)
-		doubt := ""
+		login, doubt := "", ""
 		if err == nil && path.Proxied() {
-			doubt, err = path.CheckProxy(ctx)
+			login, doubt, err = path.CheckProxy(ctx)
 		}
 		f := rowFor(name, err, "%v", path)
+		if login != "" && err == nil {
+			f.Detail += ": " + login
+		}
 		if doubt != "" {
 			f.Result, f.Detail = resultWarning, f.Detail+": "+doubt
 		}

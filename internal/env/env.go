@@ -15,6 +15,7 @@ import (
 	"pure.example/pure/internal/term"
 	"pure.example/pure/pkg/fault"
 	"pure.example/pure/pkg/harm"
+	"pure.example/pure/pkg/platform"
 	"pure.example/pure/pkg/record"
 	"pure.example/pure/pkg/redact"
 )
@@ -131,9 +132,9 @@ func (e *Env) Answer(format string, args ...any) error {
 // StdoutError explains a failed write. A reader that stops early, as head does, is no failure.
 func StdoutError(err error) error {
 	switch {
-	case errors.Is(err, syscall.EPIPE):
+	case platform.IsErrno(err, syscall.EPIPE):
 		return nil
-	case errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT):
+	case platform.IsErrno(err, syscall.ENOSPC), platform.IsErrno(err, syscall.EDQUOT):
 		return fault.Errorf("%w", err).WithHint("Free some space, or send the output elsewhere")
 	}
 	return err

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/pem"
 	"errors"
+	"fmt"
 	"os"
 	"slices"
 	"strings"
@@ -58,9 +59,15 @@ func (t *test) setEnvironment() (err error) {
 }
 
 // proxyVariables names the firewall's proxy. Call it after the first samples, which show whether
-// the proxy may be sent the password.
-func proxyVariables(ctx context.Context, path *netpath.Path) ([]string, error) {
+// the proxy may be sent the password. A relay that it starts ends with ctx.
+func (t *test) proxyVariables(ctx context.Context) ([]string, error) {
+	path := t.decrypt.Client.Path
 	proxy, err := path.EngineProxyURL(ctx)
+	if err == nil && path.NeedsRelay() {
+		fmt.Fprintln(t.env.Stderr, "run: the load goes through a relay in pure, which chooses the proxy and signs in; "+
+			"the relay's delay and its logins are in the figures")
+		proxy, err = startRelay(ctx, path.WithEmptyDNSCache())
+	}
 	if err != nil || proxy == "" {
 		return nil, err
 	}

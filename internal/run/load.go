@@ -28,7 +28,9 @@ func Guard(in io.Reader, out io.Writer) error {
 
 // runLoad runs the command until it or ctx ends, and leaves no process of its group behind.
 func (t *test) runLoad(ctx context.Context, command []string) (err error) {
-	proxy, err := proxyVariables(ctx, t.decrypt.Client.Path)
+	loading, stopRelay := context.WithCancel(ctx)
+	defer stopRelay()
+	proxy, err := t.proxyVariables(loading)
 	if err != nil {
 		return err
 	}

@@ -91,7 +91,7 @@ func (t *test) prepare(ctx context.Context) error {
 // checkPath refuses a plan whose scripts would go round the firewall, or would not start.
 func (t *test) checkPath(ctx context.Context) error {
 	for _, folder := range t.Plans {
-		if folder.Proxy && t.env.Config.DUT.Proxy == "" {
+		if folder.Proxy && !t.env.Config.DUT.Proxied() {
 			return &fault.Refusal{
 				Gate: "proxy", Figures: fmt.Sprintf("the plan in %s was checked through a proxy, and none is set", folder.Dir),
 				Hint: "Set dut.proxy, or give --proxy",
@@ -105,7 +105,7 @@ func (t *test) checkPath(ctx context.Context) error {
 			}
 		}
 	}
-	if dut := t.env.Config.DUT; dut.Interface != "" && dut.Proxy == "" {
+	if dut := t.env.Config.DUT; dut.Interface != "" && !dut.Proxied() {
 		return t.decrypt.CheckRoutes(ctx, dut.Interface, t.usable())
 	}
 	return nil

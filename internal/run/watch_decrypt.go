@@ -22,7 +22,7 @@ func newDecryptWatcher(t *test) (watcher, error) {
 // without a proxy the samples do not either.
 func newDecryptTest(e *env.Env, expect string) (*watch.Test, error) {
 	path := e.Config.DUT
-	if path.Proxy == "" {
+	if !path.Proxied() {
 		path.Interface = ""
 	}
 	p, err := e.NewProber(path, expect, false)

@@ -17,6 +17,7 @@ import (
 	"pure.example/pure/internal/pipe"
 	"pure.example/pure/internal/term"
 	"pure.example/pure/pkg/fault"
+	"pure.example/pure/pkg/platform"
 	"pure.example/pure/pkg/record"
 	"pure.example/pure/pkg/watch"
 )
@@ -64,7 +65,7 @@ func watchForever(ctx context.Context, e *env.Env, p *watch.Prober, in record.St
 	switch err := poller.Run(ctx, sampleWriter(e, out)); {
 	case errors.Is(context.Cause(ctx), errServe):
 		return context.Cause(ctx)
-	case !errors.Is(err, syscall.EPIPE):
+	case !platform.IsErrno(err, syscall.EPIPE):
 		return err
 	}
 	return nil

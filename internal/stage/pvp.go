@@ -75,7 +75,7 @@ func runPVP(ctx context.Context, e *env.Env, args Args) error {
 
 // controlClient returns a client on the baseline's path, if the config names one that this machine can take.
 func controlClient(e *env.Env, client *fetch.Client) *fetch.Client {
-	if egress := e.Config.Egress; egress.Proxy == "" && egress.Interface == "" {
+	if egress := e.Config.Egress; !egress.Proxied() && egress.Interface == "" {
 		return nil
 	}
 	path, classifier, err := e.NewPath(e.Config.Egress, pvpOptions(e.Config).Timeout, true)

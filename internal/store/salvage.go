@@ -8,12 +8,12 @@ import (
 	"maps"
 	"os"
 	"slices"
-	"syscall"
 
 	"github.com/go-json-experiment/json"
 	bolt "go.etcd.io/bbolt"
 
 	"pure.example/pure/pkg/fault"
+	"pure.example/pure/pkg/platform"
 	"pure.example/pure/pkg/record"
 )
 
@@ -50,7 +50,7 @@ func (s *Store) Salvage(dir string, e *Entry) (Salvaged, error) {
 		return Salvaged{}, s.withHint(err)
 	}
 	defer file.Close()
-	err = errors.Join(syscall.Flock(int(file.Fd()), syscall.LOCK_SH), os.MkdirAll(dir, 0o700))
+	err = errors.Join(platform.LockForReading(file), os.MkdirAll(dir, 0o700))
 	info, statErr := file.Stat()
 	if err := errors.Join(err, statErr); err != nil {
 		return Salvaged{}, err

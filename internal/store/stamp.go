@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"syscall"
 
+	"pure.example/pure/pkg/platform"
 	"pure.example/pure/pkg/record"
 )
 
@@ -34,7 +34,7 @@ func (s *Store) readStamp() stamp {
 
 func (s *Store) writeStamp(st stamp) {
 	value, _, _ := encodeChecked(st)
-	file, err := os.OpenFile(s.stampPath(), os.O_WRONLY|os.O_CREATE|syscall.O_NOFOLLOW, 0o600)
+	file, err := os.OpenFile(s.stampPath(), os.O_WRONLY|os.O_CREATE|platform.NoFollow, 0o600)
 	if err == nil {
 		_, _ = file.Write(append(value, bytes.Repeat([]byte{' '}, stampSize-len(value))...))
 		_ = file.Close()
@@ -61,7 +61,7 @@ func fingerprint(file *os.File, pageSize int64) (string, error) {
 	}
 	list, ids, err := f.freeList(m)
 	hash := sha256.New()
-	fmt.Fprintln(hash, info.Size(), info.ModTime().UnixNano(), info.Sys().(*syscall.Stat_t).Ino, m, list)
+	fmt.Fprintln(hash, info.Size(), info.ModTime().UnixNano(), platform.FileID(info), m, list)
 	hash.Write(ids)
 	return record.Digest(hash), err
 }

@@ -20,6 +20,7 @@ import (
 	bolterr "go.etcd.io/bbolt/errors"
 
 	"pure.example/pure/pkg/fault"
+	"pure.example/pure/pkg/platform"
 )
 
 // Format is the version of the file's layout.
@@ -204,7 +205,7 @@ func (s *Store) open(readOnly bool, fn func(*handle) error) (err error) {
 		if p := recover(); p != nil {
 			err = damage("its pages cannot be read")
 			// The mapping that is left behind would keep the lock.
-			_ = syscall.Flock(int(file.Fd()), syscall.LOCK_UN)
+			_ = platform.Unlock(file)
 			_ = file.Close()
 		}
 		err = s.failed(err)
@@ -261,9 +262,9 @@ func (s *Store) withHint(err error) error {
 		hint = "It was left as it is. Copy what is sound with `pure snapshot salvage --out DIR`, or restore a backup"
 	case errors.Is(err, bolterr.ErrTimeout):
 		err, hint = fmt.Errorf("locked for %v", s.Wait), "Look for a pure that was stopped while it held the file"
-	case errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT):
+	case platform.IsErrno(err, syscall.ENOSPC), platform.IsErrno(err, syscall.EDQUOT):
 		hint = "Free some space, or give another --state"
-	case errors.Is(err, fs.ErrPermission), errors.Is(err, syscall.EROFS):
+	case errors.Is(err, fs.ErrPermission), platform.IsErrno(err, syscall.EROFS):
 		hint = "Give a folder that you can write to with --state"
 	}
 	return fault.Errorf("store %s: %w", s.Path(), err).WithHint("%s", hint)

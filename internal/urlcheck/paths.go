@@ -4,17 +4,15 @@ package urlcheck
 import (
 	"context"
 	"errors"
-	"net/url"
 	"strings"
 	"time"
-
-	"golang.org/x/net/http/httpproxy"
 
 	"pure.example/pure/internal/env"
 	"pure.example/pure/pkg/fault"
 	"pure.example/pure/pkg/fetch"
 	"pure.example/pure/pkg/netpath"
 	"pure.example/pure/pkg/normalize"
+	"pure.example/pure/pkg/platform"
 	"pure.example/pure/pkg/record"
 )
 
@@ -37,8 +35,8 @@ func openPaths(ctx context.Context, e *env.Env, typed []string, timeout time.Dur
 		return nil, err
 	}
 	dut := e.Config.DUT
-	if dut.Proxy == "" && dut.Interface == "" {
-		dut.Proxy = systemProxy(p.records[0].URL)
+	if !dut.Proxied() && dut.Interface == "" && platform.SystemProxy().IsSet() {
+		dut.Proxy = netpath.SystemProxy
 	}
 	p.firewall, err = p.newClient(dut, timeout, false)
 	if err != nil {
@@ -77,19 +75,6 @@ func parse(ctx context.Context, e *env.Env, typed []string) (records []*record.R
 	return records, nil
 }
 
-// systemProxy returns the proxy that the environment names for a URL, or "".
-func systemProxy(target string) string {
-	u, err := normalize.Parse(target)
-	if err != nil {
-		return ""
-	}
-	proxy, err := httpproxy.FromEnvironment().ProxyFunc()(&url.URL{Scheme: u.Scheme, Host: u.HostPort()})
-	if err != nil || proxy == nil {
-		return ""
-	}
-	return proxy.String()
-}
-
 func (p *paths) newClient(o netpath.Options, timeout time.Duration, baseline bool) (*fetch.Client, error) {
 	client, err := p.env.NewClient(o, timeout, baseline)
 	if err != nil {
@@ -98,7 +83,7 @@ func (p *paths) newClient(o netpath.Options, timeout time.Duration, baseline boo
 	var hosts []string
 	for _, r := range p.records {
 		// The proxy of a clean way out would take an internal name to an external resolver.
-		if !baseline || o.Proxy == "" || !p.env.Rules.Internal(r.Host) {
+		if !baseline || !o.Proxied() || !p.env.Rules.Internal(r.Host) {
 			hosts = append(hosts, r.Host)
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"pure.example/pure/pkg/fault"
 	"pure.example/pure/pkg/netpath"
 	"pure.example/pure/pkg/normalize"
+	"pure.example/pure/pkg/platform"
 	"pure.example/pure/pkg/record"
 	"pure.example/pure/pkg/result"
 )
@@ -23,11 +24,10 @@ var ErrUnavailable = errors.New("no Chromium")
 const Remedy = "install chromium-headless-shell, or name one with --browser"
 
 // programs are the names that Chromium is looked for under. The headless shell costs a quarter.
-var programs = []string{
+var programs = append([]string{
 	"chromium-headless-shell", "chrome-headless-shell", "headless-shell", "chromium", "chromium-browser",
 	"google-chrome", "google-chrome-stable",
-	"/Applications/Chromium.app/Contents/MacOS/Chromium", "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
-}
+}, platform.Browsers()...)
 
 // maxLaunches allows for a page that brings Chromium down.
 const maxLaunches = 4

@@ -2,31 +2,21 @@ package browser
 
 import (
 	"context"
-	"fmt"
 	"os"
 	"os/exec"
 	"strings"
-	"syscall"
 	"time"
 
 	cdpbrowser "github.com/chromedp/cdproto/browser"
 	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/chromedp"
 
+	"pure.example/pure/pkg/platform"
 	"pure.example/pure/pkg/verbose"
 )
 
 // chromiumTimeout is how long Chromium gets for its own work, such as starting or opening a tab.
 const chromiumTimeout = time.Minute
-
-// cleanupScript ends Chromium and removes its profile once its input closes, which also happens when
-// pure is killed. The first line of input is Chromium's process group.
-const cleanupScript = `trap '' HUP INT TERM
-read -r group
-read -r _
-[ -z "$group" ] || kill -KILL "-$group"
-for _ in 1 2 3; do rm -rf "$1" && break; sleep 1; done
-[ -n "$group" ] || { sleep 2; rm -rf "$1"; }`
 
 // process is a running Chromium.
 type process struct {
@@ -40,12 +30,7 @@ func launch(ctx context.Context, program string) (*process, error) {
 	if err != nil {
 		return nil, err
 	}
-	cleanup := exec.Command("/bin/sh", "-c", cleanupScript, "pure-janitor", dir)
-	cleanup.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	cleanupInput, err := cleanup.StdinPipe()
-	if err == nil {
-		err = cleanup.Start()
-	}
+	janitor, err := platform.NewJanitor(dir)
 	if err != nil {
 		_ = os.RemoveAll(dir)
 		return nil, err
@@ -57,15 +42,14 @@ func launch(ctx context.Context, program string) (*process, error) {
 			program,
 		), chromedp.Headless, chromedp.UserDataDir(dir + "/profile"), chromedp.StartTimeout(chromiumTimeout),
 		// It gets none of our secrets or proxy variables, and not the user's trust store.
-		chromedp.NoInheritEnv, chromedp.Env("HOME="+dir, "TMPDIR="+dir, "PATH="+os.Getenv("PATH")),
+		chromedp.NoInheritEnv, chromedp.Env("HOME="+dir, "TMPDIR="+dir, "TMP="+dir, "PATH="+os.Getenv("PATH")),
 		// It can resolve nothing, so a visit's relay is its only way out.
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"), chromedp.Flag("no-proxy-server", true),
 		// The guard verifies each origin first, by the stage's own roots.
 		chromedp.IgnoreCertErrors,
 		chromedp.ModifyCmdFunc(func(c *exec.Cmd) {
 			cmd = c
-			c.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} // a package's launcher is often a script
-			c.Cancel = func() error { return syscall.Kill(-c.Process.Pid, syscall.SIGKILL) }
+			janitor.Prepare(c)
 		}),
 	}
 	for _, flag := range Flags() {
@@ -84,16 +68,16 @@ func launch(ctx context.Context, program string) (*process, error) {
 	version, err := chromedp.CallBrowser(root, cdpbrowser.GetVersion, cdp.Empty{})
 	starting()
 	if cmd != nil && cmd.Process != nil {
-		_, _ = fmt.Fprintln(cleanupInput, cmd.Process.Pid)
+		janitor.Watch(cmd.Process)
 	}
 
 	cleanedUp := make(chan struct{})
 	context.AfterFunc(root, func() {
 		defer close(cleanedUp)
-		_ = cleanupInput.Close()
+		janitor.Kill()
 		cancel()
 		free()
-		_ = cleanup.Wait()
+		janitor.Wait()
 	})
 	p := &process{ctx: root, stop: func() {
 		end()

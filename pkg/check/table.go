@@ -26,6 +26,7 @@ var All = []Check{
 	downgrade,
 	cache,
 	latency,
+	proxyAvoided,
 }
 
 // Check is one kind of finding, and how to look for it. Only Judge is required of the functions.

@@ -74,6 +74,8 @@ func (c *Client) Close() { c.hosts.close() }
 
 // Request says what to visit, and how.
 type Request struct {
+	route *netpath.Path // the path of the hop in hand, once it is chosen
+
 	URL      string
 	Depth    string
 	Opaque   bool          // the secrets rule covers opaque tokens too

@@ -26,6 +26,7 @@ type conn struct {
 	raw    net.Conn
 	http   *http.Transport
 	origin string
+	path   *netpath.Path
 
 	trace   netpath.Trace
 	address string
@@ -72,15 +73,32 @@ func newTransport(raw net.Conn) *http.Transport {
 	}
 }
 
+// route returns the path that u takes.
+func (c *Client) route(ctx context.Context, req Request, u normalize.URL) (*netpath.Path, error) {
+	if req.route != nil {
+		return req.route, nil
+	}
+	target := u.Path
+	if u.HasQuery {
+		target += "?" + u.Query
+	}
+	return c.Path.For(ctx, u.Scheme, u.HostPort(), target)
+}
+
 // open connects to the origin of u. It fills hop whether or not it succeeds.
 func (c *Client) open(ctx context.Context, req Request, u normalize.URL, hop *record.Hop, res *Result) (*conn, error) {
-	dial := c.Path.DialTrace
+	path, err := c.route(ctx, req, u)
+	if err != nil {
+		return nil, err
+	}
+	hop.Route = path.Route()
+	dial := path.DialTrace
 	if u.Scheme == "http" && !req.upgrades() {
-		dial = c.Path.DialHTTP
+		dial = path.DialHTTP
 	}
 	var trace netpath.Trace
 	raw, err := dial(ctx, u.HostPort(), &trace)
-	hop.Timing = &record.Timing{DNS: ms(trace.DNS), Connect: ms(trace.Connect)}
+	hop.Timing = &record.Timing{DNS: ms(trace.DNS), Auth: ms(trace.Auth), Connect: ms(trace.Connect)}
 	hop.Status, res.ProxyError = trace.ProxyStatus, waf.ProxyError(trace.ProxyHeader)
 	if trace.Address.IsValid() {
 		hop.Address = trace.Address.String()
@@ -98,7 +116,7 @@ func (c *Client) open(ctx context.Context, req Request, u normalize.URL, hop *re
 		raw, h2 = secure, secure.ConnectionState().NegotiatedProtocol == "h2"
 	}
 	return &conn{
-		raw: raw, http: newTransport(raw), origin: u.Origin(),
+		raw: raw, http: newTransport(raw), origin: u.Origin(), path: path,
 		trace: trace, address: hop.Address, h2: h2, asked: asked, tls: hop.TLS, timing: *hop.Timing,
 	}, nil
 }

@@ -70,13 +70,18 @@ func (c *Client) askOnWorkingPath(
 	ctx context.Context, req Request, h *host, method string, u normalize.URL, hop *record.Hop, res *Result,
 ) error {
 	for {
-		err := c.ask(ctx, req, h, method, u, hop, res)
+		path, err := c.route(ctx, Request{}, u)
+		if err != nil {
+			return err
+		}
+		req.route = path
+		err = c.ask(ctx, req, h, method, u, hop, res)
 		if errors.Is(err, netpath.ErrExhausted) {
 			c.hosts.close() // kept connections hold files and ports
 		}
 		again := errors.Is(err, errChallenged)
 		if !again {
-			again, err = c.Path.Recover(ctx, u.Host, hop.Address, err)
+			again, err = path.Recover(ctx, u.Host, hop.Address, err)
 		}
 		if !again {
 			return err
@@ -103,8 +108,10 @@ func (c *Client) ask(
 		return err
 	}
 	if !req.Fresh {
-		if cn := c.hosts.take(h, u.Origin()); cn != nil {
-			hop.Address, hop.TLS = cn.address, cn.tls
+		if cn := c.hosts.take(h, u.Origin()); cn != nil && cn.path.Route() != req.route.Route() {
+			cn.close()
+		} else if cn != nil {
+			hop.Address, hop.TLS, hop.Route = cn.address, cn.tls, cn.path.Route()
 			hop.Timing = &record.Timing{Reused: true, Connect: cn.timing.Connect, TLS: cn.timing.TLS}
 			err := use(cn)
 			// The server may have closed it meanwhile, which says nothing about the URL.
@@ -126,7 +133,7 @@ func (c *Client) ask(
 func (c *Client) exchange(
 	ctx context.Context, cn *conn, req Request, method string, u normalize.URL, hop *record.Hop, res *Result,
 ) (reusable bool, err error) {
-	forwarded := c.Path.Proxied() && cn.tls == nil && !req.upgrades()
+	forwarded := cn.path.Proxied() && cn.tls == nil && !req.upgrades()
 	request := &http.Request{Method: method, URL: wireURL(u, forwarded), Header: http.Header{
 		"User-Agent": {UserAgent},
 		"Accept":     {"text/html,application/xhtml+xml,*/*;q=0.8"},
@@ -142,9 +149,9 @@ func (c *Client) exchange(
 	}
 	reusable, err = c.roundTrip(ctx, cn, req, request, hop, res)
 	// Inside a tunnel only a proxy that decrypts can speak; any other 407 is the site's.
-	if hop.Status == http.StatusProxyAuthRequired && c.Path.Proxied() && cn.tls != nil &&
+	if hop.Status == http.StatusProxyAuthRequired && cn.path.Proxied() && cn.tls != nil &&
 		probe.SignedByDUT(cn.tls.Basis) && res.Header.Get("Proxy-Authenticate") != "" {
-		return false, cmp.Or(c.Path.Challenged(res.Header, &cn.trace), errChallenged)
+		return false, cmp.Or(cn.path.Challenged(res.Header, &cn.trace), errChallenged)
 	}
 	return reusable, err
 }
@@ -154,26 +161,32 @@ func (c *Client) exchange(
 func (c *Client) forward(
 	ctx context.Context, cn *conn, req Request, request *http.Request, u normalize.URL, hop *record.Hop, res *Result,
 ) (reusable bool, err error) {
-	used := false
-	err = c.Path.Authorize(ctx, func(authorization string) (status int, header http.Header, err error) {
-		if used {
+	used, bound, began := false, false, time.Now()
+	err = cn.path.Authorize(ctx, func(a netpath.Attempt) (status int, header http.Header, err error) {
+		signingIn := time.Since(began)
+		request, bound = request.Clone(ctx), a.Binds
+		if a.SameConnection {
+			res.setPage(page{})
+			hop.Status = 0
+		} else if used {
 			cn.close()
 			res.setPage(page{})
 			*hop = record.Hop{URL: hop.URL, Host: hop.Host}
-			fresh, err := c.open(ctx, Request{}, u, hop, res)
+			fresh, err := c.open(ctx, Request{route: cn.path}, u, hop, res)
 			if err != nil {
 				return 0, nil, err
 			}
-			*cn, request = *fresh, request.Clone(ctx)
+			*cn = *fresh
 		}
 		used = true
-		if authorization != "" {
-			request.Header.Set("Proxy-Authorization", authorization)
+		if a.Authorization != "" {
+			request.Header.Set("Proxy-Authorization", a.Authorization)
+			hop.Timing.Auth = ms(signingIn)
 		}
 		reusable, err = c.roundTrip(ctx, cn, req, request, hop, res)
 		return hop.Status, res.Header, err
 	})
-	return reusable && err == nil, err
+	return reusable && !bound && err == nil, err
 }
 
 func (c *Client) roundTrip(

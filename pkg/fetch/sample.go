@@ -79,7 +79,11 @@ func (c *Client) FrontPage(ctx context.Context, u normalize.URL) (*Result, error
 }
 
 func (c *Client) frontPage(ctx context.Context, u normalize.URL, hop *record.Hop, res *Result) error {
-	raw, err := c.Path.Dial(ctx, u.HostPort())
+	path, err := c.route(ctx, Request{}, u)
+	if err != nil {
+		return err
+	}
+	raw, err := path.Dial(ctx, u.HostPort())
 	if err != nil {
 		return err
 	}
@@ -88,7 +92,7 @@ func (c *Client) frontPage(ctx context.Context, u normalize.URL, hop *record.Hop
 		NextProtos:         []string{"h2", "http/1.1"},
 		InsecureSkipVerify: true, //nolint:gosec // the classifier judges the chain, below, before the request
 	})
-	cn := &conn{raw: secure, http: newTransport(secure)}
+	cn := &conn{raw: secure, http: newTransport(secure), path: path}
 	defer cn.close()
 	phase, cancel := context.WithTimeout(ctx, c.Path.Timeout())
 	defer cancel()

@@ -1,19 +1,17 @@
 package netpath
 
 import (
+	"bytes"
 	"context"
 	"encoding/base64"
 	"errors"
-	"fmt"
 	"net/http"
-	"net/url"
 	"regexp"
 	"slices"
 	"strings"
 	"sync/atomic"
 
 	"pure.example/pure/pkg/fault"
-	"pure.example/pure/pkg/secret"
 	"pure.example/pure/pkg/verbose"
 )
 
@@ -24,46 +22,30 @@ var ErrProxyAuth = errors.New("407 Proxy Authentication Required")
 // reserved, so it leads to no host.
 const proxyCheckTarget = "proxy-check.invalid:443"
 
-// auth is what a path has learnt of its proxy's authentication.
+// maxLoginSteps is how many requests one connection's login may take. Negotiate with NTLM inside takes three.
+const maxLoginSteps = 4
+
+// auth is what a path has learnt of one proxy's authentication.
 type auth struct {
-	authorization string        // the Basic credentials, if the config has any
-	turn          chan struct{} // held by the one request that tries them
-
-	optional atomic.Bool // the last request without credentials got no 407
-	offered  atomic.Bool // the proxy has offered Basic
-	accepted atomic.Bool // every request carries the credentials
-	rejected atomic.Pointer[error]
+	*credentials
+	offered  atomic.Pointer[[]string] // the schemes of its last 407
+	scheme   atomic.Pointer[string]   // the one that was chosen
+	optional atomic.Bool              // the last request without credentials got no 407
+	accepted atomic.Bool              // every request carries the credentials
 }
 
-// setCredentials prepares the login for the proxy at u, if the options name a user.
-func (x *proxy) setCredentials(o Options, u *url.URL) error {
-	password, err := o.proxyPassword()
-	x.login = &url.URL{Scheme: u.Scheme, Host: u.Host}
-	if o.ProxyUser != "" {
-		x.login.User = url.UserPassword(o.ProxyUser, password)
-		x.authorization = "Basic " + base64.StdEncoding.EncodeToString([]byte(o.ProxyUser+":"+password))
-	}
-	return err
+// Attempt is how one request goes to the proxy.
+type Attempt struct {
+	Authorization  string // the value of Proxy-Authorization, if there is one
+	SameConnection bool   // it answers a challenge, and is valid only on the connection that brought it
+	Binds          bool   // the login is the connection's, which cannot take another
 }
 
-// proxyPassword reads the password of ProxyUser. It is empty where there is no user.
-func (o Options) proxyPassword() (string, error) {
-	switch {
-	case o.ProxyUser == "" && o.ProxyPasswordEnv == "" && o.ProxyPasswordFile == "":
-		return "", nil
-	case o.ProxyUser == "":
-		return "", fault.Errorf("a proxy password is set without a user").
-			WithHint("Set proxy_user")
-	}
-	return secret.Read("proxy_password", o.ProxyPasswordEnv, o.ProxyPasswordFile)
-}
+// Send makes one request to the proxy. It returns the status and the header of the reply, or 0 if there was none.
+type Send func(Attempt) (status int, header http.Header, err error)
 
-// Send makes one request to the proxy, with the given Proxy-Authorization value if there is one.
-// It returns the status and the header of the reply, or 0 if there was none.
-type Send func(authorization string) (status int, header http.Header, err error)
-
-// Authorize runs send without credentials and, if the proxy answers by offering Basic, once more
-// with them, for which send needs a new connection. Once they are accepted, every request carries
+// Authorize runs send without credentials and, if the proxy answers with a scheme that we can use, again
+// with them, starting on a new connection. Once they are accepted, every request carries
 // them from the start. Until then they go one at a time, and after a refusal nothing goes at all,
 // so that a wrong password locks no account.
 func (p *Path) Authorize(ctx context.Context, send Send) error {
@@ -75,7 +57,7 @@ func (p *Path) Authorize(ctx context.Context, send Send) error {
 		}
 	}
 	defer release()
-	unsettled := func() bool { return x.authorization != "" && !x.accepted.Load() && !x.optional.Load() }
+	unsettled := func() bool { return x.user != "" && !x.accepted.Load() && !x.optional.Load() }
 	for challenged := false; ; challenged = true {
 		if !held && (challenged || unsettled()) {
 			select {
@@ -91,18 +73,15 @@ func (p *Path) Authorize(ctx context.Context, send Send) error {
 		if rejected := x.rejected.Load(); rejected != nil {
 			return *rejected
 		}
-		authorization := ""
-		if challenged || x.accepted.Load() {
-			authorization = x.authorization
-		}
-		status, header, err := send(authorization)
+		signs := challenged || x.accepted.Load()
+		status, header, err := x.request(signs, send)
 		if verbose.On() {
-			verbose.Log("proxy request", "proxy", x.url, "credentials", authorization != "", "status", status)
+			verbose.Log("proxy request", "proxy", x.url, "credentials", signs, "status", status)
 		}
 		if status != 0 {
 			p.link.noteSuccess("")
 		}
-		if authorization == "" {
+		if !signs {
 			x.optional.Store(status != http.StatusProxyAuthRequired)
 		} else if status/100 == 2 { // a denial or a redirect may be how a proxy refuses a password
 			x.accepted.Store(true)
@@ -110,10 +89,62 @@ func (p *Path) Authorize(ctx context.Context, send Send) error {
 		if status != http.StatusProxyAuthRequired {
 			return err
 		}
-		if err := x.challenge(header, authorization != ""); err != nil {
+		if err := x.challenge(header, signs); err != nil {
 			return err
 		}
 	}
+}
+
+// request sends one request, with as many steps as its login takes. A 407 that it returns is final.
+func (x *proxy) request(signs bool, send Send) (status int, header http.Header, err error) {
+	if !signs {
+		return send(Attempt{})
+	}
+	scheme := *x.scheme.Load()
+	h, err := x.begin(scheme, x.host)
+	if err != nil {
+		return 0, nil, x.cannotSignIn(scheme, err)
+	}
+	defer h.close()
+	var challenge []byte
+	for step := range maxLoginSteps {
+		var token []byte
+		token, err = h.next(challenge)
+		if err != nil {
+			return 0, nil, x.cannotSignIn(scheme, err)
+		}
+		status, header, err = send(Attempt{
+			Authorization:  scheme + " " + base64.StdEncoding.EncodeToString(token),
+			SameConnection: step > 0, Binds: scheme != schemeBasic,
+		})
+		challenge = challengeToken(header, scheme)
+		// A token that proves the password is sent once, whatever the proxy answers to it.
+		proof := bytes.Contains(token, []byte("NTLMSSP\x00\x03")) || !bytes.Contains(token, []byte("NTLMSSP\x00"))
+		if status != http.StatusProxyAuthRequired || challenge == nil || proof {
+			break
+		}
+	}
+	return status, header, err
+}
+
+func (x *proxy) cannotSignIn(scheme string, cause error) error {
+	var err error = fault.Errorf("the proxy %s asks for credentials (%w), and %s failed: %w", x.url, ErrProxyAuth,
+		scheme, cause).WithHint("Renew the ticket, or choose another scheme with proxy_auth")
+	x.rejected.CompareAndSwap(nil, &err)
+	return err
+}
+
+// challengeToken returns the token that a 407 holds for a scheme, or nil.
+func challengeToken(header http.Header, scheme string) []byte {
+	for item := range strings.SplitSeq(strings.Join(header.Values("Proxy-Authenticate"), ","), ",") {
+		if words := strings.Fields(item); len(words) == 2 && strings.EqualFold(words[0], scheme) {
+			token, err := base64.StdEncoding.DecodeString(words[1])
+			if err == nil {
+				return token
+			}
+		}
+	}
+	return nil
 }
 
 // Challenged takes in a 407 that a decrypting proxy sent inside the tunnel that t describes. It
@@ -128,27 +159,20 @@ func (p *Path) Challenged(header http.Header, t *Trace) error {
 
 // challenge returns nil for a 407 that the credentials may answer. Any other closes the path.
 func (x *proxy) challenge(header http.Header, hadCredentials bool) error {
-	var err error
-	switch schemes := offeredSchemes(header); {
-	case hadCredentials:
-		err = fault.Errorf("the proxy %s refused the credentials (%w), so the run stopped before the account could "+
-			"be locked", x.url, ErrProxyAuth).
-			WithHint("Check proxy_user and its password")
-	case !slices.Contains(schemes, "Basic"):
-		offer := "no scheme that pure knows"
-		if len(schemes) > 0 {
-			offer = "only " + strings.Join(schemes, " and ")
+	var err error = fault.Errorf("the proxy %s refused the credentials (%w), so the run stopped before the account "+
+		"could be locked", x.url, ErrProxyAuth).
+		WithHint("Check proxy_user and its password, or choose another scheme with proxy_auth")
+	if !hadCredentials {
+		if x.scheme.Load() != nil {
+			return nil
 		}
-		err = fault.Errorf("the proxy %s asks for credentials (%w) and offers %s, so no password was sent", x.url,
-			ErrProxyAuth, offer).
-			WithHint("Allow Basic, which is the scheme that pure speaks, or exempt this machine from " +
-				"authentication")
-	case x.authorization == "":
-		err = fault.Errorf("the proxy %s asks for credentials (%w)", x.url, ErrProxyAuth).
-			WithHint("Set proxy_user, and proxy_password_env or proxy_password_file, in the config")
-	default:
-		x.offered.Store(true)
-		return nil
+		offered, scheme := offeredSchemes(header), ""
+		x.offered.Store(&offered)
+		scheme, err = x.choose(x, offered)
+		if err == nil {
+			x.scheme.Store(&scheme)
+			return nil
+		}
 	}
 	x.rejected.CompareAndSwap(nil, &err)
 	return err
@@ -172,61 +196,4 @@ func offeredSchemes(header http.Header) []string {
 		}
 	}
 	return slices.DeleteFunc(slices.Clone(knownSchemes), func(s string) bool { return !offered[strings.ToLower(s)] })
-}
-
-// CheckProxy asks the path's proxy for a name that leads to no host, and signs in if it demands
-// that. It returns what was left unproven, if anything, and an error if no run could use the proxy.
-func (p *Path) CheckProxy(ctx context.Context) (doubt string, err error) {
-	var t Trace
-	conn, err := p.tunnel(ctx, proxyCheckTarget, &t)
-	failure, answered := errors.AsType[*Error](err)
-	switch {
-	case err == nil:
-		_ = conn.Close()
-	case !answered:
-		return "", err
-	case t.ProxyStatus == 0:
-		return "it takes a connection, but did not answer a request: " + failure.Kind, nil
-	}
-	switch {
-	case p.proxy.authorization != "" && !t.Authorized:
-		return "it asked for no credentials, so the password is untested", nil
-	case t.Authorized && t.ProxyStatus != 0 && t.ProxyStatus < http.StatusInternalServerError:
-		return fmt.Sprintf("it answered the credentials with %d, which may refuse them or the host", t.ProxyStatus), nil
-	}
-	return "", nil
-}
-
-// EngineProxyURL returns the proxy's URL for an engine's environment, or nothing without a proxy.
-// An engine sends the URL's password unasked, so the URL has one only if the proxy has offered
-// Basic. To learn that, it tunnels to hostports, which the engine will visit, until one is
-// challenged, and then to a name that leads to no host. A refused login is an error.
-func (p *Path) EngineProxyURL(ctx context.Context, hostports ...string) (string, error) {
-	x := p.proxy
-	if x == nil {
-		return "", nil
-	}
-	for _, hostport := range hostports {
-		if x.authorization == "" || x.offered.Load() {
-			break
-		}
-		conn, err := p.Dial(ctx, hostport)
-		if _, ofHost := errors.AsType[*Error](err); err != nil && !ofHost {
-			return "", err
-		} else if err == nil {
-			_ = conn.Close()
-		}
-	}
-	if x.authorization != "" && !x.offered.Load() {
-		if _, err := p.CheckProxy(ctx); err != nil {
-			return "", err
-		}
-	}
-	if rejected := x.rejected.Load(); rejected != nil {
-		return "", *rejected
-	}
-	if x.offered.Load() {
-		return x.login.String(), nil
-	}
-	return x.url, nil
 }

@@ -10,6 +10,7 @@ import (
 	"syscall"
 	"time"
 
+	"pure.example/pure/pkg/platform"
 	"pure.example/pure/pkg/record"
 )
 
@@ -58,7 +59,7 @@ func (p *Path) dialFailure(ctx context.Context, target netip.AddrPort, err error
 		case routeErr == nil:
 			_ = socket.Close()
 		// For UDP this error means that there is no source address, as where IPv6 is turned off.
-		case shortage(routeErr) == nil || errors.Is(routeErr, syscall.EADDRNOTAVAIL):
+		case shortage(routeErr) == nil || platform.IsErrno(routeErr, syscall.EADDRNOTAVAIL):
 			return &Error{record.KindNoRoute, record.PhaseConnect, DetailNoLocalRoute}
 		default:
 			err = routeErr

@@ -10,6 +10,7 @@ import (
 	"syscall"
 
 	"pure.example/pure/pkg/fault"
+	"pure.example/pure/pkg/platform"
 	"pure.example/pure/pkg/record"
 )
 
@@ -42,11 +43,11 @@ func Explain(err error, phase string) *Error {
 	switch {
 	case errors.Is(err, context.DeadlineExceeded), errors.As(err, &netErr) && netErr.Timeout():
 		e.Kind = record.KindTimeout
-	case errors.Is(err, syscall.ECONNREFUSED):
+	case platform.IsErrno(err, syscall.ECONNREFUSED):
 		e.Kind = record.KindRefused
-	case errors.Is(err, syscall.ECONNRESET), errors.Is(err, syscall.EPIPE):
+	case platform.IsErrno(err, syscall.ECONNRESET), platform.IsErrno(err, syscall.EPIPE):
 		e.Kind = record.KindReset
-	case errors.Is(err, syscall.ENETUNREACH), errors.Is(err, syscall.EHOSTUNREACH):
+	case platform.IsErrno(err, syscall.ENETUNREACH), platform.IsErrno(err, syscall.EHOSTUNREACH):
 		e.Kind = record.KindNoRoute
 	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
 		e.Kind = record.KindClosed
@@ -74,7 +75,7 @@ func shortage(err error) error {
 	dnsErr, _ := errors.AsType[*net.DNSError](err) // it keeps only the text of its cause
 	for _, s := range shortages {
 		for _, errno := range s.errnos {
-			if errors.Is(err, errno) || dnsErr != nil && strings.HasSuffix(dnsErr.Err, errno.Error()) {
+			if platform.IsErrno(err, errno) || dnsErr != nil && strings.HasSuffix(dnsErr.Err, errno.Error()) {
 				return fault.Errorf("%w: %s", ErrExhausted, s.text).WithHint("%s", s.hint)
 			}
 		}

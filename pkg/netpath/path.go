@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"pure.example/pure/pkg/fault"
+	"pure.example/pure/pkg/platform"
 	"pure.example/pure/pkg/record"
 	"pure.example/pure/pkg/verbose"
 )
@@ -25,14 +26,17 @@ const ResolveByProxy = "proxy"
 
 // Path is one way to the internet. It is safe for concurrent use.
 type Path struct {
-	name     string
-	policy   Policy
-	timeout  time.Duration
-	internal func(host string) bool
-	dialer   net.Dialer
-	proxy    *proxy    // nil without one
-	names    *dnsCache // nil where the proxy resolves
-	roots    func() *x509.CertPool
+	name        string
+	policy      Policy
+	timeout     time.Duration
+	internal    func(host string) bool
+	dialer      net.Dialer
+	proxy       *proxy  // nil without one
+	router      *router // chooses the proxy for each URL, if it is set
+	route       string  // what a router chose
+	credentials *credentials
+	names       *dnsCache // nil where the proxy resolves
+	roots       func() *x509.CertPool
 
 	own      *Path // for ownHosts
 	ownHosts []string
@@ -64,18 +68,15 @@ func New(o Options, policy Policy, timeout time.Duration, internal func(host str
 			return nil, fault.Errorf("there is no network interface %q", o.Interface).
 				WithHint("Name one that this machine has")
 		}
-		p.name, p.dialer.Control = "interface "+o.Interface, bindTo(iface)
+		p.name, p.dialer.Control = "interface "+o.Interface, platform.BindTo(iface)
 	}
-	if o.Proxy != "" {
-		p.proxy, err = newProxy(o, policy)
-		if err != nil {
-			return nil, err
-		}
-		p.name = "proxy " + p.proxy.url
+	err = p.setProxy(o)
+	if err != nil {
+		return nil, err
 	}
 	switch o.Resolver {
 	case ResolveByProxy:
-		if p.proxy == nil {
+		if !p.Proxied() {
 			return nil, fault.Errorf("--resolver proxy needs a proxy").
 				WithHint("Set --proxy, or name a resolver as HOST:PORT")
 		}
@@ -91,11 +92,11 @@ func New(o Options, policy Policy, timeout time.Duration, internal func(host str
 	return p, nil
 }
 
-// String is "direct", "interface NAME" or "proxy URL". It holds no credentials.
+// String is "direct", "interface NAME", "proxy URL" or "pac SOURCE". It holds no credentials.
 func (p *Path) String() string { return p.name }
 
-// Proxied reports whether the path leads through a proxy.
-func (p *Path) Proxied() bool { return p.proxy != nil }
+// Proxied reports whether the path leads through a proxy, or may for some URLs.
+func (p *Path) Proxied() bool { return p.proxy != nil || p.router != nil }
 
 // Timeout is the deadline of each phase.
 func (p *Path) Timeout() time.Duration { return p.timeout }
@@ -126,7 +127,7 @@ func (p *Path) Check(ctx context.Context, host string, t *Trace) error {
 // ListenUDP returns a socket on the path's interface and the guarded address of host, for QUIC.
 // A proxied path has none.
 func (p *Path) ListenUDP(ctx context.Context, host string, port uint16) (net.PacketConn, net.Addr, error) {
-	if p.proxy != nil {
+	if p.Proxied() {
 		return nil, nil, &Error{record.KindNoRoute, record.PhaseProxy, "UDP does not go through a proxy"}
 	}
 	addrs, err := p.resolve(ctx, host, &Trace{})
@@ -187,7 +188,7 @@ func (p *Path) resolve(ctx context.Context, host string, t *Trace) ([]netip.Addr
 		return nil, refusal
 	}
 	// Half an answer will do where we dial it ourselves; a proxy might dial the other half.
-	if lookupErr != nil && !p.lookupOptional && (len(addrs) == 0 || p.proxy != nil) {
+	if lookupErr != nil && !p.lookupOptional && (len(addrs) == 0 || p.Proxied()) {
 		return nil, lookupErr
 	}
 	if len(addrs) > 0 {

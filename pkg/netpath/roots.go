@@ -3,6 +3,7 @@ package netpath
 import (
 	"bytes"
 	"crypto/x509"
+	"encoding/asn1"
 	"encoding/pem"
 	"fmt"
 	"io"
@@ -45,7 +46,7 @@ func Pool(certs []*x509.Certificate) *x509.CertPool {
 	return pool
 }
 
-// ReadCerts returns the certificates of PEM or DER files. An empty name is passed over.
+// ReadCerts returns the certificates of PEM, DER or PKCS #7 files. An empty name is passed over.
 func ReadCerts(files ...string) ([]*x509.Certificate, error) {
 	var all []*x509.Certificate
 	for _, file := range files {
@@ -59,7 +60,7 @@ func ReadCerts(files ...string) ([]*x509.Certificate, error) {
 		certs, err := x509.ParseCertificates(der(data))
 		if err != nil || len(certs) == 0 {
 			return nil, fault.Errorf("%s holds no readable certificate", file).
-				WithHint("Export the CA's certificate as PEM or DER")
+				WithHint("Export the CA's certificate as PEM, DER or .p7b")
 		}
 		all = append(all, certs...)
 	}
@@ -71,12 +72,28 @@ func der(data []byte) []byte {
 	var out []byte
 	text, _ := io.ReadAll(input.Text(bytes.NewReader(data))) // reading from memory cannot fail
 	for block, rest := pem.Decode(text); block != nil; block, rest = pem.Decode(rest) {
-		if block.Type == "CERTIFICATE" {
-			out = append(out, block.Bytes...)
+		if block.Type == "CERTIFICATE" || block.Type == "PKCS7" {
+			out = append(out, unwrapPKCS7(block.Bytes)...)
 		}
 	}
 	if out == nil {
-		return data
+		return unwrapPKCS7(data)
 	}
 	return out
+}
+
+// unwrapPKCS7 returns the certificates of a .p7b file end to end, and other data as it is.
+func unwrapPKCS7(data []byte) []byte {
+	var file struct {
+		Type   asn1.ObjectIdentifier
+		Signed struct {
+			Version          int
+			Digests, Content asn1.RawValue
+			Certificates     asn1.RawValue `asn1:"tag:0"`
+		} `asn1:"explicit,tag:0"`
+	}
+	if _, err := asn1.Unmarshal(data, &file); err != nil {
+		return data
+	}
+	return file.Signed.Certificates.Bytes
 }

@@ -10,6 +10,7 @@ import (
 	"net/netip"
 	"net/url"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -22,9 +23,10 @@ import (
 type Trace struct {
 	Address      netip.Addr // dialled, refused or, behind a proxy, resolved
 	DNS, Connect time.Duration
-	ProxyStatus  int         // of a refused CONNECT
-	ProxyHeader  http.Header // of that refusal
-	Authorized   bool        // the CONNECT carried credentials
+	Auth         time.Duration // spent on signing in to the proxy, and no part of Connect
+	ProxyStatus  int           // of a refused CONNECT
+	ProxyHeader  http.Header   // of that refusal
+	Authorized   bool          // the CONNECT carried credentials
 }
 
 // Dial connects to hostport under the address guard, through a tunnel if there is a proxy.
@@ -34,11 +36,16 @@ func (p *Path) Dial(ctx context.Context, hostport string) (net.Conn, error) {
 
 // DialTrace is Dial, and fills t.
 func (p *Path) DialTrace(ctx context.Context, hostport string, t *Trace) (net.Conn, error) {
+	p, err := p.For(ctx, "https", hostport, "/")
+	if err != nil {
+		return nil, err
+	}
 	return p.dial(ctx, hostport, t, p.tunnel)
 }
 
 // DialHTTP is DialTrace for plain HTTP. Behind a proxy it returns a connection to the proxy
 // itself, on which requests for hostport alone go in absolute form, each through Authorize.
+// The path must come from For.
 func (p *Path) DialHTTP(ctx context.Context, hostport string, t *Trace) (net.Conn, error) {
 	return p.dial(ctx, hostport, t, func(ctx context.Context, _ string, t *Trace) (net.Conn, error) {
 		return p.dialProxy(ctx, t)
@@ -59,9 +66,17 @@ func (p *Path) dial(
 		return nil, err
 	}
 	var conn net.Conn
-	if p.proxy != nil {
+	switch {
+	case p.router != nil:
+		return nil, fault.Unexpectedf("no route was chosen for a request")
+	case p.proxy != nil:
 		conn, err = viaProxy(ctx, hostport, t)
-	} else {
+	case len(addrs) == 0 && p.names == nil:
+		return nil, fault.Errorf("the route to a host is DIRECT, and --resolver proxy leaves no way to look it up").
+			WithHint("Name a resolver as HOST:PORT")
+	case len(addrs) == 0:
+		err = &Error{Kind: record.KindNXDomain, Phase: record.PhaseDNS}
+	default:
 		conn, err = p.direct(ctx, addrs, port, t)
 	}
 	if verbose.On() {
@@ -74,14 +89,15 @@ func (p *Path) dial(
 // proxy is an explicit HTTP proxy.
 type proxy struct {
 	url, host, hostport string
-	roots               func() *x509.CertPool // nil unless the proxy itself speaks TLS
-	login               *url.URL              // url with the credentials
+	roots               func() *x509.CertPool     // nil unless the proxy itself speaks TLS
+	reaching            sync.Mutex                // held while a router finds out whether it takes connections
+	failed              atomic.Pointer[time.Time] // when the last connection failed, if it did
+	link                health
 	reached             atomic.Bool
 	auth
 }
 
-func newProxy(o Options, policy Policy) (*proxy, error) {
-	text := o.Proxy
+func newProxy(text string, c *credentials, caFiles ...string) (*proxy, error) {
 	if strings.Contains(text, "@") {
 		return nil, fault.Errorf("the proxy URL holds credentials, which would reach logs and process lists").
 			WithHint("Set proxy_user, and proxy_password_env or proxy_password_file, in the config")
@@ -95,17 +111,17 @@ func newProxy(o Options, policy Policy) (*proxy, error) {
 		return nil, fault.Errorf("the proxy is not http://HOST:PORT or https://HOST:PORT").
 			WithHint("Write it in one of these forms")
 	}
-	p := &proxy{url: u.Scheme + "://" + u.Host, host: u.Hostname(), auth: auth{turn: make(chan struct{}, 1)}}
+	p := &proxy{url: u.Scheme + "://" + u.Host, host: u.Hostname(), auth: auth{credentials: c}}
 	port := "80"
 	if u.Scheme == "https" {
 		port = "443"
-		p.roots, err = Roots(policy.CAFile, o.CA)
+		p.roots, err = Roots(caFiles...)
 		if err != nil {
 			return nil, err
 		}
 	}
 	p.hostport = net.JoinHostPort(p.host, cmp.Or(u.Port(), port))
-	return p, p.setCredentials(o, u)
+	return p, nil
 }
 
 // dialProxy connects to the proxy, which the operator chose and the guard therefore spares.
@@ -119,8 +135,12 @@ func (p *Path) dialProxy(ctx context.Context, t *Trace) (conn net.Conn, err erro
 		conn, err = secure.DialContext(ctx, "tcp", x.hostport)
 	}
 	t.Connect = time.Since(start)
+	if err != nil && ctx.Err() == nil {
+		x.failed.Store(new(time.Now()))
+	}
 	switch {
 	case err == nil:
+		x.failed.Store(nil)
 		x.reached.Store(true)
 		return conn, nil
 	case ctx.Err() == nil && !x.reached.Load() && shortage(err) == nil:

@@ -17,17 +17,26 @@ const maxConnectReply = 64 << 10
 // tunnel asks the proxy for a connection to hostport, and signs in if the proxy demands that.
 func (p *Path) tunnel(ctx context.Context, hostport string, t *Trace) (net.Conn, error) {
 	var conn net.Conn
-	err := p.Authorize(ctx, func(authorization string) (status int, header http.Header, err error) {
-		if conn != nil { // it was challenged, and its time is not the site's
-			_ = conn.Close()
-		}
-		t.ProxyStatus, t.ProxyHeader, t.Authorized = 0, nil, authorization != ""
-		if conn, err = p.dialProxy(ctx, t); err != nil {
-			return 0, nil, err
+	var dialing time.Duration
+	began := time.Now()
+	err := p.Authorize(ctx, func(a Attempt) (status int, header http.Header, err error) {
+		t.ProxyStatus, t.ProxyHeader, t.Authorized = 0, nil, a.Authorization != ""
+		if !a.SameConnection {
+			if conn != nil { // it was challenged, and its time is not the site's
+				_ = conn.Close()
+			}
+			conn, err = p.dialProxy(ctx, t)
+			if err != nil {
+				return 0, nil, err
+			}
+			dialing = t.Connect
 		}
 		start := time.Now()
-		reply, err := p.connect(ctx, conn, hostport, authorization) //nolint:bodyclose // its body is the tunnel
-		t.Connect += time.Since(start)
+		if t.Authorized {
+			t.Auth = start.Sub(began) - dialing
+		}
+		reply, err := p.connect(ctx, conn, hostport, a.Authorization) //nolint:bodyclose // its body is the tunnel
+		t.Connect = dialing + time.Since(start)
 		if err != nil {
 			return 0, nil, classifyError(ctx, err, record.PhaseProxy)
 		}
@@ -66,6 +75,10 @@ func (p *Path) connect(ctx context.Context, conn net.Conn, hostport, authorizati
 		&http.Request{Method: http.MethodConnect})
 	if err != nil {
 		return nil, err
+	}
+	// The login's next step comes on this connection, after the page that goes with the challenge.
+	if reply.StatusCode == http.StatusProxyAuthRequired && authorization != "" && !reply.Close {
+		_, _ = io.Copy(io.Discard, reply.Body)
 	}
 	return reply, conn.SetDeadline(time.Time{})
 }

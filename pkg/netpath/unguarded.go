@@ -28,8 +28,8 @@ func (p *Path) Unguarded(resolver string) *Path {
 	q := *p
 	q.policy = Policy{AllowNets: []netip.Prefix{netip.MustParsePrefix("0.0.0.0/0"), netip.MustParsePrefix("::/0")}}
 	q.internal, q.names = func(string) bool { return false }, nil
-	if p.proxy == nil {
-		q.names = p.splitLookup(resolver)
+	if p.proxy == nil && p.names != nil {
+		q.names, q.lookupOptional = p.splitLookup(resolver), p.router != nil
 	}
 	return &q
 }

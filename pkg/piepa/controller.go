@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"pure.example/pure/pkg/fault"
 	"pure.example/pure/pkg/platform"
 	"pure.example/pure/pkg/verbose"
 )
@@ -64,6 +65,10 @@ var errBusy = errors.New("another pure is at work on the bench")
 
 // lock locks the state directory, or fails with errBusy.
 func (s *Controller) lock() (*os.File, error) {
+	if !platform.CanIsolate {
+		return nil, fault.Usagef("isolation does not work on Windows").
+			WithHint("Run this command on Linux, or use --mode lab where there is nothing to isolate")
+	}
 	if err := os.MkdirAll(s.Dir, 0o700); err != nil {
 		return nil, err
 	}

@@ -91,7 +91,9 @@ func requests(r *record.Record) []Request {
 	return chain
 }
 
-func viaProxy(r *record.Record) bool { return r.PVP != nil && strings.HasPrefix(r.PVP.Path, "proxy ") }
+func viaProxy(r *record.Record) bool {
+	return r.PVP != nil && (strings.HasPrefix(r.PVP.Path, "proxy ") || strings.HasPrefix(r.PVP.Path, "pac "))
+}
 
 // selection keeps the busiest records seen so far, in bounded memory.
 type selection struct {

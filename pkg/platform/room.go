@@ -14,7 +14,11 @@ func CheckRoom(dir string, size int64) error {
 	if err != nil {
 		return err
 	}
-	removeErr := os.Remove(file.Name())
+	unlinkErr := os.Remove(file.Name())
 	_, err = io.CopyN(file, rand.Reader, size) // a file system may compress zeros away
-	return errors.Join(removeErr, err, file.Close())
+	err = errors.Join(err, file.Close())
+	if unlinkErr != nil { // Windows removes no open file
+		return errors.Join(err, os.Remove(file.Name()))
+	}
+	return err
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"os"
 	"os/signal"
-	"syscall"
 )
 
 // CatchSignals returns a context that the first signal cancels. From then on no signal that can be
@@ -12,7 +11,7 @@ import (
 func CatchSignals(ctx context.Context) context.Context {
 	ctx, cancel := context.WithCancel(ctx)
 	signals := make(chan os.Signal, 1)
-	signal.Notify(signals, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT, syscall.SIGTSTP)
+	signal.Notify(signals, stopSignals...)
 	go func() {
 		<-signals
 		cancel()

@@ -74,3 +74,11 @@ func (r *Record) HostToExclude() string {
 	}
 	return ""
 }
+
+// ThroughProxy reports whether the visit's first hop went to an explicit proxy.
+func (v *Visit) ThroughProxy() bool {
+	if len(v.Hops) > 0 && v.Hops[0].Route != "" {
+		return v.Hops[0].Route != RouteDirect
+	}
+	return strings.HasPrefix(v.Path, "proxy ")
+}

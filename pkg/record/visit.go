@@ -125,11 +125,15 @@ func (v *Visit) LastHop() Hop {
 	return v.Hops[len(v.Hops)-1]
 }
 
+// RouteDirect is the route of a hop that a PAC file or the system's settings sent past the proxy.
+const RouteDirect = "DIRECT"
+
 // Hop is one request of a redirect chain.
 type Hop struct {
 	URL      string  `json:"url"` // after the secrets rule
 	Host     string  `json:"host"`
 	Address  string  `json:"address,omitzero"` // dialled or, behind a proxy, resolved
+	Route    string  `json:"route,omitzero"`   // where it is chosen for each URL: a proxy's URL, or RouteDirect
 	Status   int     `json:"status,omitzero"`
 	Protocol string  `json:"protocol,omitzero"`
 	TLS      *TLS    `json:"tls,omitzero"`
@@ -166,6 +170,7 @@ type TLS struct {
 type Timing struct {
 	Reused    bool    `json:"reused,omitzero"` // an earlier request opened the connection, and paid Connect and TLS
 	DNS       float64 `json:"dns,omitzero"`
+	Auth      float64 `json:"auth,omitzero"` // signing in to the proxy, which is in no total
 	Connect   float64 `json:"connect,omitzero"`
 	TLS       float64 `json:"tls,omitzero"`
 	FirstByte float64 `json:"first_byte,omitzero"`

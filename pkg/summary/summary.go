@@ -163,7 +163,7 @@ func (b *Builder) countHost(host string, mode record.Mode, intended bool) {
 func showsFirewall(r *record.Record) bool {
 	p, base := r.PVP, r.Baseline()
 	resigned := func(h record.Hop) bool { return h.TLS != nil && h.TLS.Decrypt == record.ModeActive }
-	return strings.HasPrefix(p.Path, "proxy ") && (base == nil || base.Path != p.Path) ||
+	return p.ThroughProxy() && (base == nil || base.Path != p.Path) ||
 		p.Decrypt == record.ModeActive || slices.ContainsFunc(p.Hops, resigned) ||
 		waf.ViaAdded(record.Pair{Baseline: base, Firewall: p}) || cause.ByID(p.Cause).ShowsFirewall
 }

@@ -15,7 +15,7 @@ import (
 const (
 	ntlm  = "auth_param ntlm program /usr/lib/squid/ntlm_fake_auth\n"
 	known = "acl known proxy_auth REQUIRED\n"
-	login = "export PURE_DUT_PROXY_USER=pure PURE_DUT_PROXY_PASSWORD_ENV=FW FW="
+	login = "export PURE_DUT_PROXY_AUTH=basic PURE_DUT_PROXY_USER=pure PURE_DUT_PROXY_PASSWORD_ENV=FW FW="
 )
 
 func basic(t *testing.T) string {
@@ -55,7 +55,7 @@ var lists = []string{"seq -f h%g.test 40 | ", "seq -f http://h%g.test/ 40 | "}
 
 const pvp = "pure pvp --no-baseline --concurrency 512"
 
-func TestNTLMOnlyProxyNeverSeesThePassword(t *testing.T) {
+func TestProxyWithoutBasicNeverSeesABasicPassword(t *testing.T) {
 	n := lab.StartSealed(t)
 	sent := startSquid(t, n, ntlm+known+"http_access deny !known")
 	sh := lab.NewShell(t, n.Config("", lab.SquidURL))

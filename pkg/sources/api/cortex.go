@@ -11,10 +11,10 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json"
-	"github.com/google/renameio/v2"
 	"github.com/tidwall/gjson"
 
 	"pure.example/pure/pkg/fault"
+	"pure.example/pure/pkg/platform"
 )
 
 // Cortex is the query service of Cortex Data Lake, now Strata Logging Service.
@@ -130,7 +130,7 @@ func (c *Client) cortexSession() (*bearerSession, error) {
 		// The old token may stop working, so the new one must not be lost.
 		refresh, c.secrets = next, append(c.secrets, next)
 		if o.RefreshTokenFile != "" {
-			return reply, renameio.WriteFile(o.RefreshTokenFile, []byte(next+"\n"), 0o600)
+			return reply, platform.WriteState(o.RefreshTokenFile, []byte(next+"\n"))
 		}
 		c.run.Notef("Cortex replaced the refresh token, and a variable cannot keep the new one: " +
 			"use api.cortex.refresh_token_file")

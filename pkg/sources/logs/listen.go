@@ -9,13 +9,13 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
-	"syscall"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"pure.example/pure/pkg/fault"
 	"pure.example/pure/pkg/netpath"
+	"pure.example/pure/pkg/platform"
 	"pure.example/pure/pkg/record"
 	"pure.example/pure/pkg/sources"
 	"pure.example/pure/pkg/verbose"
@@ -230,7 +230,7 @@ func (l *listener) countUnread(conn *net.TCPConn) {
 		return
 	}
 	_ = raw.Control(func(fd uintptr) {
-		if n, _, _ := syscall.Recvfrom(int(fd), make([]byte, 1), syscall.MSG_PEEK|syscall.MSG_DONTWAIT); n > 0 {
+		if platform.HasUnread(fd) {
 			l.run.Count(countUnread, 1)
 		}
 	})

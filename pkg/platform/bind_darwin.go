@@ -1,4 +1,4 @@
-package netpath
+package platform
 
 import (
 	"cmp"
@@ -6,8 +6,8 @@ import (
 	"syscall"
 )
 
-// bindTo makes sockets leave by iface, whatever the routing table prefers.
-func bindTo(iface *net.Interface) func(network, address string, c syscall.RawConn) error {
+// BindTo makes sockets leave by iface, whatever the routing table prefers.
+func BindTo(iface *net.Interface) func(network, address string, c syscall.RawConn) error {
 	return func(network, _ string, c syscall.RawConn) error {
 		level, option := syscall.IPPROTO_IP, syscall.IP_BOUND_IF
 		if network == "tcp6" || network == "udp6" {

@@ -1,4 +1,4 @@
-package netpath
+package platform
 
 import (
 	"cmp"
@@ -6,8 +6,8 @@ import (
 	"syscall"
 )
 
-// bindTo makes sockets leave by iface, whatever the routing table prefers.
-func bindTo(iface *net.Interface) func(network, address string, c syscall.RawConn) error {
+// BindTo makes sockets leave by iface, whatever the routing table prefers.
+func BindTo(iface *net.Interface) func(network, address string, c syscall.RawConn) error {
 	return func(_, _ string, c syscall.RawConn) error {
 		var bindErr error
 		err := c.Control(func(fd uintptr) { bindErr = syscall.BindToDevice(int(fd), iface.Name) })

@@ -1,3 +1,5 @@
+//go:build unix
+
 package platform
 
 import (
@@ -17,9 +19,6 @@ const (
 	heartbeatTimeout  = 4 * time.Second // long, since a load test may keep every core busy
 	stopGrace         = 3 * time.Second // between SIGTERM and SIGKILL
 )
-
-// ErrGuardGone means that a Group was killed because its guard ended, or got no more heartbeats.
-var ErrGuardGone = errors.New("the guard has ended")
 
 // Group is a process group that cannot outlive this process. A process that is suspended or killed
 // cannot stop its children, so the group is led by a guard: a second process that runs Guard.

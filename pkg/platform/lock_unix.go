@@ -1,3 +1,5 @@
+//go:build unix
+
 package platform
 
 import (
@@ -6,9 +8,6 @@ import (
 	"os"
 	"syscall"
 )
-
-// ErrLocked means that another process holds a lock.
-var ErrLocked = errors.New("locked by another process")
 
 // TryLockDir locks a directory until the file is closed or the process ends. It fails with ErrLocked
 // rather than wait. A lock on the directory itself needs no room on the disk.
@@ -32,3 +31,9 @@ func lockDir(path string, how int) (*os.File, error) {
 	}
 	return nil, fmt.Errorf("cannot lock %s: %w", path, err)
 }
+
+// LockForReading waits until no process has a bbolt file open for writing, and keeps such processes out.
+func LockForReading(file *os.File) error { return syscall.Flock(int(file.Fd()), syscall.LOCK_SH) }
+
+// Unlock gives up the lock on a bbolt file.
+func Unlock(file *os.File) error { return syscall.Flock(int(file.Fd()), syscall.LOCK_UN) }
