@@ -1,0 +1,68 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"pure.example/pure/internal/env"
+	"pure.example/pure/internal/grading"
+	"pure.example/pure/internal/stage"
+	"pure.example/pure/pkg/fault"
+)
+
+func newGrade(e *env.Env) *cobra.Command {
+	var o grading.Options
+	cmd := &cobra.Command{
+		Use:   "grade --origin DOMAIN",
+		Short: "Grade the firewall's TLS inspection, and find the protocols that it breaks",
+		Long: `Send sound and deliberately bad sites of a pure origin through the firewall. Give a safety grade from
+A to F, in which the worst finding decides, and a table of the protocols that work.
+
+The firewall must decrypt the origin's domain and trust its CA. PURE_ORIGIN_TOKEN holds the origin's
+token, if it has one. grade exits 5 unless the verdict is pass. Into a pipe it writes JSON.`,
+		Example: `  pure grade --origin origin.example.com --proxy http://fw:8080`,
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if o.Domain == "" {
+				return fault.Usagef("grade needs --origin DOMAIN").WithHint("Start the server for it with pure origin")
+			}
+			return stage.Grade(cmd.Context(), e, o)
+		},
+	}
+	cmd.Flags().StringVar(&o.Domain, "origin", "", "the `DOMAIN` that pure origin serves")
+	cmd.Flags().StringVar(&o.Listen, "serve", "", "run the origin in this process, on the address `HOST`")
+	cmd.Flags().BoolVar(&o.Content, "content", false, "also fetch the EICAR test file, which may raise an alarm")
+	signerFlags(cmd, &o.OriginOptions)
+	answerFlags(cmd, &o.Format, &o.Out)
+	pathFlags(cmd, "dut", "pvp")
+	return cmd
+}
+
+func newOrigin(e *env.Env) *cobra.Command {
+	var o grading.OriginOptions
+	cmd := &cobra.Command{
+		Use:   "origin --listen HOST --domain DOMAIN",
+		Short: "Serve the test sites that grade needs",
+		Long: `Serve every name under a domain on ports 443 and 80: sound sites, and sites with one defect each.
+
+With --ca-out it makes a CA that lasts 24 hours and is limited to the domain, and never writes its key.
+It stops when its CA expires. If PURE_ORIGIN_TOKEN is set, it answers only clients that have that token.`,
+		Example: `  pure origin --listen 192.0.2.10 --domain origin.example.com --ca-out origin-ca.pem`,
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if o.Listen == "" || o.Domain == "" {
+				return fault.Usagef("origin needs --listen HOST and --domain DOMAIN")
+			}
+			return grading.Origin(cmd.Context(), e, o)
+		},
+	}
+	cmd.Flags().StringVar(&o.Listen, "listen", "", "listen on the address `HOST`")
+	cmd.Flags().StringVar(&o.Domain, "domain", "", "serve every name under `DOMAIN`")
+	cmd.Flags().StringVar(&o.CAOut, "ca-out", "", "make a CA, and write its certificate to `FILE`; - is standard output")
+	signerFlags(cmd, &o)
+	return cmd
+}
+
+func signerFlags(cmd *cobra.Command, o *grading.OriginOptions) {
+	cmd.Flags().StringVar(&o.CA, "ca", "", "in a lab, sign with the CA in this PEM `FILE`, which the firewall trusts")
+	cmd.Flags().StringVar(&o.CAKey, "ca-key", "", "the PEM `FILE` of that CA's key")
+}

@@ -1,0 +1,100 @@
+package grading
+
+import (
+	"context"
+	"io"
+	"time"
+
+	"pure.example/pure/internal/env"
+	"pure.example/pure/internal/pipe"
+	"pure.example/pure/internal/results"
+	"pure.example/pure/internal/term"
+	"pure.example/pure/pkg/fault"
+	"pure.example/pure/pkg/grade"
+	"pure.example/pure/pkg/record"
+	"pure.example/pure/pkg/result"
+)
+
+// Options holds the flags of grade. With Listen, the origin runs in this process.
+type Options struct {
+	OriginOptions
+	Format, Out string
+	Content     bool
+}
+
+// Grade grades the firewall, stores the result and gives the answer.
+func Grade(ctx context.Context, e *env.Env, o Options, timeout time.Duration) error {
+	domain, err := parseDomain(o.Domain)
+	if err != nil {
+		return err
+	}
+	if (o.Listen == "") != (o.CA == "") || o.CA == "" && o.CAKey != "" {
+		return fault.Usagef("--serve, --ca and --ca-key go together").
+			WithHint("A firewall cannot trust a CA that is made only now; for that, start pure origin --ca-out FILE first")
+	}
+	// A grading has no records to put into a pipe.
+	if o.Format == "" && o.Out == "" && !term.IsTerminal(e.Stdout) {
+		o.Format = "json"
+	}
+	answer, err := results.OpenAnswer(e, o.Format, o.Out)
+	if err != nil {
+		return err
+	}
+	client, err := e.NewClient(e.Config.DUT, timeout, false)
+	if err != nil {
+		return err
+	}
+	defer client.Close()
+	if o.Listen != "" {
+		serve, err := openOrigin(e, o.OriginOptions)
+		if err != nil {
+			return err
+		}
+		serving, stop := context.WithCancel(ctx)
+		defer stop()
+		go func() { _ = serve(serving) }() // its end shows as a lost origin
+	}
+	var res *result.Result
+	began := e.Now()
+	held, err := pipe.Hold(ctx, e, pipe.Job{
+		Name: "grade", Produces: true,
+		Stage: func(ctx context.Context, _ record.Stream, run *record.Run) record.Stream {
+			client.Begin(run)
+			return record.Then(record.Of(), func() (err error) {
+				res, err = grade.Run(ctx, grade.Options{
+					Client: client, Resolver: e.Config.DUT.Resolver, Domain: domain, Token: token(), Content: o.Content,
+				})
+				return err
+			})
+		},
+		Result: func(step *record.Step) *result.Result {
+			c, s := e.Config, &res.Subject
+			s.Scope, s.Operator, s.TestID, s.Labels = c.Scope, c.Operator, c.TestID, c.LabelMap()
+			s.Began, s.Ended = began, e.Now()
+			step.Ended, step.Exit = s.Ended, fault.ExitCode(results.VerdictError(res))
+			return res
+		},
+	})
+	if err != nil {
+		return err
+	}
+	defer held.Close()
+	return answer.Give(held, res, func(w io.Writer) error { return writeCases(w, res) })
+}
+
+func writeCases(w io.Writer, res *result.Result) error {
+	if res.Coverage.Tested > 0 {
+		table := term.NewTable(w, "kind", "case", "outcome", "evidence")
+		for _, c := range res.Grade.Cases {
+			if err := table.Add(string(c.Kind), c.ID, string(c.Outcome), term.Clip(c.Evidence, 52)); err != nil {
+				return err
+			}
+		}
+		if err := table.Flush(); err != nil {
+			return err
+		}
+		term.Say(w, "")
+	}
+	term.Say(w, "Safety grade: %s", res.Grade)
+	return nil
+}

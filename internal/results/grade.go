@@ -1,0 +1,62 @@
+package results
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"strings"
+
+	"pure.example/pure/internal/env"
+	"pure.example/pure/internal/pipe"
+	"pure.example/pure/pkg/diff"
+	"pure.example/pure/pkg/fault"
+	"pure.example/pure/pkg/record"
+	"pure.example/pure/pkg/report"
+	"pure.example/pure/pkg/result"
+)
+
+// readGrade returns the grade in a result file, or nil for any other input. It leaves a pipe unread.
+func readGrade(ctx context.Context, e *env.Env, file string) (grade *result.Grade, err error) {
+	info, missing := os.Stat(file)
+	if missing != nil || !info.Mode().IsRegular() {
+		return nil, nil
+	}
+	source := pipe.NewSource(e, e.NewRun())
+	source.TakeResult = func(r io.Reader) error {
+		var res *result.Result
+		res, _, err = report.ReadResult(r)
+		if err == nil {
+			grade, err = res.Grade, pipe.CheckScope(res.Subject.Scope, e.Config.Scope)
+		}
+		return err
+	}
+	// The reader of records reports their errors.
+	_ = record.Each(source.Records(ctx, []string{file}), func(*record.Record) error { return pipe.ErrEnough })
+	return grade, err
+}
+
+func notAGrade() error {
+	return fault.Usagef("a grading can be compared only with another").
+		WithHint("Give two files from pure grade --format json")
+}
+
+// diffGrades prints what changed since a grading.
+func diffGrades(ctx context.Context, e *env.Env, was *result.Grade, newFile string) error {
+	is, err := readGrade(ctx, e, newFile)
+	if err != nil {
+		return err
+	}
+	if is == nil {
+		return notAGrade()
+	}
+	lines, found := diff.Grades(was, is)
+	for i := range lines {
+		lines[i] = record.Escape(lines[i])
+	}
+	err = e.Answer("%s", strings.Join(lines, "\n"))
+	for _, f := range found {
+		err = errors.Join(err, fault.Unexpectedf("%s", f.Title).WithHint("%s", f.Remedy))
+	}
+	return errors.Join(err, e.Store.Append(pipe.AuditEntry(e, "diff", e.NewRun(), err)))
+}
