@@ -86,7 +86,7 @@ linters:
         parts:
           files:
             - "**/pkg/{fault,verbose,input,platform,pac,stats,normalize,secret,result,redact,record,provenance}/*.go"
-            - "**/pkg/{harm,anonymity,netpath,waf,probe,gate,expect,filter,category,sanitize,sources}/*.go"
+            - "**/pkg/{harm,anonymity,netpath,waf,probe,gate,expect,filter,category,sanitize,sources,origin}/*.go"
             - "!$test"
           deny:
             - pkg: pure.example/pure/pkg/waf$
@@ -96,11 +96,12 @@ linters:
             - pkg: pure.example/pure/pkg/filter$
             - pkg: pure.example/pure/pkg/category$
             - pkg: pure.example/pure/pkg/sanitize$
+            - pkg: pure.example/pure/pkg/origin$
             - pkg: pure.example/pure/pkg/sources$
         visits:
           files:
             - "**/pkg/{fault,verbose,input,platform,pac,stats,normalize,secret,result,redact,record,provenance}/*.go"
-            - "**/pkg/{harm,anonymity,netpath,waf,probe,gate,expect,filter,category,sanitize,sources}/*.go"
+            - "**/pkg/{harm,anonymity,netpath,waf,probe,gate,expect,filter,category,sanitize,sources,origin}/*.go"
             - "**/pkg/{fetch,browser,cause}/*.go"
             - "!$test"
           deny:
@@ -110,7 +111,7 @@ linters:
         checks:
           files:
             - "**/pkg/{fault,verbose,input,platform,pac,stats,normalize,secret,result,redact,record,provenance}/*.go"
-            - "**/pkg/{harm,anonymity,netpath,waf,probe,gate,expect,filter,category,sanitize,sources}/*.go"
+            - "**/pkg/{harm,anonymity,netpath,waf,probe,gate,expect,filter,category,sanitize,sources,origin}/*.go"
             - "**/pkg/{fetch,browser,cause,check}/*.go"
             - "!$test"
           deny:
@@ -118,7 +119,7 @@ linters:
         summary:
           files:
             - "**/pkg/{fault,verbose,input,platform,pac,stats,normalize,secret,result,redact,record,provenance}/*.go"
-            - "**/pkg/{harm,anonymity,netpath,waf,probe,gate,expect,filter,category,sanitize,sources}/*.go"
+            - "**/pkg/{harm,anonymity,netpath,waf,probe,gate,expect,filter,category,sanitize,sources,origin}/*.go"
             - "**/pkg/{fetch,browser,cause,check,summary}/*.go"
             - "!$test"
           deny:
@@ -126,7 +127,7 @@ linters:
         logic:
           files:
             - "**/pkg/{fault,verbose,input,platform,pac,stats,normalize,secret,result,redact,record,provenance}/*.go"
-            - "**/pkg/{harm,anonymity,netpath,waf,probe,gate,expect,filter,category,sanitize,sources}/*.go"
+            - "**/pkg/{harm,anonymity,netpath,waf,probe,gate,expect,filter,category,sanitize,sources,origin}/*.go"
             - "**/pkg/{fetch,browser,cause,check,summary,pvi,pvp,plan,piepa,watch,catalog}/*.go"
             - "**/pkg/sources/*/*.go"
             - "!$test"
@@ -141,7 +142,7 @@ linters:
         on-top:
           files:
             - "**/pkg/{fault,verbose,input,platform,pac,stats,normalize,secret,result,redact,record,provenance}/*.go"
-            - "**/pkg/{harm,anonymity,netpath,waf,probe,gate,expect,filter,category,sanitize,sources}/*.go"
+            - "**/pkg/{harm,anonymity,netpath,waf,probe,gate,expect,filter,category,sanitize,sources,origin}/*.go"
             - "**/pkg/{fetch,browser,cause,check,summary,pvi,pvp,plan,piepa,watch,catalog}/*.go"
             - "**/pkg/{sources/*,diff,engine,piepa/*}/*.go"
             - "!$test"
@@ -152,13 +153,14 @@ linters:
         outputs:
           files:
             - "**/pkg/{fault,verbose,input,platform,pac,stats,normalize,secret,result,redact,record,provenance}/*.go"
-            - "**/pkg/{harm,anonymity,netpath,waf,probe,gate,expect,filter,category,sanitize,sources}/*.go"
+            - "**/pkg/{harm,anonymity,netpath,waf,probe,gate,expect,filter,category,sanitize,sources,origin}/*.go"
             - "**/pkg/{fetch,browser,cause,check,summary,pvi,pvp,plan,piepa,watch,catalog}/*.go"
-            - "**/pkg/{sources/*,diff,engine,piepa/*,report,exclusion}/*.go"
+            - "**/pkg/{sources/*,diff,engine,piepa/*,report,exclusion,grade}/*.go"
             - "!$test"
           deny:
             - pkg: pure.example/pure/pkg/report$
             - pkg: pure.example/pure/pkg/exclusion$
+            - pkg: pure.example/pure/pkg/grade$
         state:
           files:
             - "**/internal/{config,store,term}/*.go"
@@ -195,15 +197,16 @@ linters:
             - pkg: pure.example/pure/internal/results$
         sequences:
           files:
-            - "**/internal/{config,store,term,env,index,pipe,discover,bench,results,run,doctor,urlcheck}/*.go"
+            - "**/internal/{config,store,term,env,index,pipe,discover,bench,results,run,doctor,urlcheck,grading}/*.go"
             - "!$test"
           deny:
             - pkg: pure.example/pure/internal/run$
             - pkg: pure.example/pure/internal/doctor$
             - pkg: pure.example/pure/internal/urlcheck$
+            - pkg: pure.example/pure/internal/grading$
         stages:
           files:
-            - "**/internal/{config,store,term,env,index,pipe,discover,bench,results,run,doctor,urlcheck,stage}/*.go"
+            - "**/internal/{config,store,term,env,index,pipe,discover,bench,results,run,doctor,urlcheck,grading,stage}/*.go"
             - "!$test"
           deny:
             - pkg: pure.example/pure/internal/stage$

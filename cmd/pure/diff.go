@@ -14,7 +14,9 @@ func newDiff(e *env.Env) *cobra.Command {
 		Short: "Show what changed between two runs of pvp",
 		Long: `Give a record for each change between two runs of pvp, ranked by clients affected. Newly blocked,
 broken, unreachable, bypassed, downgraded or slower is a regression, and so is a new failing finding,
-unless an expect rule allows it. It exits 5 for a regression, or if too little could be compared.`,
+unless an expect rule allows it. It exits 5 for a regression, or if too little could be compared.
+
+Given two results of grade, it prints the cases that changed, and exits 5 if one or the grade got worse.`,
 		Example: "  pure pvp candidates.ndjson --save after.ndjson; pure diff before.ndjson after.ndjson",
 		Args:    cobra.ExactArgs(2),
 		RunE:    func(cmd *cobra.Command, args []string) error { return results.Diff(cmd.Context(), e, args[0], args[1]) },

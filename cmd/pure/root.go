@@ -9,6 +9,8 @@ import (
 
 // commands holds the constructors of the commands that follow the stages in the help.
 var commands = []func(*env.Env) *cobra.Command{
+	newGrade,
+	newOrigin,
 	newProbeDecrypt,
 	newPlan,
 	newPiepa,

@@ -15,6 +15,13 @@ import (
 
 // Diff gives a record for each transition between two outputs of pvp.
 func Diff(ctx context.Context, e *env.Env, oldFile, newFile string) error {
+	grade, err := readGrade(ctx, e, oldFile)
+	if err != nil {
+		return err
+	}
+	if grade != nil {
+		return diffGrades(ctx, e, grade, newFile)
+	}
 	return pipe.Produce(ctx, e, "diff", func(ctx context.Context, _ record.Stream, run *record.Run) record.Stream {
 		c, err := compare(ctx, e, run, oldFile, newFile)
 		if err != nil {

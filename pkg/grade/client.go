@@ -38,7 +38,9 @@ func (g *grader) newClient(id string) *client {
 	}}
 }
 
-func (c *client) path() *netpath.Path { return c.Client.Path.WithOwnHosts(c.Resolver, []string{c.host}) }
+func (c *client) path() *netpath.Path {
+	return c.Client.Path.WithOwnHosts(c.Resolver, []string{c.host})
+}
 
 func (c *client) dial(ctx context.Context) (*tls.Conn, error) {
 	raw, err := c.path().Dial(ctx, c.host+":443")

@@ -32,7 +32,8 @@ func hiddenFindings(cases []result.Case) (found []graded) {
 	byRisk := map[risk][]badSite{}
 	var order []risk
 	for _, site := range badSites {
-		if !slices.ContainsFunc(cases, func(c result.Case) bool { return c.ID == site.id && c.Outcome == result.CaseHidden }) {
+		hidden := func(c result.Case) bool { return c.ID == site.id && c.Outcome == result.CaseHidden }
+		if !slices.ContainsFunc(cases, hidden) {
 			continue
 		}
 		if byRisk[site.risk] == nil {

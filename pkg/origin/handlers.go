@@ -27,7 +27,7 @@ const (
 )
 
 // EventGap is the time between the two events of PathEvents.
-const EventGap = 1500 * time.Millisecond
+const EventGap = time.Second
 
 // GRPCServing is the framed answer to a gRPC health check.
 const GRPCServing = "\x00\x00\x00\x00\x02\x08\x01"

@@ -100,7 +100,9 @@ func shift(t *x509.Certificate, by time.Duration) {
 	t.NotBefore, t.NotAfter = t.NotBefore.Add(by), t.NotAfter.Add(by)
 }
 
-func setName(t *x509.Certificate, host string) { t.Subject.CommonName, t.DNSNames = host, []string{host} }
+func setName(t *x509.Certificate, host string) {
+	t.Subject.CommonName, t.DNSNames = host, []string{host}
+}
 
 func only(version uint16) func(*draft) {
 	return func(d *draft) {

@@ -56,6 +56,9 @@ func Facts(res *result.Result) (facts []Fact) {
 		add("decrypted", "%d of %s working over TLS; bypassed %d, other %d",
 			d.Active, result.Counted(d.Active+d.Bypass+d.Other, "host"), d.Bypass, d.Other)
 	}
+	if res.Grade != nil {
+		facts = append(facts, gradeFacts(res.Grade)...)
+	}
 	if l := res.Latency; l != nil {
 		add("added latency", "median %+.1f ms, 95th percentile %+.1f ms, over %s visited without load",
 			l.AddedMS.Median, l.AddedMS.P95, result.Counted(l.URLs, "URL"))
@@ -74,6 +77,23 @@ func Facts(res *result.Result) (facts []Fact) {
 		add("decrypt watch", "%s on %s; the longest gap was %.1f s, and %.1f s for one host",
 			result.Counted(w.Samples, "handshake"), result.Counted(w.Hosts, "host"), w.LongestGapSeconds,
 			w.LongestHostGapSeconds)
+	}
+	return facts
+}
+
+// gradeFacts returns the grade, and its cases by outcome.
+func gradeFacts(g *result.Grade) []Fact {
+	facts := []Fact{{"safety grade", g.String()}}
+	for _, outcome := range result.CaseOutcomes {
+		var ids []string
+		for _, c := range g.Cases {
+			if c.Outcome == outcome {
+				ids = append(ids, c.ID)
+			}
+		}
+		if len(ids) > 0 {
+			facts = append(facts, Fact{string(outcome), strings.Join(ids, ", ")})
+		}
 	}
 	return facts
 }

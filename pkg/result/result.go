@@ -33,6 +33,7 @@ type Result struct {
 	Changes *Changes `json:"changes,omitzero"`
 	Load    *Load    `json:"load,omitzero"`
 	Watch   *Watch   `json:"watch,omitzero"`
+	Grade   *Grade   `json:"grade,omitzero"`
 }
 
 // Subject says what was tested, by whom and when.
@@ -123,7 +124,9 @@ type Watch struct {
 func (r *Result) Conclude(findings ...Finding) {
 	r.Findings = append(r.Findings, findings...)
 	isCoverage := func(f Finding) bool { return f.ID == LowCoverage }
-	if r.Coverage.Tested == 0 && !slices.ContainsFunc(r.Findings, isCoverage) {
+	// A grading that tested nothing has a finding that says why.
+	explained := r.Grade != nil && slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.Severity.Decisive() })
+	if r.Coverage.Tested == 0 && !explained && !slices.ContainsFunc(r.Findings, isCoverage) {
 		r.Findings = append(r.Findings, NothingTested())
 	}
 	slices.SortStableFunc(r.Findings, func(a, b Finding) int {
@@ -143,6 +146,9 @@ func (r *Result) Conclude(findings ...Finding) {
 }
 
 func (r *Result) passHeadline() string {
+	if g := r.Grade; g != nil && r.Coverage.Wanted == len(g.Cases) {
+		return fmt.Sprintf("The safety grade is %s; %d of %d cases were tested.", g, r.Coverage.Tested, len(g.Cases))
+	}
 	return fmt.Sprintf("Nothing failed through the firewall in %s, %s of what was asked for.",
 		Counted(r.Coverage.Tested, "URL"), Percent(r.Coverage.Share))
 }
