@@ -44,10 +44,10 @@ func Grades(was, is *result.Grade) (lines []string, found []result.Finding) {
 			Evidence: strings.Join(worse, "; "), Remedy: "undo the change to the firewall, or follow the grading's remedies",
 		})
 	}
-	if len(lost) > 0 || is.Safety == result.Ungraded {
+	if len(lost) > 0 || is.Safety == result.Ungraded || was.Safety == result.Ungraded {
 		found = append(found, result.Finding{
 			ID: result.LowCoverage, Cause: "comparison", Severity: result.SeverityUnproven,
-			Title: "The new grading is incomplete.", Evidence: strings.Join(lost, ", "),
+			Title: "One of the two gradings is incomplete.", Evidence: strings.Join(lost, ", "),
 			Remedy: "mend what it names, and grade again with the same flags",
 		})
 	}

@@ -97,7 +97,7 @@ func (g *grader) begin(ctx context.Context) (obstacle *result.Finding, err error
 	if !sound {
 		return distrusted("the firewall signs a sound site as untrusted"), nil
 	}
-	if !classifier.KnowsDUT() {
+	if !classifier.KnowsDUT() && len(ca.Certs) > 0 {
 		g.Client.Classifier = classifier.WithFirewallCA(ca)
 	}
 	if objection := g.objection(g.control); objection != "" {

@@ -56,7 +56,7 @@ func TestUnproven(t *testing.T) {
 		t.Setenv("ORIGIN_PID", strconv.Itoa(startOrigin(t, trusted(n)...).Process.Pid))
 		way := lab.StartInspector(t, n, "mitmproxy", lab.Setup{Level: lab.Good, Addon: `import os
 def request(flow):
-    if flow.request.host.startswith("sha1-twin"):
+    if flow.request.pretty_host.startswith("sha1-twin"):
         os.kill(int(os.environ["ORIGIN_PID"]), 9)
 `}).Ways[0]
 		res := graded(t, sh, way.Command(grade))
@@ -89,7 +89,6 @@ def response(flow):
 	way := lab.StartInspector(t, n, "squid", lab.Setup{Level: lab.Bad}).Ways[0]
 	text := sh.Run(5, way.Command(grade+" --format text")).Stdout
 	lab.Says(t, text, `expired +hidden`, `wrong-name +passed-on`, "Safety grade: F", "DONT_VERIFY_PEER")
-	t.Log(text)
 	if got := outcomes(graded(t, sh, way.Command(grade+" --content")))["eicar"]; got != "passed-on" {
 		t.Errorf("eicar is %s with no scanner", got)
 	}

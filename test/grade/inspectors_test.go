@@ -79,7 +79,6 @@ func TestInspectorsAgreeWithCurlAndOpenSSL(t *testing.T) {
 						t.Errorf("%s: pure says %s, and curl %s", id, got[id], outcome)
 					}
 				}
-				t.Log(res.Subject.Ended.Sub(res.Subject.Began), got)
 			})
 		}
 	}
