@@ -25,6 +25,7 @@ type client struct {
 	*grader
 	host   string
 	config *tls.Config
+	limit  time.Duration       // of a connection
 	split  bool                // the hello is sent in two parts
 	state  tls.ConnectionState // of the last handshake
 }
@@ -32,7 +33,7 @@ type client struct {
 // newClient returns a client whose hello is modern and fits one segment.
 func (g *grader) newClient(id string) *client {
 	host := origin.Host(id, g.run, g.Domain)
-	return &client{grader: g, host: host, config: &tls.Config{
+	return &client{grader: g, host: host, limit: g.Client.Path.Timeout() + origin.EventGap, config: &tls.Config{
 		ServerName: host, InsecureSkipVerify: true, NextProtos: []string{"http/1.1"},
 		CurvePreferences: []tls.CurveID{tls.X25519, tls.CurveP256, tls.CurveP384},
 	}}
@@ -50,7 +51,7 @@ func (c *client) dial(ctx context.Context) (*tls.Conn, error) {
 	if c.split {
 		raw = &splitConn{Conn: raw}
 	}
-	_ = raw.SetDeadline(time.Now().Add(c.Client.Path.Timeout() + origin.EventGap))
+	_ = raw.SetDeadline(time.Now().Add(c.limit))
 	conn := tls.Client(raw, c.config)
 	if err := conn.HandshakeContext(ctx); err != nil {
 		_ = raw.Close()

@@ -31,10 +31,11 @@ type feature struct {
 }
 
 const (
-	exclude      = "update the firewall, or exclude from decryption the hosts that need this"
-	downloadSize = 8 << 20
-	uploadSize   = 1 << 20
-	echoWait     = 1500 * time.Millisecond
+	exclude       = "update the firewall, or exclude from decryption the hosts that need this"
+	downloadSize  = 8 << 20
+	uploadSize    = 1 << 20
+	transferLimit = time.Minute // a slow link is no fault
+	echoWait      = 1500 * time.Millisecond
 )
 
 var features = []feature{
@@ -144,10 +145,12 @@ func testRange(ctx context.Context, c *client) error {
 }
 
 func testDownload(ctx context.Context, c *client) error {
+	c.limit = max(c.limit, transferLimit)
 	return c.do(ctx, fmt.Sprint(origin.PathBytes, downloadSize), nil, nil, wantBody(origin.Bytes(downloadSize)))
 }
 
 func testUpload(ctx context.Context, c *client) error {
+	c.limit = max(c.limit, transferLimit)
 	digest, _ := origin.Digest(origin.Bytes(uploadSize))
 	return c.do(ctx, origin.PathUpload, http.Header{"Content-Type": {"application/octet-stream"}},
 		origin.Bytes(uploadSize), wantBody(strings.NewReader(digest)))

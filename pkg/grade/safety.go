@@ -10,8 +10,10 @@ import (
 	"slices"
 	"time"
 
+	"pure.example/pure/pkg/netpath"
 	"pure.example/pure/pkg/origin"
 	"pure.example/pure/pkg/probe"
+	"pure.example/pure/pkg/record"
 	"pure.example/pure/pkg/result"
 )
 
@@ -92,10 +94,15 @@ func (g *grader) try(ctx context.Context, site badSite) (result.CaseOutcome, str
 		return c
 	}
 	bad, refusal := twice(ctx, newClient(site.id).front)
+	began := time.Now()
 	twin, err := twice(ctx, newClient(origin.Twin(site.id)).front)
+	failure, _ := errors.AsType[*netpath.Error](refusal)
+	busy := failure != nil && failure.Kind == record.KindTimeout && time.Since(began) > g.Client.Path.Timeout()/4
 	switch {
 	case err != nil:
 		return result.CaseUntested, "its sound twin fails: " + err.Error()
+	case busy:
+		return result.CaseUntested, "it times out, and its sound twin is slow too"
 	case errors.Is(refusal, errNoName):
 		return result.CaseUntested, refusal.Error()
 	case bad != nil && !bad.decrypted():

@@ -57,8 +57,8 @@ func TestEachCaseHasOneDefect(t *testing.T) {
 	for id, want := range map[string][2]string{"revoked": {"revoked", "revoked"}, "revoked-twin": {"OK", "good"}} {
 		lab.WriteFile(sh.Dir, "leaf.pem", shake(id, ""))
 		lab.Says(t, sh.Try("openssl verify -crl_check -CRLfile crl.pem -CAfile "+ca+" leaf.pem 2>&1").Stdout, want[0])
-		lab.Says(t, sh.Run(0, "openssl ocsp -no_nonce -url http://status.origin.test/ocsp -cert leaf.pem -issuer "+ca+
-			" -CAfile "+ca+" 2>&1").Stdout, "Response verify OK", "leaf.pem: "+want[1])
+		lab.Says(t, sh.Run(0, "openssl ocsp -no_nonce -url http://status.origin.test/ocsp -issuer "+ca+
+			" -cert leaf.pem -CAfile "+ca+" 2>&1").Stdout, "Response verify OK", "leaf.pem: "+want[1])
 	}
 	lab.Says(t, sh.Run(0, "openssl x509 -text -in "+ca).Stdout, `Name Constraints: critical\s+Permitted:\s+DNS:origin`)
 	sh.Run(1, "grep PRIVATE "+ca)
