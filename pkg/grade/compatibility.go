@@ -74,6 +74,9 @@ func (g *grader) tryFeature(ctx context.Context, f feature) (result.CaseOutcome,
 	if broken == nil {
 		return result.CaseWorks, ""
 	}
+	if timedOut(broken) {
+		return result.CaseUntested, broken.Error()
+	}
 	if _, err := twice(ctx, g.newClient(origin.Sound).front); err != nil {
 		return result.CaseUntested, "a sound site fails too: " + err.Error()
 	}

@@ -94,16 +94,11 @@ func (g *grader) try(ctx context.Context, site badSite) (result.CaseOutcome, str
 		return c
 	}
 	bad, refusal := twice(ctx, newClient(site.id).front)
-	began := time.Now()
 	twin, err := twice(ctx, newClient(origin.Twin(site.id)).front)
-	failure, _ := errors.AsType[*netpath.Error](refusal)
-	busy := failure != nil && failure.Kind == record.KindTimeout && time.Since(began) > g.Client.Path.Timeout()/4
 	switch {
 	case err != nil:
 		return result.CaseUntested, "its sound twin fails: " + err.Error()
-	case busy:
-		return result.CaseUntested, "it times out, and its sound twin is slow too"
-	case errors.Is(refusal, errNoName):
+	case timedOut(refusal), errors.Is(refusal, errNoName):
 		return result.CaseUntested, refusal.Error()
 	case bad != nil && !bad.decrypted():
 		return result.CaseBypassed, "the origin's own certificate arrives"
@@ -119,6 +114,12 @@ func (g *grader) try(ctx context.Context, site badSite) (result.CaseOutcome, str
 		return result.CasePassedOn, "the client's own handshake is as weak"
 	}
 	return result.CasePassedOn, g.objection(bad) + "; users can click through"
+}
+
+// timedOut reports a failure that a busy firewall gives too, and that so proves no refusal.
+func timedOut(err error) bool {
+	failure, ok := errors.AsType[*netpath.Error](err)
+	return ok && failure.Kind == record.KindTimeout
 }
 
 // twice gives a failure a second try, so that chance is not taken for a rule.

@@ -67,13 +67,12 @@ def request(flow):
 	})
 }
 
-// The good settings are those of the remedies.
-func TestRemediesDiffAndReport(t *testing.T) {
+func TestContentDiffAndReport(t *testing.T) {
 	n := newInternet(t)
 	startOrigin(t, trusted(n)...)
 	sh := lab.NewShell(t, "")
 	t.Run("before", func(t *testing.T) {
-		way := lab.StartInspector(t, n, "mitmproxy", lab.Setup{Level: lab.Good, Addon: `from mitmproxy import http
+		way := lab.StartInspector(t, n, "mitmproxy", lab.Setup{Addon: `from mitmproxy import http
 def responseheaders(flow):
     flow.response.stream = not flow.request.path.startswith("/files/")
 def response(flow):

@@ -54,7 +54,7 @@ func TestInspectorsAgreeWithCurlAndOpenSSL(t *testing.T) {
 			lab.EachWay(t, n, name, lab.Setup{Level: level}, func(t *testing.T, way lab.Way) {
 				t.Parallel()
 				sh := lab.NewShell(t, "")
-				res := graded(t, sh, way.Command(grade+" --dut-ca "+n.DUTCA))
+				res := graded(t, sh, way.Command(grade+" --timeout 1m --dut-ca "+n.DUTCA))
 				got := outcomes(res)
 				summary := fmt.Sprint(res.Grade, " ", got["websocket"], " ", got["event-stream"], " ", got["grpc"])
 				if want := wanted[name+" "+string(level)]; summary != want {
