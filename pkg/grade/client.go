@@ -61,9 +61,12 @@ func (c *client) dial(ctx context.Context) (*tls.Conn, error) {
 	return conn, nil
 }
 
+// responseReader judges a response, and leaves its body to be closed.
+type responseReader func(*http.Response) error
+
 // do makes one request on a new connection, and gives the response to read.
 func (c *client) do(
-	ctx context.Context, path string, header http.Header, body *io.SectionReader, read func(*http.Response) error,
+	ctx context.Context, path string, header http.Header, body *io.SectionReader, read responseReader,
 ) error {
 	conn, err := c.dial(ctx)
 	if err != nil {

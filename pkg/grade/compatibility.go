@@ -131,7 +131,7 @@ func testGRPC(ctx context.Context, c *client) error {
 }
 
 // wantBody returns a reader of responses that accepts only the given bytes.
-func wantBody(body io.Reader) func(*http.Response) error {
+func wantBody(body io.Reader) responseReader {
 	return func(r *http.Response) error {
 		want, _ := origin.Digest(body)
 		got, err := origin.Digest(io.LimitReader(r.Body, downloadSize+1))
