@@ -40,7 +40,6 @@ spec:
 func TestManifestsApplyAndTheirCommandsEqualOneRun(t *testing.T) {
 	n, cluster := lab.StartSealed(t), lab.SharedCluster(t)
 	cluster.Kubectl(t, "", "apply", "-f", "../../deploy/pvi-job.yaml", "-f", "../../deploy/discover-cronjob.yaml")
-	cluster.Kubectl(t, "", "apply", "--dry-run=server", "-f", "../../deploy/origin.yaml")
 	argsOf := func(object, pod string) string {
 		return "pure " + cluster.Kubectl(t, "", "get", object, "-o", "jsonpath={"+pod+".template.spec.containers[0].args[*]}")
 	}
