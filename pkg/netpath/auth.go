@@ -128,7 +128,7 @@ func (x *proxy) request(signs bool, send Send) (status int, header http.Header, 
 }
 
 func (x *proxy) cannotSignIn(scheme string, cause error) error {
-	var err error = fault.Errorf("the proxy %s asks for credentials (%w), and %s failed: %w", x.url, ErrProxyAuth,
+	err := fault.Errorf("the proxy %s asks for credentials (%w), and %s failed: %w", x.url, ErrProxyAuth,
 		scheme, cause).WithHint("Renew the ticket, or choose another scheme with proxy_auth")
 	x.rejected.CompareAndSwap(nil, &err)
 	return err
@@ -159,7 +159,7 @@ func (p *Path) Challenged(header http.Header, t *Trace) error {
 
 // challenge returns nil for a 407 that the credentials may answer. Any other closes the path.
 func (x *proxy) challenge(header http.Header, hadCredentials bool) error {
-	var err error = fault.Errorf("the proxy %s refused the credentials (%w), so the run stopped before the account "+
+	err := fault.Errorf("the proxy %s refused the credentials (%w), so the run stopped before the account "+
 		"could be locked", x.url, ErrProxyAuth).
 		WithHint("Check proxy_user and its password, or choose another scheme with proxy_auth")
 	if !hadCredentials {

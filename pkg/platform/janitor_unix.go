@@ -48,5 +48,5 @@ func (j *Janitor) Watch(p *os.Process) { _, _ = fmt.Fprintln(j.input, p.Pid) }
 // Kill ends the program.
 func (j *Janitor) Kill() { _ = j.input.Close() }
 
-// Wait, after Kill, returns when the folder has gone.
+// Wait returns when the folder has gone. Call it after Kill.
 func (j *Janitor) Wait() { _ = j.shell.Wait() }
