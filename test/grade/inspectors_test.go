@@ -44,11 +44,12 @@ func TestInspectorsAgreeWithCurlAndOpenSSL(t *testing.T) {
 		"squid bad": "F broken works broken", "mitmproxy default": "B works broken works",
 		"mitmproxy good": "B works works works", "mitmproxy bad": "F works broken broken",
 		"e2guardian default": "B broken broken broken", "e2guardian good": "B broken broken broken",
-		"e2guardian bad":   "F broken broken broken",
+		"e2guardian bad": "F broken broken broken", "privoxy default": "C works broken broken",
+		"privoxy good": "C works works broken", "privoxy bad": "F works broken broken",
 		"sslsplit default": "F broken works broken", "sslsplit good": "C works works broken",
 		"sslsplit bad": "F broken works broken",
 	}
-	for _, name := range []string{"squid", "mitmproxy", "e2guardian", "sslsplit"} {
+	for _, name := range lab.Inspectors {
 		for _, level := range []lab.Level{lab.Default, lab.Good, lab.Bad} {
 			lab.EachWay(t, n, name, lab.Setup{Level: level}, func(t *testing.T, way lab.Way) {
 				t.Parallel()

@@ -1,6 +1,6 @@
 //go:build lab
 
-// Package grade runs origin and grade against real inspectors, with curl and openssl as judges.
+// Package grade runs origin and grade against five real inspectors, with curl and openssl as judges.
 package grade
 
 import (
