@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/miekg/dns"
 )
@@ -51,6 +52,7 @@ func listenBoth(addr string) (net.Listener, net.PacketConn) {
 			return tcp, must(udp, err)
 		}
 		_ = tcp.Close()
+		time.Sleep(50 * time.Millisecond) // the last test's socket may still be closing
 	}
 }
 
