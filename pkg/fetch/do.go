@@ -31,7 +31,11 @@ func (call *Call) upgrades() bool { return call != nil && call.Header.Get("Upgra
 func (call *Call) read(ctx context.Context, response *http.Response) error {
 	// No context covers the socket of an upgraded connection.
 	defer context.AfterFunc(ctx, func() { _ = response.Body.Close() })()
-	if err := call.Read(response); err != nil {
+	err := call.Read(response)
+	if err == nil && response.StatusCode == http.StatusSwitchingProtocols {
+		err = ctx.Err() // the peer may answer our close at the limit with a clean end
+	}
+	if err != nil {
 		return classifyError(ctx, err, record.PhaseBody)
 	}
 	return nil
