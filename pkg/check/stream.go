@@ -11,6 +11,9 @@ import (
 // event that comes sooner after the header is taken to be sent to each client on connecting.
 const heldMS = 250
 
+// heldOpenMS is that delay for a stream that is still open, which a firewall that is merely busy also makes late.
+const heldOpenMS = 1000
+
 var stream = Check{
 	ID: "stream-buffered", Severity: result.SeverityFail,
 	Wording: Wording{
@@ -48,7 +51,8 @@ func judgeStream(p record.Pair) []record.Finding {
 	case now.Burst == 0 && now.Open:
 		evidence = fmt.Sprintf("the header came, and no event in %.0f ms; directly, the first comes after %.0f ms",
 			timing(&p.Firewall.Visit).Body, directly)
-	case firstEventMS(&p.Firewall.Visit) > directly+heldMS && (!now.Open || 2*now.Burst > 3*before.Burst):
+	case !now.Open && firstEventMS(&p.Firewall.Visit) > directly+heldMS,
+		2*now.Burst > 3*before.Burst && firstEventMS(&p.Firewall.Visit) > directly+heldOpenMS:
 		evidence = fmt.Sprintf("the events came together after %.0f ms; directly, the first comes after %.0f ms",
 			firstEventMS(&p.Firewall.Visit), directly)
 	default:
