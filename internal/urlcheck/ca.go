@@ -6,7 +6,6 @@ import (
 	"crypto/sha256"
 	"encoding/pem"
 	"fmt"
-	"io"
 	"strings"
 	"time"
 
@@ -58,10 +57,7 @@ func FindCA(ctx context.Context, e *env.Env, typed []string, save string, timeou
 	if save == "" {
 		return nil
 	}
-	err = platform.ReplaceFile(save, func(w io.Writer) error {
-		_, err := w.Write(bundle)
-		return err
-	})
+	err = platform.WriteFile(save, bundle)
 	if err == nil {
 		e.Sayf("it is in %s; before you trust it, compare the fingerprint with the firewall's own", save)
 	}

@@ -13,6 +13,7 @@ import (
 	"pure.example/pure/pkg/browser"
 	"pure.example/pure/pkg/fault"
 	"pure.example/pure/pkg/fetch"
+	"pure.example/pure/pkg/netpath"
 	"pure.example/pure/pkg/pvi"
 	"pure.example/pure/pkg/pvp"
 	"pure.example/pure/pkg/record"
@@ -89,7 +90,7 @@ func (c *checker) test(ctx context.Context, run *record.Run) error {
 	}
 	seen := c.shakeHands(ctx, urls)
 	for _, h := range seen {
-		if err := ofRun(h.err); err != nil {
+		if err := netpath.RunError(h.err); err != nil {
 			return err
 		}
 	}

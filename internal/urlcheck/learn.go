@@ -48,7 +48,7 @@ func (p *paths) shakeHands(ctx context.Context, urls []string) []*handshakes {
 				_, hop, err := p.direct.WithShortTimeout().Chain(ctx, u)
 				h.direct, h.verified = hop.TLS, err == nil && !hop.TLS.Incomplete
 				failure, ofHost := errors.AsType[*netpath.Error](err)
-				h.noPath = ofRun(err) != nil || ofHost && fetch.OwnPathFailed(failure.Failure())
+				h.noPath = netpath.RunError(err) != nil || ofHost && fetch.OwnPathFailed(failure.Failure())
 				h.silent = ofHost && failure.Kind == record.KindTimeout
 			})
 		}

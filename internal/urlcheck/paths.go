@@ -3,7 +3,6 @@ package urlcheck
 
 import (
 	"context"
-	"errors"
 	"strings"
 	"time"
 
@@ -96,12 +95,4 @@ func (p *paths) close() {
 	if p.direct != nil {
 		p.direct.Close()
 	}
-}
-
-// ofRun returns err unless it concerns only one host.
-func ofRun(err error) error {
-	if _, ofHost := errors.AsType[*netpath.Error](err); ofHost {
-		return nil
-	}
-	return err
 }

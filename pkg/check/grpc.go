@@ -3,7 +3,6 @@ package check
 import (
 	"cmp"
 	"context"
-	"errors"
 	"io"
 	"net/http"
 	"strings"
@@ -108,7 +107,7 @@ func refusesHTTP1(ctx context.Context, client *fetch.Client, r *record.Record, v
 	request := requestFor(r, v.FinalURL)
 	request.HTTP1, request.Fresh, client = true, true, client.WithShortTimeout()
 	hop, err := client.Handshake(ctx, request, u)
-	if _, ofHost := errors.AsType[*netpath.Error](err); err != nil && !ofHost {
+	if netpath.RunError(err) != nil {
 		return false, err
 	} else if err == nil && hop.TLS.ALPN != "" {
 		return false, nil

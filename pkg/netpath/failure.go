@@ -25,6 +25,14 @@ type Error struct{ Kind, Phase, Detail string }
 
 func (e *Error) Error() string { return e.Failure().String() }
 
+// RunError returns err if it concerns the whole run, and nil if it concerns only one host.
+func RunError(err error) error {
+	if _, ofHost := errors.AsType[*Error](err); ofHost {
+		return nil
+	}
+	return err
+}
+
 // Failure returns the error as it is recorded.
 func (e *Error) Failure() *record.Failure {
 	return &record.Failure{Kind: e.Kind, Phase: e.Phase, Detail: e.Detail}

@@ -95,10 +95,7 @@ func (s *stage) smallHelloPasses(ctx context.Context, url string) (bool, error) 
 	}
 	once, _ := s.hellos.LoadOrStore(u.Origin(), sync.OnceValues(func() (bool, error) {
 		hop, err := s.Client.WithShortTimeout().Handshake(ctx, fetch.Request{SmallHello: true}, u)
-		if _, ofHost := errors.AsType[*netpath.Error](err); ofHost {
-			err = nil
-		}
-		return hop.TLS != nil, err
+		return hop.TLS != nil, netpath.RunError(err)
 	}))
 	return once.(func() (bool, error))()
 }
