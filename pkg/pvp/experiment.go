@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
+	"slices"
 	"sync"
 
 	"pure.example/pure/pkg/cause"
@@ -51,7 +52,7 @@ func (s *stage) refineCause(ctx context.Context, r *record.Record, j *judged) er
 func (s *stage) smallHelloCures(ctx context.Context, r *record.Record, p *record.PVP) (bool, error) {
 	last := p.LastHop()
 	if f := p.Failure; f != nil && f.Phase == record.PhaseTLS && last.TLS == nil {
-		return s.smallHelloPasses(ctx, last.URL)
+		return s.onlySmallHelloPasses(ctx, r, last.URL)
 	}
 	wrongSite := p.Cause == cause.WrongName.ID || p.Cause == cause.Content.ID
 	if !wrongSite || last.TLS == nil || last.TLS.Decrypt != record.ModeActive || p.ProxyAnswered() || p.Browser != nil {
@@ -88,14 +89,22 @@ func (s *stage) controlFor(r *record.Record) *fetch.Client {
 	return s.Control
 }
 
-func (s *stage) smallHelloPasses(ctx context.Context, url string) (bool, error) {
+// onlySmallHelloPasses reports whether url, a hop of r, answers after a small hello while a large one still fails.
+// A handshake alone shows nothing: a firewall may finish it just before it learns that the site has hung up.
+func (s *stage) onlySmallHelloPasses(ctx context.Context, r *record.Record, url string) (bool, error) {
 	u, err := normalize.Parse(url)
 	if err != nil {
 		return false, err
 	}
 	once, _ := s.hellos.LoadOrStore(u.Origin(), sync.OnceValues(func() (bool, error) {
-		hop, err := s.Client.WithShortTimeout().Handshake(ctx, fetch.Request{SmallHello: true}, u)
-		return hop.TLS != nil, netpath.RunError(err)
+		client, req := s.Client.WithShortTimeout(), request(r)
+		req.SmallHello = true
+		res, err := client.VisitRecord(ctx, r, req, s.run)
+		if err != nil || !slices.ContainsFunc(res.Hops, func(h record.Hop) bool { return h.URL == url && h.Status != 0 }) {
+			return false, err
+		}
+		large, err := client.Handshake(ctx, fetch.Request{}, u)
+		return large.TLS == nil, netpath.RunError(err)
 	}))
 	return once.(func() (bool, error))()
 }

@@ -49,7 +49,7 @@ type stage struct {
 	Tools
 	run       *record.Run
 	pages     *check.Pages
-	hellos    sync.Map // by origin: whether a small ClientHello passes
+	hellos    sync.Map // by origin: whether only a small ClientHello passes
 	shared    sharedPages
 	noBrowser atomic.Pointer[error]
 }
