@@ -9,7 +9,6 @@ import (
 
 	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/network"
-	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/chromedp"
 	"github.com/go-json-experiment/json"
@@ -17,12 +16,8 @@ import (
 	"pure.example/pure/pkg/record"
 )
 
-var (
-	//go:embed sockets.js
-	socketsScript string
-	//go:embed look.js
-	lookScript string
-)
+//go:embed look.js
+var lookScript string
 
 const (
 	quietTime = 300 * time.Millisecond // without a request, after which a loaded page is taken to be whole
@@ -107,7 +102,7 @@ func (r *recorder) exchange(id network.RequestID) *exchange {
 }
 
 // attach starts to record a page, a frame or a worker, before any of its scripts runs.
-func (r *recorder) attach(ctx context.Context, s *chromedp.Target, worker bool) error {
+func (r *recorder) attach(ctx context.Context, s *chromedp.Target) error {
 	listen(ctx, r, s, network.RequestWillBeSent, func(e network.EventRequestWillBeSent) {
 		x := r.exchange(e.RequestID)
 		if e.RedirectResponse != nil {
@@ -133,12 +128,6 @@ func (r *recorder) attach(ctx context.Context, s *chromedp.Target, worker bool) 
 	_, err := cdp.Call(ctx, s, runtime.Enable, cdp.Empty{})
 	if err == nil {
 		_, err = cdp.Call(ctx, s, network.Enable, network.EnableParams{})
-	}
-	if err == nil && worker {
-		_, err = cdp.Call(ctx, s, runtime.Evaluate, runtime.EvaluateParams{Expression: socketsScript})
-	} else if err == nil {
-		_, err = cdp.Call(ctx, s, page.AddScriptToEvaluateOnNewDocument,
-			page.AddScriptToEvaluateOnNewDocumentParams{Source: socketsScript})
 	}
 	return err
 }

@@ -15,4 +15,5 @@
     close() {}
   }
   Object.assign(globalThis, { WebSocket: Object.assign(WebSocket, states) });
+  Reflect.deleteProperty(globalThis, 'WebSocketStream');
 })();

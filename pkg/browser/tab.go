@@ -2,6 +2,7 @@ package browser
 
 import (
 	"context"
+	_ "embed"
 	"fmt"
 	"net/http"
 	"sync/atomic"
@@ -11,6 +12,7 @@ import (
 	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/cdproto/page"
+	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/cdproto/target"
 	"github.com/chromedp/chromedp"
 
@@ -73,8 +75,9 @@ func (b *Browser) visit(
 				_ = t.applySetup(ctx, child)
 			}
 			if r != nil {
-				_ = r.attach(ctx, child, info.Type != "iframe")
+				_ = r.attach(ctx, child)
 			}
+			_ = replaceSockets(ctx, child, info.Type != "iframe")
 			return t.intercept(ctx, child)
 		}))
 	defer closeTab()
@@ -129,12 +132,29 @@ func (t *tab) prepare(ctx context.Context, s *chromedp.Target) error {
 		err = t.applySetup(ctx, s)
 	}
 	if err == nil && t.recorder != nil {
-		err = t.recorder.attach(ctx, s, false)
+		err = t.recorder.attach(ctx, s)
+	}
+	if err == nil {
+		err = replaceSockets(ctx, s, false)
 	}
 	if err != nil {
 		return err
 	}
 	return t.intercept(ctx, s)
+}
+
+//go:embed sockets.js
+var socketsScript string
+
+// replaceSockets keeps a page, a frame or a worker from opening WebSockets, which the guard cannot see.
+func replaceSockets(ctx context.Context, s *chromedp.Target, worker bool) (err error) {
+	if worker {
+		_, err = cdp.Call(ctx, s, runtime.Evaluate, runtime.EvaluateParams{Expression: socketsScript})
+	} else {
+		_, err = cdp.Call(ctx, s, page.AddScriptToEvaluateOnNewDocument,
+			page.AddScriptToEvaluateOnNewDocumentParams{Source: socketsScript})
+	}
+	return err
 }
 
 // applySetup applies the setup to a page or a frame.

@@ -87,7 +87,8 @@ func testCascade(t *testing.T, program string) {
 <img src="https://expired.test/"><img src="https://threat.test/x">
 		<img src="/logout"><link rel="preconnect" href="https://early.test">
 		<script>alert(1); fetch('/track', {method: 'POST'});
-window.open('https://cdn.test/popup'); new WebSocket('wss://socket.test/')</script>`),
+window.open('https://cdn.test/popup'); new WebSocket('wss://socket.test/');
+new WebSocket('wss://script.test/logout'); new WebSocketStream('wss://script.test/logout')</script>`),
 	)
 	n.Origin.Handle("frame.test", func(w http.ResponseWriter, _ *http.Request) {
 		_, _ = fmt.Fprint(w, `<!doctype html><img src="/logout"><img src="https://inner.test/b.png">`)
