@@ -6,6 +6,7 @@ import (
 
 	"pure.example/pure/pkg/normalize"
 	"pure.example/pure/pkg/record"
+	"pure.example/pure/pkg/redact"
 )
 
 func TestOfCategory(t *testing.T) {
@@ -88,5 +89,20 @@ func TestOf(t *testing.T) {
 		if got := Of(skip); got != want {
 			t.Errorf("%+v is %q", skip, got)
 		}
+	}
+}
+
+func TestAStoredPageLosesPartsThatAreNowHarmful(t *testing.T) {
+	rules, err := redact.New(redact.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	screen := Screen{Set: new(Set), Rules: rules, Run: new(record.Run)}
+	screen.Add(parse(t, "https://threat.test/"), Threat)
+	screen.Add(parse(t, "https://forbidden.test/"), ChildAbuse)
+	r := &record.Record{URL: "https://a.test/", Host: "a.test", PVI: new(record.PVI)}
+	r.PVI.Browser = &record.Browser{Hosts: []string{"a.test", "cdn.test", "forbidden.test", "threat.test"}}
+	if !screen.Keeps(r) || r.Skip != nil || strings.Join(r.Hosts(), " ") != "a.test cdn.test" {
+		t.Errorf("hosts %v, skip %v", r.Hosts(), r.Skip)
 	}
 }

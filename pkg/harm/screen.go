@@ -1,6 +1,8 @@
 package harm
 
 import (
+	"slices"
+
 	"pure.example/pure/pkg/normalize"
 	"pure.example/pure/pkg/record"
 	"pure.example/pure/pkg/redact"
@@ -41,8 +43,21 @@ func (s Screen) Keeps(r *record.Record) bool {
 	}
 	for _, visit := range r.Visits() {
 		s.screenHops(r, u, visit.Hops)
+		if visit.Browser != nil {
+			visit.Browser.Hosts = slices.DeleteFunc(visit.Browser.Hosts, func(host string) bool { return s.barsPart(u, host) })
+		}
 	}
 	return true
+}
+
+// barsPart reports whether a host that a page contacted earlier, and that a plan would let it contact again, is harmful.
+func (s Screen) barsPart(asked normalize.URL, host string) bool {
+	part, err := normalize.Parse("https://" + host + "/")
+	if err != nil || host == asked.Host {
+		return false
+	}
+	kind := s.Forbids(asked, part)
+	return kind == ChildAbuse || kind == Threat && !s.replayAllowed(part)
 }
 
 // screenHops judges a chain that was recorded earlier, which a plan would replay.
