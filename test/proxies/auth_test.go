@@ -63,6 +63,27 @@ func TestNTLM(t *testing.T) {
 		`curl -s -o /dev/null -w "stranger %{http_code}" -x "${http_proxy#*@}" http://b.test/`
 	r := sh.Try(right + "pure run --mode lab plan -- sh -c '" + load + "'")
 	lab.Says(t, r.Stdout+r.Stderr, "Welcome to a.test", "Welcome to b.test", "stranger 407", "relay's delay")
+
+	n.Origin.Reset()
+	sh.Run(0, right+"pure plan --mode lab --rate 4 --duration 2s --out k6 checked; cat "+n.DUTCA+" "+n.OriginCA+" >ca.pem; "+
+		"SSL_CERT_FILE=ca.pem pure run --mode lab k6 -- k6 run --quiet --address= k6/k6.js")
+	figures := sh.Run(0, "jq -c '.result.load | [.requests > 4, .failed]' k6/result.json").Stdout
+	if strings.TrimSpace(figures) != "[true,0]" {
+		t.Errorf("k6 behind the relay: %s", sh.Read("k6/result.json"))
+	}
+}
+
+func TestCAFilesAsWindowsExportsThem(t *testing.T) {
+	n := lab.StartSealed(t)
+	sh := lab.NewShell(t, strings.ReplaceAll(n.Config("", n.DUT.URL), n.DUTCA, n.OriginCA))
+	for file, export := range map[string]string{
+		"der.cer":  "x509 -outform DER -in",
+		"der.p7b":  "crl2pkcs7 -nocrl -outform DER -certfile",
+		"text.p7b": "crl2pkcs7 -nocrl -certfile",
+	} {
+		sh.Run(0, "openssl "+export+" "+n.DUTCA+" -out "+file)
+		gives(t, sh, "echo a.test | "+pvp+" --dut-ca "+file, 1, ok, `"decrypt":"active"`)
+	}
 }
 
 func TestKerberos(t *testing.T) {
