@@ -32,7 +32,7 @@ func FindCA(ctx context.Context, e *env.Env, typed []string, save string, timeou
 	if err := e.LoadThreats(ctx); err != nil {
 		return err
 	}
-	seen := p.shakeHands(ctx, typed)
+	seen := p.shakeHands(ctx, p.urls())
 	cas := p.firewallCAs(seen)
 	if len(cas) == 0 {
 		return pipe.OrInterrupted(ctx, noCA(seen))

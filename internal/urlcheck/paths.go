@@ -96,3 +96,12 @@ func (p *paths) close() {
 		p.direct.Close()
 	}
 }
+
+// urls returns what the operator typed, as whole URLs without secrets.
+func (p *paths) urls() []string {
+	var urls []string
+	for _, r := range p.records {
+		urls = append(urls, r.URL)
+	}
+	return urls
+}

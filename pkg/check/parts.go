@@ -10,6 +10,7 @@ import (
 	"pure.example/pure/pkg/fetch"
 	"pure.example/pure/pkg/record"
 	"pure.example/pure/pkg/result"
+	"pure.example/pure/pkg/waf"
 )
 
 const partBroken = "part-broken"
@@ -100,8 +101,7 @@ func (p part) suspect() bool { return p.Failure != "" || p.HTML }
 
 // refused reports whether a part's failure looks like a firewall's, where there is nothing to compare with.
 func (p part) refused() bool {
-	return p.Status == http.StatusForbidden || p.Status == http.StatusUnavailableForLegalReasons ||
-		p.Status == 0 && !strings.HasPrefix(p.Failure, record.KindAddress) ||
+	return waf.Denies(p.Status) || p.Status == 0 && !strings.HasPrefix(p.Failure, record.KindAddress) ||
 		p.Status == http.StatusOK && p.Kind != fetch.PartAPI
 }
 

@@ -11,6 +11,7 @@ import (
 	"pure.example/pure/pkg/fetch"
 	"pure.example/pure/pkg/record"
 	"pure.example/pure/pkg/result"
+	"pure.example/pure/pkg/waf"
 )
 
 const websocketBroken = "websocket-broken"
@@ -58,7 +59,7 @@ type socket struct {
 func isSocket(url string) bool { return strings.HasPrefix(url, "ws") }
 
 func refused(v *record.Visit) bool {
-	return v.ProxyAnswered() || v.Status == http.StatusForbidden || v.Status == http.StatusUnavailableForLegalReasons
+	return v.ProxyAnswered() || waf.Denies(v.Status)
 }
 
 func socketOf(v *record.Visit) socket {

@@ -129,7 +129,7 @@ func judgeRefusal(v *record.Visit, evidence string) judgement {
 
 // judgeAnswer returns no outcome where the answer is as it should be.
 func judgeAnswer(r *record.Record, base, v *record.Visit) judgement {
-	denied := v.Status == http.StatusForbidden || v.Status == http.StatusUnavailableForLegalReasons
+	denied := waf.Denies(v.Status)
 	page := v.Page // if it is new
 	if base != nil && (base.Page == page || base.Page.BotDefence() && page.BotDefence()) {
 		page = record.Page{}

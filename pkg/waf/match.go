@@ -22,6 +22,11 @@ type Response struct {
 	Cut      bool // Body is only the start
 }
 
+// Denies reports whether a status is one with which filters refuse a request.
+func Denies(status int) bool {
+	return status == http.StatusForbidden || status == http.StatusUnavailableForLegalReasons
+}
+
 // Redirects reports whether a client goes on from a response to its Location.
 func Redirects(status int, h http.Header) bool {
 	switch status {
