@@ -50,7 +50,7 @@ func (s Screen) Keeps(r *record.Record) bool {
 	return true
 }
 
-// barsPart reports whether a host that a page contacted earlier, and that a plan would let it contact again, is harmful.
+// barsPart reports whether a host that a page contacted earlier is harmful. A plan would let the page contact it again.
 func (s Screen) barsPart(asked normalize.URL, host string) bool {
 	part, err := normalize.Parse("https://" + host + "/")
 	if err != nil || host == asked.Host {

@@ -65,8 +65,8 @@ func TestNTLM(t *testing.T) {
 	lab.Says(t, r.Stdout+r.Stderr, "Welcome to a.test", "Welcome to b.test", "stranger 407", "relay's delay")
 
 	n.Origin.Reset()
-	sh.Run(0, right+"pure plan --mode lab --rate 4 --duration 2s --out k6 checked; cat "+n.DUTCA+" "+n.OriginCA+" >ca.pem; "+
-		"SSL_CERT_FILE=ca.pem pure run --mode lab k6 -- k6 run --quiet --address= k6/k6.js")
+	sh.Run(0, "pure plan --mode lab --rate 4 --duration 2s --out k6 checked; cat "+n.DUTCA+" "+n.OriginCA+" >ca.pem")
+	sh.Run(0, right+"SSL_CERT_FILE=ca.pem pure run --mode lab k6 -- k6 run --quiet --address= k6/k6.js")
 	figures := sh.Run(0, "jq -c '.result.load | [.requests > 4, .failed]' k6/result.json").Stdout
 	if strings.TrimSpace(figures) != "[true,0]" {
 		t.Errorf("k6 behind the relay: %s", sh.Read("k6/result.json"))
