@@ -7,7 +7,6 @@ import (
 	"pure.example/pure/internal/env"
 	"pure.example/pure/internal/pipe"
 	"pure.example/pure/internal/results"
-	"pure.example/pure/pkg/browser"
 	"pure.example/pure/pkg/exclusion"
 	"pure.example/pure/pkg/fault"
 	"pure.example/pure/pkg/pvp"
@@ -64,23 +63,11 @@ func verifyExclusions(ctx context.Context, e *env.Env, files []string, t *exclus
 func runChecks(ctx context.Context, e *env.Env, run *record.Run, checks []exclusion.Check) error {
 	o := pvpOptions(e.Config)
 	o.NoBaseline, o.IssueRatio, o.Pages = true, 1, 0
-	client, err := e.NewClient(e.Config.DUT, o.Timeout, false)
+	stage, stop, err := openPVP(e, o, pvp.Tools{Summary: results.NewSummary(e)})
 	if err != nil {
 		return err
 	}
-	defer client.Close()
-	chromium, err := browser.New(e.Config.Browser, client.Path)
-	if err != nil {
-		return err
-	}
-	defer chromium.Close()
-	stage, err := pvp.New(o, pvp.Tools{
-		Client: client, Browser: chromium, Control: controlClient(e, client), Shard: true,
-		Summary: results.NewSummary(e), UntestedRules: func([]record.UntestedRule) {},
-	})
-	if err != nil {
-		return err
-	}
+	defer stop()
 	var records []*record.Record
 	byKey := map[string][]*exclusion.Check{}
 	for i := range checks {
@@ -91,7 +78,7 @@ func runChecks(ctx context.Context, e *env.Env, run *record.Run, checks []exclus
 		}
 		byKey[c.Record.Key] = append(byKey[c.Record.Key], c)
 	}
-	return record.Each(pipe.WithHarmSet(e, client, stage)(ctx, record.Of(records...), run), func(r *record.Record) error {
+	return record.Each(stage(ctx, record.Of(records...), run), func(r *record.Record) error {
 		for _, c := range byKey[r.Key] {
 			c.Judge(r)
 		}

@@ -7,7 +7,6 @@ import (
 	"pure.example/pure/internal/env"
 	"pure.example/pure/internal/pipe"
 	"pure.example/pure/internal/results"
-	"pure.example/pure/pkg/browser"
 	"pure.example/pure/pkg/fetch"
 	"pure.example/pure/pkg/pvp"
 	"pure.example/pure/pkg/record"
@@ -43,34 +42,42 @@ The closing summary gives the verdict; pure report --exit-code turns it into an 
 }
 
 func runPVP(ctx context.Context, e *env.Env, args Args) error {
-	client, err := e.NewClient(e.Config.DUT, pvpOptions(e.Config).Timeout, false)
-	if err != nil {
-		return err
-	}
-	defer client.Close()
-	chromium, err := browser.New(e.Config.Browser, client.Path)
-	if err != nil {
-		return err
-	}
-	defer chromium.Close()
 	sum := results.NewSummary(e)
 	var untested []record.UntestedRule
-	stage, err := pvp.New(pvpOptions(e.Config), pvp.Tools{
-		Client: client, Browser: chromium, Control: controlClient(e, client), Expect: e.Config.Expect,
-		Shard:   e.Shard.Count > 1,
+	stage, stop, err := openPVP(e, pvpOptions(e.Config), pvp.Tools{
+		Expect: e.Config.Expect, PartialInput: e.Shard.Count > 1,
 		Summary: sum, UntestedRules: func(rules []record.UntestedRule) { untested = rules },
 	})
 	if err != nil {
 		return err
 	}
+	defer stop()
 	return pipe.Run(ctx, e, pipe.Job{
-		Name: record.StagePVP, Files: args.Files, Stage: pipe.WithHarmSet(e, client, stage),
+		Name: record.StagePVP, Files: args.Files, Stage: stage,
 		Result: func(step *record.Step) *result.Result {
 			step.Ended, step.UntestedRules = e.Now(), untested
 			sum.SetCheck(*step)
 			return sum.Result(nil)
 		},
 	})
+}
+
+// openPVP returns the stage on the config's paths, which it adds to t. stop closes them.
+func openPVP(e *env.Env, o pvp.Options, t pvp.Tools) (stage record.Stage, stop func(), err error) {
+	client, err := e.NewClient(e.Config.DUT, o.Timeout, false)
+	if err != nil {
+		return nil, nil, err
+	}
+	t.Client, t.Control = client, controlClient(e, client)
+	stage, stopBrowser, err := e.NewPVP(o, t)
+	if err != nil {
+		client.Close()
+		return nil, nil, err
+	}
+	return pipe.WithHarmSet(e, client, stage), func() {
+		stopBrowser()
+		client.Close()
+	}, nil
 }
 
 // controlClient returns a client on the baseline's path, if the config names one that this machine can take.

@@ -94,22 +94,23 @@ func (c *checker) test(ctx context.Context, run *record.Run) error {
 			return err
 		}
 	}
-	c.noBaseline = c.whyNoBaseline(seen)
-	c.learn(seen)
+	cas := c.firewallCAs(seen)
+	c.noBaseline = c.whyNoBaseline(seen, cas)
+	c.learn(cas)
 	if c.noBaseline == "" {
 		if err := c.takeBaselines(ctx, run); err != nil {
 			return err
 		}
 	}
 	if len(c.cas) == 0 {
-		c.learn(c.shakeHands(ctx, c.redirects()))
+		c.learn(c.firewallCAs(c.shakeHands(ctx, c.redirects())))
 	}
 	return c.visitThroughFirewall(ctx, run)
 }
 
 // learn makes the firewall's client accept the CAs that the handshakes show, unless the config names them.
-func (c *checker) learn(seen []*handshakes) {
-	c.cas = c.firewallCAs(seen)
+func (c *checker) learn(cas []*foundCA) {
+	c.cas = cas
 	if c.firewall.Classifier.KnowsDUT() {
 		c.cas = slices.DeleteFunc(c.cas, func(ca *foundCA) bool { return !ca.Configured })
 		return
@@ -120,11 +121,11 @@ func (c *checker) learn(seen []*handshakes) {
 }
 
 // whyNoBaseline returns why the direct path cannot serve for comparison, or "".
-func (c *checker) whyNoBaseline(seen []*handshakes) string {
+func (c *checker) whyNoBaseline(seen []*handshakes, cas []*foundCA) string {
 	if c.direct == nil {
 		return "this machine has one way out"
 	}
-	for _, ca := range c.firewallCAs(seen) {
+	for _, ca := range cas {
 		if slices.ContainsFunc(seen, func(h *handshakes) bool { return h.direct != nil && h.direct.Issuer == ca.Name }) {
 			return "the firewall decrypts the direct path too"
 		}
@@ -195,19 +196,14 @@ func (c *checker) redirects() (urls []string) {
 }
 
 func (c *checker) visitThroughFirewall(ctx context.Context, run *record.Run) error {
-	chromium, err := browser.New(c.env.Config.Browser, c.firewall.Path)
-	if err != nil {
-		return err
-	}
-	defer chromium.Close()
 	c.PVP.NoBaseline = c.noBaseline != ""
-	stage, err := pvp.New(c.PVP, pvp.Tools{
-		Client: c.firewall, Browser: chromium, Control: c.direct, Expect: c.env.Config.Expect, Summary: c.summary,
-		Shard: true, UntestedRules: func([]record.UntestedRule) {}, // a few URLs cannot cover every rule
+	stage, stop, err := c.env.NewPVP(c.PVP, pvp.Tools{
+		Client: c.firewall, Control: c.direct, Expect: c.env.Config.Expect, PartialInput: true, Summary: c.summary,
 	})
 	if err != nil {
 		return err
 	}
+	defer stop()
 	c.records, err = collect(stage(ctx, record.Of(c.records...), run))
 	return err
 }

@@ -37,10 +37,13 @@ type Tools struct {
 	Browser *browser.Browser
 	Control *fetch.Client // the baseline's path, for asking a site again; may be nil
 	Expect  expect.Rules
-	Shard   bool // other runs test the rest, so this one may have nothing to test
+
+	// PartialInput is set where the records are only some of those that Expect is about, as in a shard.
+	// It is then no failure that they test no rule.
+	PartialInput bool
 
 	Summary       *summary.Builder            // is given every record
-	UntestedRules func([]record.UntestedRule) // is called once the run is whole
+	UntestedRules func([]record.UntestedRule) // is called once the run is whole; may be nil
 }
 
 // stage is one run.
@@ -145,14 +148,16 @@ func (s *stage) closeRun(checked *record.Spool) (*fault.Refusal, error) {
 		return nil, err
 	}
 	t.report(s.run)
-	s.UntestedRules(rules.untested())
+	if s.UntestedRules != nil {
+		s.UntestedRules(rules.untested())
+	}
 	if t.tested > 0 && !s.Summary.FirewallSeen() {
 		s.run.Flag(FlagNoFirewall)
 	}
 	if why := s.noBrowser.Load(); why != nil {
 		browser.NoteUntried(s.run, t.untried, *why)
 	}
-	failure := t.ruleFailure(len(s.Expect) > 0 && !s.Shard)
+	failure := t.ruleFailure(len(s.Expect) > 0 && !s.PartialInput)
 	refusal := t.overRatio(s.IssueRatio, s.Client.Classifier.KnowsDUT())
 	if refusal != nil {
 		failure = errors.Join(failure, refusal)
