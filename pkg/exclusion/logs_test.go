@@ -154,7 +154,7 @@ func TestCausesInEachLog(t *testing.T) {
 		{pan(map[int]string{59: "14", 61: "b.test.example"}), ""},
 		{pan(map[int]string{46: "Certificate", 65: refusal}), "a.test client-refused"},
 		{pan(map[int]string{46: "Certificate", 48: "Untrusted", 65: refusal}), "a.test bad-certificate"},
-		{pan(map[int]string{46: "Certificate", 65: refusal + ". CA Issuer URL: c"}), "a.test missing-intermediate"},
+		{pan(map[int]string{46: "Certificate", 48: "Incomplete", 65: refusal}), "a.test missing-intermediate"},
 		{pan(map[int]string{46: "Certificate", 65: "Received fatal alert BadCertificate from server"}), "a.test other"},
 		{forti(`action="exempt" eventsubtype="address"`), "a.test bypassed"},
 		{forti(`action="blocked" reason="block-cert-req"`), "a.test client-certificate"},

@@ -79,7 +79,14 @@ func (s *standIn) read(events Events, period time.Duration) (urls string, err er
 		if err != nil {
 			return "", err
 		}
-		urls += fmt.Sprintln(r.URL, r.Hits, r.Clients, r.AsOf.Format(time.DateTime), r.Category)
+		note := r.Category
+		if d := r.Decryption; d != nil {
+			note = fmt.Sprint(d.Decrypted, d.Bypassed)
+			for _, f := range d.Failed {
+				note += " " + f.Cause
+			}
+		}
+		urls += fmt.Sprintln(r.URL, r.Hits, r.Clients, r.AsOf.Format(time.DateTime), note)
 	}
 	return strings.TrimSpace(urls), err
 }
@@ -131,6 +138,38 @@ func TestPANOS(t *testing.T) {
 	s.fails((*Client).PANOSEvents, "the device says: bad query")
 	t.Setenv(secretEnv, "wrong")
 	s.fails((*Client).PANOSEvents, "403 Forbidden\nCheck the credentials")
+}
+
+func TestPANOSDecryptionLog(t *testing.T) {
+	s := newStandIn(t)
+	const alert = "<err_index>Certificate</err_index><error>Received fatal alert UnknownCA from client</error>"
+	s.HandleFunc("/api/", func(w http.ResponseWriter, r *http.Request) {
+		if r.FormValue("log-type") == "decryption" {
+			say(w, `<response status="success"><result><job>%s</job></result></response>`, r.FormValue("skip"))
+			return
+		}
+		say(w, `<response status="success"><result><job><status>FIN</status></job><log><logs>`)
+		for i, fields := range []string{
+			"<sni>a.test</sni><err_index>None</err_index><proxy_type>Forward</proxy_type>",
+			"<sni>b.test</sni><proxy_type>No Decrypt</proxy_type>",
+			"<sni>c.te</sni><sni_len>6</sni_len><cn>c.test</cn><chain_status>Trusted</chain_status>" + alert,
+			"<sni>d.test</sni><chain_status>Incomplete</chain_status>" + alert,
+			"<sni>e.test</sni><err_index>Resource</err_index>",
+			"<sni>f.test</sni><sni_len>9</sni_len><cn>*.f.test.co</cn><proxy_type>Forward</proxy_type>",
+		} {
+			for client := 0; client < 10 && r.FormValue("job-id") == "0"; client++ {
+				say(w, `<entry logid="%d-%d"><receive_time>2031/01/10 08:00:00</receive_time><src>10.0.0.%[2]d</src>`+
+					`<dport>443</dport><action>allow</action>%s</entry>`, i, client, fields)
+			}
+		}
+		say(w, `</logs></log></result></response>`)
+	})
+	s.o.PANOS.LogTypes, s.o.PANOS.Timezone = []string{"decryption"}, "UTC"
+	s.want((*Client).PANOSEvents, day, `https://a.test/ 10 10 2031-01-10 08:00:00 10 0
+https://b.test/ 10 10 2031-01-10 08:00:00 0 10
+https://c.test/ 10 10 2031-01-10 08:00:00 0 0 pinned
+https://d.test/ 10 10 2031-01-10 08:00:00 0 0 missing-intermediate
+https://e.test/ 10 10 2031-01-10 08:00:00 0 0 firewall-resources`)
 }
 
 func TestCredentialsGoNowhereElse(t *testing.T) {

@@ -11,7 +11,7 @@ var failureStems = []struct {
 	cause sources.Handshake
 	stems []string
 }{
-	{sources.MissingIntermediate, []string{"caissuerurl", "incomplete"}},
+	{sources.MissingIntermediate, []string{"incomplete"}},
 	{sources.ClientCertificate, []string{"clientcert", "clientauth", "certreq"}},
 	{sources.BadCertificate, []string{
 		"expired", "revoked", "untrusted", "selfsigned", "invalidissuer", "invalidsignature", "notvalidyet", "notyetvalid",
@@ -49,17 +49,34 @@ func equalFold(b []byte, s string) bool { return bytes.EqualFold(b, []byte(s)) }
 type panHandshake struct{ index, text, chain, proxy, nameLength, subject []byte }
 
 func (h *panHandshake) outcome(action sources.Action) sources.Handshake {
-	switch {
-	case equalFold(h.proxy, "GlobalProtect"), equalFold(h.proxy, "Inbound"), equalFold(h.index, "Resume"):
+	bypassed := equalFold(h.proxy, "No Decrypt")
+	if equalFold(h.proxy, "GlobalProtect") || equalFold(h.proxy, "Inbound") || equalFold(h.index, "Resume") {
 		return sources.NotLogged
-	case !isPlaceholder(h.index) || !isPlaceholder(h.text):
-		return failureOf(h.index, h.text, h.chain)
+	}
+	if !isPlaceholder(h.index) || !isPlaceholder(h.text) {
+		// A client that refuses the site's own certificate says nothing of decryption.
+		if cause := h.failure(); !bypassed || cause != sources.ClientRefused && cause != sources.OtherFailure {
+			return cause
+		}
+	}
+	switch {
 	case len(h.proxy) == 0, action >= sources.ActionBlocked:
 		return sources.NotLogged
-	case equalFold(h.proxy, "No Decrypt"):
+	case bypassed:
 		return sources.Bypassed
 	}
 	return sources.Decrypted
+}
+
+// failure returns the cause of a failed handshake. The device adds the issuer's URL to a client's alert whatever
+// the chain, so that URL shows a missing intermediate only where nothing else is wrong and the chain is not trusted.
+func (h *panHandshake) failure() sources.Handshake {
+	text, _, namesIssuer := bytes.Cut(h.text, []byte("CA Issuer URL"))
+	outdated := contains(text, "xpired") || contains(text, "evoked")
+	if namesIssuer && !outdated && !equalFold(h.chain, "Trusted") {
+		return sources.MissingIntermediate
+	}
+	return failureOf(h.index, text, h.chain)
 }
 
 // wholeName returns the server name unless the device cut it. Then the certificate's subject stands in if it

@@ -101,7 +101,7 @@ var ordinaryNames = [fieldKinds]string{
 	fieldChain:         "chainstatus sslservercertstatus sslcertificatestatus srvcertchainvalpass",
 	fieldProxyType:     "proxytype",
 	fieldNameLength:    "snilength snilen",
-	fieldSubject:       "subjectcommonname commonname",
+	fieldSubject:       "subjectcommonname commonname cn",
 	fieldSSLAction:     "sslactualaction",
 	fieldSSLStatus:     "sslflowstatus",
 	fieldSSLFlags:      "sslflowflags",
