@@ -48,16 +48,16 @@ func TestRefusalNamesTheCause(t *testing.T) {
 
 func TestClientsAreCountedByDay(t *testing.T) {
 	const limit, day = 5, 24 * 60 * 60
-	ids, visits := new(Identities), Visits{}
+	visits := Visits{}
 	for _, client := range []string{"ann", `CORP\Ann`, "ann@corp.test", "bob"} {
-		visits.Add(NewVisit(day, ids.Add([]byte(client))), limit)
+		visits.Add(NewVisit(day, HashClient([]byte(client))), limit)
 	}
-	visits.Add(NewVisit(2*day, ids.Add([]byte("eve"))), limit)
+	visits.Add(NewVisit(2*day, HashClient([]byte("eve"))), limit)
 	if got := visits.Busiest(); got != 2 {
 		t.Errorf("got %d clients, want 2", got)
 	}
 	for i := range 2 * limit {
-		visits.Merge(Visits{Few: []Visit{NewVisit(3*day, ids.Add(fmt.Append(nil, "user", i)))}}, limit)
+		visits.Merge(Visits{Few: []Visit{NewVisit(3*day, HashClient(fmt.Append(nil, "user", i)))}}, limit)
 	}
 	if got := visits.Busiest(); got != 2*limit {
 		t.Errorf("got %d clients, want all of that day", got)
@@ -66,8 +66,9 @@ func TestClientsAreCountedByDay(t *testing.T) {
 
 func TestNamedIn(t *testing.T) {
 	ids := new(Identities)
-	visitors := Visits{Few: []Visit{NewVisit(1, ids.Add([]byte("ann.lee")))}}
-	ids.Add([]byte("bing"))
+	visitors := Visits{Few: []Visit{NewVisit(1, HashClient([]byte("ann.lee")))}}
+	ids.Add([]byte("ann.lee"), HashClient([]byte("ann.lee")))
+	ids.Add([]byte("bing"), HashClient([]byte("bing")))
 	for url, want := range map[string]bool{
 		"https://a.test/Ann-Lee/cv": true, "https://ann-lee.pages.test/": true, "https://a.test/?u=bing": true,
 		"https://a.test/joann/leeds": false, "https://bing.pages.test/": false,

@@ -10,9 +10,8 @@ func TestReachIsExactThenWithinThreePercent(t *testing.T) {
 	for _, n := range []int{1, 16, 17, 100, 3072, 3073, 5000, 20_000, 41_000, 200_000} {
 		var whole, merged Visits
 		var parts [3]Visits
-		ids := new(Identities)
 		for i := range n {
-			v := NewVisit(1, ids.Add(fmt.Appendf(nil, "10.%d.%d.%d", i>>16, i>>8&255, i&255)))
+			v := NewVisit(1, HashClient(fmt.Appendf(nil, "10.%d.%d.%d", i>>16, i>>8&255, i&255)))
 			whole.Add(v, 10)
 			parts[i%3].Add(v, 10)
 			parts[i%2].Add(v, 10)

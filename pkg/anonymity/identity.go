@@ -63,21 +63,23 @@ func account(client []byte) []byte {
 	return client
 }
 
-// Add remembers a client and returns its hash. All events without a client share one hash.
-// It is safe for concurrent use.
-func (ids *Identities) Add(client []byte) uint64 {
+// HashClient returns the hash that stands for a client. All events without a client share one.
+func HashClient(client []byte) uint64 {
 	client = account(client)
 	h := uint64(hashStart)
 	for i := 0; i >= 0; {
 		h, i = addWord(h, client, i)
 	}
-	h = mix(h)
-	pair := ids.recent[h>>48*2:]
-	if pair[0].Load() != h && pair[1].Load() != h {
-		ids.remember(client)
-		pair[1].Store(pair[0].Swap(h))
+	return mix(h)
+}
+
+// Add remembers a client, whose HashClient is hash. It is safe for concurrent use.
+func (ids *Identities) Add(client []byte, hash uint64) {
+	pair := ids.recent[hash>>48*2:]
+	if pair[0].Load() != hash && pair[1].Load() != hash {
+		ids.remember(account(client))
+		pair[1].Store(pair[0].Swap(hash))
 	}
-	return h
 }
 
 func (ids *Identities) remember(client []byte) {

@@ -52,6 +52,16 @@ func (vs *Visits) Add(v Visit, limit int) {
 	crowdOf(&vs.crowds, v.day()).add(v.Client(), limit)
 }
 
+// AddAll inserts visits, with one allocation at most for Few.
+func (vs *Visits) AddAll(visits []Visit, limit int) {
+	if vs.crowds == nil {
+		vs.Few = slices.Grow(vs.Few, min(len(visits), maxFew-len(vs.Few)))
+	}
+	for _, v := range visits {
+		vs.Add(v, limit)
+	}
+}
+
 func (vs *Visits) spread(limit int) {
 	for _, v := range vs.Few {
 		crowdOf(&vs.crowds, v.day()).add(v.Client(), limit)
@@ -61,9 +71,7 @@ func (vs *Visits) spread(limit int) {
 
 // Merge inserts every visit of o.
 func (vs *Visits) Merge(o Visits, limit int) {
-	for _, v := range o.Few {
-		vs.Add(v, limit)
-	}
+	vs.AddAll(o.Few, limit)
 	for c := o.crowds; c != nil; c = c.earlier {
 		vs.spread(limit)
 		crowdOf(&vs.crowds, c.day).merge(c, limit)

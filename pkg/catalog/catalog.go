@@ -58,8 +58,29 @@ type slot struct {
 	hash, check      uint64
 	invalid, cleaned bool
 
-	mu sync.Mutex
+	mu      sync.Mutex
+	waiting uint8
+	recent  [recentVisits]anonymity.Visit // the first waiting of these are not in visits yet
 	urlStats
+}
+
+// recentVisits is how many visits a slot gathers before it counts them. The set of visits is seldom in the
+// CPU's cache, so it pays to fetch it once for several.
+const recentVisits = 8
+
+func (sl *slot) addVisit(v anonymity.Visit, limit int) {
+	sl.recent[sl.waiting] = v
+	sl.waiting++
+	if sl.waiting == recentVisits {
+		sl.settle(limit)
+	}
+}
+
+// settle counts the waiting visits, and returns the slot's stats.
+func (sl *slot) settle(limit int) *urlStats {
+	sl.visits.AddAll(sl.recent[:sl.waiting], limit)
+	sl.waiting = 0
+	return &sl.urlStats
 }
 
 // New returns an empty catalog. A MinClients below 1 means the default.
@@ -79,6 +100,7 @@ func New(o Options, rules *redact.Rules) *Catalog {
 // sightingKey holds the hashes of a sighting's URL and client.
 type sightingKey struct {
 	hash, check uint64
+	client      uint64
 	source      sourceSet
 	future      bool // its date is not used
 	visit       anonymity.Visit
@@ -98,9 +120,15 @@ func (c *Catalog) Add(batch []sources.Sighting) {
 			keys[i] = c.key(&group[i])
 		}
 		for i := range group {
+			if keys[i].source&observed != 0 {
+				c.clients.Add(group[i].Client, keys[i].client)
+			}
+			keys[i].slot = c.front[keys[i].hash>>8%frontSize].Load()
+		}
+		for i := range group {
 			k := &keys[i]
-			if sl := c.front[k.hash>>8%frontSize].Load(); sl != nil && sl.hash == k.hash && sl.check == k.check {
-				k.slot = sl
+			if k.slot != nil && (k.slot.hash != k.hash || k.slot.check != k.check) {
+				k.slot = nil
 			}
 		}
 		for i := range group {
@@ -127,7 +155,8 @@ func (c *Catalog) key(s *sources.Sighting) sightingKey {
 	// A URL has separate stats for each class of source, since the rules treat them differently.
 	switch {
 	case k.source&observed != 0:
-		k.visit = anonymity.NewVisit(s.At, c.clients.Add(s.Client))
+		k.client = anonymity.HashClient(s.Client)
+		k.visit = anonymity.NewVisit(s.At, k.client)
 	case k.source&browsed != 0:
 		k.hash++
 	default:
@@ -152,7 +181,7 @@ func (c *Catalog) add(s *sources.Sighting, k *sightingKey) *slot {
 	known := sl.marks&facts.marks&(threat|abuse) != 0 && (sl.category.isThreat() || !facts.category.isThreat())
 	sl.facts.merge(&facts)
 	if k.source&observed != 0 {
-		sl.visits.Add(k.visit, c.limit)
+		sl.addVisit(k.visit, c.limit)
 	}
 	if s.List != nil || s.Skip != nil || s.Rank != 0 {
 		sl.addExtras(&extras{list: s.List, position: int(s.Rank), skip: s.Skip})
@@ -167,7 +196,7 @@ func (c *Catalog) add(s *sources.Sighting, k *sightingKey) *slot {
 		c.handshakes.addFailure(sl.key, k.visit.Client(), s)
 	}
 	if !cached {
-		c.put(&sl.urlStats)
+		c.put(sl.settle(c.limit))
 	}
 	return sl
 }

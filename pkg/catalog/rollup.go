@@ -30,7 +30,7 @@ func (c *Catalog) rollUp() (*[partitions]outcome, error) {
 		for _, sl := range c.cache[i].slots {
 			if !sl.invalid {
 				p := c.partitionOf(sl.key)
-				p.cached = append(p.cached, &sl.urlStats)
+				p.cached = append(p.cached, sl.settle(c.limit))
 			}
 		}
 		c.cache[i] = shard{}

@@ -140,7 +140,10 @@ func (e *event) target() (scheme string, host, path []byte) {
 		e.url, rest = nil, nil
 	}
 	end := authorityEnd(rest)
-	if end > 0 && hasPrefix(rest[end-1:], "://") {
+	if end == len("https:") && hasPrefix(rest, schemeHTTPS) { // the commonest needs no folding
+		scheme, rest = schemeHTTPS, rest[len(schemeHTTPS):]
+		end = authorityEnd(rest)
+	} else if end > 0 && hasPrefix(rest[end-1:], "://") {
 		var w word
 		switch string(w.lower(rest[:end+2])) {
 		case schemeHTTP:
@@ -169,19 +172,27 @@ func (e *event) target() (scheme string, host, path []byte) {
 }
 
 func authorityEnd(b []byte) int {
-	for i, c := range b {
-		if c == '/' || c == '?' || c == '#' {
-			return i
+	at := 0
+	for ; at+8 <= len(b); at += 8 {
+		eight := b[at : at+8 : at+8]
+		if n := min(firstIn(eight, '/'), firstIn(eight, '?'), firstIn(eight, '#')); n < 8 {
+			return at + n
 		}
 	}
-	return len(b)
+	for at < len(b) && b[at] != '/' && b[at] != '?' && b[at] != '#' {
+		at++
+	}
+	return at
 }
 
 // splitHost splits off the port, and reports whether the rest can be a host. Logs also put
 // wildcards, certificate names and placeholders there.
 func splitHost(host []byte) (name, port []byte, ok bool) {
-	// Credentials stay in the URL, where the secrets rule sees them.
 	name = host
+	if hostBytes.hasAll(name) { // nearly every host
+		return name, nil, isHostName(name)
+	}
+	// Credentials stay in the URL, where the secrets rule sees them.
 	if at := find(host, 0, '@'); at < len(host) {
 		name = host[at+1:]
 	}
@@ -194,12 +205,11 @@ func splitHost(host []byte) (name, port []byte, ok bool) {
 	if hasPrefix(name, "[") && hasSuffix(name, "]") {
 		return name, port, true
 	}
-	for _, c := range name {
-		if !hostBytes.has(c) {
-			return nil, nil, false
-		}
-	}
-	return name, port, len(name) > 0 && name[0] != '.' && (find(name, 0, '.') < len(name) || !isPlaceholder(name))
+	return name, port, hostBytes.hasAll(name) && isHostName(name)
+}
+
+func isHostName(name []byte) bool {
+	return len(name) > 0 && name[0] != '.' && (find(name, 0, '.') < len(name) || !isPlaceholder(name))
 }
 
 // isWebQuery reports whether browsers ask for this type of DNS record.

@@ -84,7 +84,7 @@ type parser struct {
 
 	lastQuestion, lastAsker []byte // of a resolver's log
 
-	pairs      pairs
+	pairs      pairReader
 	ftdKeys    [64][]byte // the last record's keys, each with its ": "
 	json       jsonWalker
 	envelopes  int      // how many collectors' envelopes the record lies in

@@ -76,13 +76,10 @@ func parseFortiGate(p *parser, line []byte, at int) bool {
 		return false
 	}
 	var r fortiRecord
-	index, header := fortiIndex(), line[:wordBefore(line, find(line, 0, '='))]
-	p.pairs.place = 0
-	for next := len(header); next < len(line); {
-		var field, from, end int
-		field, from, end, next = p.pairs.next(index, line, next, separator)
-		if field == fgOther || r[field] != nil {
-			continue
+	header, isTraffic := line[:wordBefore(line, find(line, 0, '='))], false
+	p.pairs.each(fortiIndex(), line, len(header), separator, func(field, from, end, next int) bool {
+		if r[field] != nil {
+			return true
 		}
 		value, open := line[from:end], end == len(line) && (line[from-1] == '"' || field == fgHost)
 		switch {
@@ -92,10 +89,14 @@ func parseFortiGate(p *parser, line []byte, at int) bool {
 			p.urlCut = open || !startsWithKey(line[min(next, len(line)):]) || contains(value, `"`) && contains(value, " ")
 		case open:
 		case field == fgSubtype && string(r[fgType]) == "traffic" && string(value) != fortiTransaction: // most of a log
-			return true
+			isTraffic = true
 		default:
 			r[field] = value
 		}
+		return !isTraffic
+	})
+	if isTraffic {
+		return true
 	}
 	r.finish(p)
 	p.timeFromHeader(header)
@@ -107,14 +108,11 @@ func parseFortiGate(p *parser, line []byte, at int) bool {
 func fortiSignature(line []byte, at int) (separator byte, ok bool) {
 	if hasSuffix(line[:at], "date") {
 		// The search is for the g of "logid=", a rare letter there.
-		start := line[:min(at+160, len(line))]
-		for at < len(start) && !hasPrefix(start[at:], "gid=") {
-			at = find(start, at+1, 'g')
-		}
-		if at == len(start) {
+		n := bytes.Index(line[at:min(at+160, len(line))], []byte("gid="))
+		if n < 0 {
 			return 0, false
 		}
-		at += len("gid")
+		at += n + len("gid")
 	}
 	before, ok := bytes.CutSuffix(line[:at], []byte("logid"))
 	if !ok || len(before) > 0 && strings.IndexByte(" ,\t>", before[len(before)-1]) < 0 {

@@ -1,6 +1,9 @@
 package logs
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+	"math/bits"
+)
 
 // keyIndex numbers the keys that a format reads. It rejects most other keys with one load.
 type keyIndex struct {
@@ -36,88 +39,138 @@ func (x *keyIndex) lookup(key []byte) int {
 	}
 }
 
-// keyGuess is the key that the last line had at some place, with its "=". A device writes its keys
-// in one order, so comparing two words usually spares the search for the key's end and its look-up.
-type keyGuess struct {
-	words, masks  [2]uint64
-	length, field int
+// pair is the place of a key=value or key="value" pair in its line.
+type pair struct {
+	field     int // the key's number, or 0
+	start     int
+	value     int // after the "="
+	from, end int // of the value, without its quotes
+	after     int // where the next pair starts
 }
 
-func (g *keyGuess) holds(line []byte, at int) bool {
-	if at+16 > len(line) {
-		return false
+// cutValue finds the bounds of the value that starts at line[value], and the start of the next pair.
+func cutValue(line []byte, value int, separator byte) (from, end, after int) {
+	if line[value] == '"' {
+		from, end = value+1, find(line, value+1, '"')
+		// A value may hold raw quotes as well as escaped ones.
+		for end < len(line) && (end+1 < len(line) && line[end+1] != separator || line[end-1] == '\\' && escaped(line, end)) {
+			end = find(line, end+1, '"')
+		}
+		after = end + 2
+	} else {
+		from, end = value, find(line, value, separator)
+		after = end + 1
 	}
-	b := (*[16]byte)(line[at:])
-	return (binary.LittleEndian.Uint64(b[:8])^g.words[0])&g.masks[0]|
-		(binary.LittleEndian.Uint64(b[8:])^g.words[1])&g.masks[1] == 0 && g.length > 0
+	for after < len(line) && line[after] == ' ' {
+		after++
+	}
+	return from, end, after
 }
 
-func (g *keyGuess) learn(keyAndEquals []byte, field int) {
-	var text, mask [16]byte
-	if len(keyAndEquals) > len(text) {
-		return
-	}
-	for i := range copy(text[:], keyAndEquals) {
-		mask[i] = 0xff
-	}
-	for i := range g.words {
-		g.words[i], g.masks[i] = binary.LittleEndian.Uint64(text[8*i:]), binary.LittleEndian.Uint64(mask[8*i:])
-	}
-	g.length, g.field = len(keyAndEquals), field
+const (
+	// templateUses is how many lines are read with one template, which so follows a log that changes.
+	templateUses = 256
+	// maxTemplate is the longest line that becomes a template.
+	maxTemplate = 4 << 10
+)
+
+// pairReader reads lines of pairs. A device writes its keys in one order and repeats most values, so each line
+// is compared with an earlier one, the template, and only the pairs that differ are parsed.
+type pairReader struct {
+	template  []byte
+	separator byte
+	usesLeft  int
+	pairs     []pair      // the template's
+	pairAt    []uint16    // by offset in the template, the first pair that the byte there bears on
+	wanted    []uint16    // by pair, the first from there on whose key has a number
+	following [256]uint16 // by a key's number, the pair after its own; 0 if the template lacks the key
+	learning  []pair
 }
 
-// pairs reads the key=value and key="value" pairs of lines.
-type pairs struct {
-	guesses [64]keyGuess
-	place   uint8 // the position of the next pair in its line
+// each yields the pairs from line[at] on whose keys are in the index, which must be the same in every call.
+func (r *pairReader) each(x *keyIndex, line []byte, at int, separator byte,
+	yield func(field, from, end, after int) bool,
+) {
+	learn, known := r.usesLeft <= 0 && len(line) <= maxTemplate, r.pairs
+	if learn || separator != r.separator {
+		known, r.learning = nil, r.learning[:0]
+	}
+	for i := 0; at < len(line); {
+		var field, value int
+		if i < len(known) {
+			shift := at - known[i].start
+			same := known[i].start + commonPrefix(line[at:], r.template[known[i].start:])
+			differs := max(i, int(r.pairAt[same]))
+			for i = int(r.wanted[i]); i < differs; i = int(r.wanted[i+1]) {
+				if p := &known[i]; !yield(p.field, p.from+shift, p.end+shift, p.after+shift) {
+					return
+				}
+			}
+			p := &known[differs]
+			i, at = differs, p.start+shift
+			if p.value <= same {
+				i, field, value = i+1, p.field, p.value+shift
+			}
+		}
+		if value == 0 {
+			value = find(line, at, '=') + 1
+			field = x.lookup(line[at : value-1])
+			if next := r.following[uint8(field)]; next != 0 {
+				i = int(next)
+			}
+		}
+		if value >= len(line) {
+			break
+		}
+		from, end, after := cutValue(line, value, separator)
+		if learn {
+			r.learning = append(r.learning, pair{field, at, value, from, end, after})
+		}
+		if field != 0 && !yield(field, from, end, after) {
+			return
+		}
+		at = after
+	}
+	r.usesLeft--
+	if learn {
+		r.setTemplate(line, separator)
+	}
 }
 
-// next finds the first pair from line[next] on whose key is in the index. It returns the key's
-// number or 0, the value's bounds, and where the pair after it starts.
-func (ps *pairs) next(x *keyIndex, line []byte, next int, separator byte) (field, from, end, after int) {
-	place := ps.place
-	for field == 0 {
-		guess := &ps.guesses[place%uint8(len(ps.guesses))]
-		place++
-		if guess.holds(line, next) {
-			field, from = guess.field, next+guess.length
-		} else {
-			from = find(line, next, '=') + 1
-			if from < len(line) {
-				field = x.lookup(line[next : from-1])
-				guess.learn(line[next:from], field)
-			}
+// setTemplate takes the line whose pairs are in r.learning.
+func (r *pairReader) setTemplate(line []byte, separator byte) {
+	r.template, r.separator, r.usesLeft = append(r.template[:0], line...), separator, templateUses
+	r.pairs, r.learning = r.learning, r.pairs
+	r.pairAt, r.wanted, r.following = r.pairAt[:0], r.wanted[:0], [256]uint16{}
+	for i, p := range r.pairs {
+		// The line's end may have ended the last pair, so that one never counts as the same.
+		last := i == len(r.pairs)-1
+		for len(r.pairAt) <= p.after || last && len(r.pairAt) <= len(line) {
+			r.pairAt = append(r.pairAt, uint16(i))
 		}
-		if from >= len(line) {
-			return 0, 0, 0, len(line)
+		for (last || p.field != 0) && len(r.wanted) <= i {
+			r.wanted = append(r.wanted, uint16(i))
 		}
-		closer := separator
-		if line[from] == '"' {
-			from, closer = from+1, '"'
-		}
-		// This is find, which is too large to be inlined and is called for every pair.
-		for end = from; ; end += 8 {
-			if end+8 > len(line) {
-				end = find(line, end, closer)
-				break
-			}
-			if n := firstIn(line[end:end+8:end+8], closer); n < 8 {
-				end += n
-				break
-			}
-		}
-		next = end + 1
-		if closer == '"' {
-			// A value may hold raw quotes as well as escaped ones.
-			for end < len(line) && (end+1 < len(line) && line[end+1] != separator || line[end-1] == '\\' && escaped(line, end)) {
-				end = find(line, end+1, '"')
-			}
-			next = end + 2
-		}
-		for next < len(line) && line[next] == ' ' {
-			next++
+		if p.field != 0 {
+			r.following[uint8(p.field)] = uint16(i + 1)
 		}
 	}
-	ps.place = place
-	return field, from, end, next
+}
+
+// commonPrefix returns how many bytes a and b start with in common.
+func commonPrefix(a, b []byte) int {
+	size, n := min(len(a), len(b)), 0
+	for ; n+16 <= size; n += 16 {
+		x, y := (*[16]byte)(a[n:n+16:n+16]), (*[16]byte)(b[n:n+16:n+16])
+		if differ := binary.LittleEndian.Uint64(x[:8]) ^ binary.LittleEndian.Uint64(y[:8]); differ != 0 {
+			return n + bits.TrailingZeros64(differ)/8
+		}
+		if differ := binary.LittleEndian.Uint64(x[8:]) ^ binary.LittleEndian.Uint64(y[8:]); differ != 0 {
+			return n + 8 + bits.TrailingZeros64(differ)/8
+		}
+	}
+	for n < size && a[n] == b[n] {
+		n++
+	}
+	return n
 }

@@ -3,8 +3,8 @@ package logs
 import (
 	"bytes"
 	"encoding/binary"
-	"math"
 	"math/bits"
+	"unicode/utf8"
 )
 
 func hasPrefix(b []byte, s string) bool { return len(b) >= len(s) && string(b[:len(s)]) == s }
@@ -15,20 +15,33 @@ func contains(b []byte, s string) bool { return bytes.Contains(b, []byte(s)) }
 
 func isDigit(c byte) bool { return c-'0' < 10 }
 
-// byteSet tests a byte without a branch to mispredict.
-type byteSet [4]uint64
+// byteSet tests a byte without a branch to mispredict. A member's element is 1.
+type byteSet [256]uint8
 
-func (s *byteSet) has(c byte) bool { return s[c>>6]>>(c&63)&1 != 0 }
+// wordBytesAnd returns the set of letters, digits, the underscore and the bytes that more accepts.
+func wordBytesAnd(more func(c byte) bool) (s byteSet) {
+	for i := range s {
+		if c := byte(i); isDigit(c) || toLower(c)-'a' < 26 || c == '_' || more(c) {
+			s[i] = 1
+		}
+	}
+	return s
+}
 
-const (
-	digitBits = (1<<10 - 1) << '0'
-	alphaBits = (1<<26-1)<<('A'-64) | (1<<26-1)<<('a'-64) | 1<<('_'-64)
-)
+func (s *byteSet) has(c byte) bool { return s[c] != 0 }
+
+func (s *byteSet) hasAll(b []byte) bool {
+	all := uint8(1)
+	for _, c := range b {
+		all &= s[c]
+	}
+	return all != 0
+}
 
 var (
-	wordBytes = byteSet{digitBits, alphaBits}
-	keyBytes  = byteSet{digitBits | 1<<'.' | 1<<'-', alphaBits}
-	hostBytes = byteSet{digitBits | 1<<'.' | 1<<'-', alphaBits, math.MaxUint64, math.MaxUint64}
+	wordBytes = wordBytesAnd(func(byte) bool { return false })
+	keyBytes  = wordBytesAnd(func(c byte) bool { return c == '.' || c == '-' })
+	hostBytes = wordBytesAnd(func(c byte) bool { return c == '.' || c == '-' || c >= utf8.RuneSelf })
 )
 
 func isWord(c byte) bool { return wordBytes.has(c) }
