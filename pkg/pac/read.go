@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/url"
 	"os"
+	"path/filepath"
 	"strings"
 	"time"
 
@@ -43,9 +44,22 @@ func (s *Script) read(ctx context.Context) (string, error) {
 	return string(text), err
 }
 
+// localPath returns the file that a path or a file: URL names.
+func localPath(source string) string {
+	u, err := url.Parse(source)
+	if err != nil || u.Scheme != "file" {
+		return source
+	}
+	path := strings.TrimPrefix(u.Host, "localhost") + u.Path
+	if drive := strings.TrimPrefix(path, "/"); filepath.VolumeName(drive) != "" {
+		return drive
+	}
+	return path
+}
+
 func (s *Script) open(ctx context.Context) (io.ReadCloser, error) {
 	if _, remote := s.remote(); !remote {
-		return os.Open(strings.TrimPrefix(s.source, "file://"))
+		return os.Open(localPath(s.source))
 	}
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, s.source, nil)
 	if err != nil {

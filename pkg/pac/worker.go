@@ -40,7 +40,8 @@ func IsWorker() bool { return os.Getenv(workerVariable) != "" }
 
 // Work answers calls until its input ends.
 func Work() {
-	signal.Ignore(os.Interrupt) // Ctrl-C is for the parent
+	// Ctrl-C is for the parent. On Windows a signal that is merely ignored still ends the process.
+	signal.Notify(make(chan os.Signal, 1), os.Interrupt)
 	debug.SetMemoryLimit(maxMemory / 2)
 	in, out := json.NewDecoder(os.Stdin), json.NewEncoder(os.Stdout)
 	var e evaluator

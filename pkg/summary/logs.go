@@ -27,7 +27,7 @@ var lacksCAKey = groupKey{result.ClientLacksCA, "log", result.SeverityWarn}
 
 // refusalFilters says, by vendor, how to find the clients' alerts in the operator's own log.
 var refusalFilters = map[string]string{
-	"panos":     "filter the decryption log by (err_index eq Certificate) and (error contains 'from client')",
+	"panos":     "filter the decryption log by (error contains 'from client')",
 	"cisco-ftd": "search the connection events' SSL Flow Flags for CLIENT_ALERT_SEEN",
 	"zscaler":   "filter the web log by a Client SSL Handshake Failure Reason (cltsslfailreason) other than None",
 }
