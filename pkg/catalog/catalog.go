@@ -58,15 +58,15 @@ type slot struct {
 	hash, check      uint64
 	invalid, cleaned bool
 
+	waiting uint8 // how many of recent are not in visits yet
 	mu      sync.Mutex
-	waiting uint8
-	recent  [recentVisits]anonymity.Visit // the first waiting of these are not in visits yet
 	urlStats
+	recent [recentVisits]anonymity.Visit
 }
 
 // recentVisits is how many visits a slot gathers before it counts them. The set of visits is seldom in the
-// CPU's cache, so it pays to fetch it once for several.
-const recentVisits = 8
+// CPU's cache, so it pays to fetch it once for several. With ten, a slot fills four lines of that cache.
+const recentVisits = 10
 
 func (sl *slot) addVisit(v anonymity.Visit, limit int) {
 	sl.recent[sl.waiting] = v
@@ -122,6 +122,9 @@ func (c *Catalog) Add(batch []sources.Sighting) {
 		for i := range group {
 			if keys[i].source&observed != 0 {
 				c.clients.Add(group[i].Client, keys[i].client)
+			}
+			if group[i].Handshake == sources.Decrypted {
+				c.handshakes.addSuccess(keys[i].visit.Client())
 			}
 			keys[i].slot = c.front[keys[i].hash>>8%frontSize].Load()
 		}
@@ -190,9 +193,7 @@ func (c *Catalog) add(s *sources.Sighting, k *sightingKey) *slot {
 	if facts.marks&(threat|abuse) != 0 && !known {
 		c.addHarmful(s, &facts)
 	}
-	if s.Handshake == sources.Decrypted {
-		c.handshakes.addSuccess(k.visit.Client())
-	} else if s.Handshake.Failed() {
+	if s.Handshake.Failed() {
 		c.handshakes.addFailure(sl.key, k.visit.Client(), s)
 	}
 	if !cached {

@@ -2,6 +2,7 @@ package logs
 
 import (
 	"bytes"
+	"math/bits"
 	"strconv"
 
 	"pure.example/pure/pkg/sources"
@@ -52,6 +53,11 @@ func parsePANCSV(p *parser, line []byte, at int) bool {
 	}
 	var r panRecord
 	for column := 2; len(rest) > 0; column++ {
+		if unread := r.unreadColumns(column); unread > 0 {
+			var skipped int
+			rest, skipped = skipFields(rest, unread)
+			column += skipped
+		}
 		for column > panSubtype && len(rest) > 1 && rest[0] == ',' {
 			rest, column = rest[1:], column+1
 		}
@@ -129,6 +135,35 @@ func parsePANCSV(p *parser, line []byte, at int) bool {
 	}
 	r.finish(p)
 	return r.kind != nil
+}
+
+// unreadColumns returns the length of a long run of columns that are not read, if column starts one.
+func (r *panRecord) unreadColumns(column int) int {
+	switch {
+	case column == panClient+1:
+		return panUser - column
+	case column == panApp+1:
+		return panRepeats - column
+	case column > panCategory && column < panMethod && r.isURL():
+		return panMethod - column
+	}
+	return 0
+}
+
+// skipFields drops up to n fields from the start of line, eight bytes at a time, and returns how many. It stops
+// short of a quote, and leaves something of the line.
+func skipFields(line []byte, n int) (rest []byte, skipped int) {
+	start := 0
+	for at := 0; at+8 < len(line) && skipped < n; at += 8 {
+		eight := line[at : at+8 : at+8]
+		if firstIn(eight, '"') < 8 {
+			break
+		}
+		for commas := allIn(eight, ','); commas != 0 && skipped < n; commas &= commas - 1 {
+			start, skipped = at+bits.TrailingZeros64(commas)/8+1, skipped+1
+		}
+	}
+	return line[start:], skipped
 }
 
 // parsePANServiceCSV reads the logging service's "2026-03-04T10:15:00.000000Z,SERIAL,TYPE,subtype,…". It may

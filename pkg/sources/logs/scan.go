@@ -110,6 +110,13 @@ func firstIn(b []byte, c byte) int {
 	return bits.TrailingZeros64((x-ones)&^x&(ones<<7)) >> 3
 }
 
+// allIn returns a word in which the top bit of a byte is set where eight bytes have c.
+func allIn(b []byte, c byte) uint64 {
+	const ones, low = 0x0101010101010101, 0x7f7f7f7f7f7f7f7f
+	x := binary.LittleEndian.Uint64(b) ^ ones*uint64(c)
+	return ^(x&low + low | x | low)
+}
+
 // wordBefore returns where the word that ends at b[end] starts.
 func wordBefore(b []byte, end int) int {
 	for end > 0 && isWord(b[end-1]) {
