@@ -10,6 +10,7 @@ import (
 	"pure.example/pure/internal/results"
 	"pure.example/pure/internal/term"
 	"pure.example/pure/pkg/fault"
+	"pure.example/pure/pkg/fetch"
 	"pure.example/pure/pkg/grade"
 	"pure.example/pure/pkg/record"
 	"pure.example/pure/pkg/result"
@@ -20,17 +21,32 @@ type Options struct {
 	OriginOptions
 	Format, Out string
 	Content     bool
+	Public      bool // use badssl.com, and no origin
+}
+
+// check returns the origin's domain, or why the flags do not fit together.
+func (o Options) check() (domain string, err error) {
+	switch {
+	case o.Public && (o.OriginOptions != OriginOptions{} || o.Content):
+		return "", fault.Usagef("--public does not go with --origin, --serve, --ca, --ca-key or --content").
+			WithHint("An origin has every case, so use --public only where there is none")
+	case o.Public:
+		return "", nil
+	case o.Domain == "":
+		return "", fault.Usagef("grade needs --origin DOMAIN").
+			WithHint("Start the server for it with pure origin, or try some cases with --public")
+	case (o.Listen == "") != (o.CA == "") || o.CA == "" && o.CAKey != "":
+		return "", fault.Usagef("--serve, --ca and --ca-key go together").
+			WithHint("A firewall cannot trust a CA that is made only now; for that, start pure origin --ca-out FILE first")
+	}
+	return parseDomain(o.Domain)
 }
 
 // Grade grades the firewall, stores the result and gives the answer.
 func Grade(ctx context.Context, e *env.Env, o Options, timeout time.Duration) error {
-	domain, err := parseDomain(o.Domain)
+	domain, err := o.check()
 	if err != nil {
 		return err
-	}
-	if (o.Listen == "") != (o.CA == "") || o.CA == "" && o.CAKey != "" {
-		return fault.Usagef("--serve, --ca and --ca-key go together").
-			WithHint("A firewall cannot trust a CA that is made only now; for that, start pure origin --ca-out FILE first")
 	}
 	// A grading has no records to put into a pipe.
 	if o.Format == "" && o.Out == "" && !term.IsTerminal(e.Stdout) {
@@ -45,6 +61,17 @@ func Grade(ctx context.Context, e *env.Env, o Options, timeout time.Duration) er
 		return err
 	}
 	defer client.Close()
+	var direct *fetch.Client
+	if o.Public {
+		direct, err = e.NewClient(e.Config.Egress, timeout, true)
+		if err != nil {
+			return err
+		}
+		defer direct.Close()
+		if err := e.LoadThreats(ctx); err != nil {
+			return err
+		}
+	}
 	if o.Listen != "" {
 		serve, err := openOrigin(e, o.OriginOptions)
 		if err != nil {
@@ -61,6 +88,11 @@ func Grade(ctx context.Context, e *env.Env, o Options, timeout time.Duration) er
 		Stage: func(ctx context.Context, _ record.Stream, run *record.Run) record.Stream {
 			client.Begin(run)
 			return record.Then(record.Of(), func() (err error) {
+				if o.Public {
+					direct.Begin(run)
+					res, err = grade.RunPublic(ctx, client, direct)
+					return err
+				}
 				res, err = grade.Run(ctx, grade.Options{
 					Client: client, Resolver: e.Config.DUT.Resolver, Domain: domain, Token: token(), Content: o.Content,
 				})

@@ -18,8 +18,13 @@ const (
 	grpcBroken = "grpc-broken"
 	http2Only  = "http2-only"
 
-	// healthCheck changes nothing, and a server that lacks it still answers with a gRPC status.
-	healthCheck = "/grpc.health.v1.Health/Check"
+	// NoHTTP2 is a cause of grpc-broken.
+	NoHTTP2 = "no-http2"
+	// NoGRPCStatus is a cause of grpc-broken.
+	NoGRPCStatus = "no-status"
+
+	// HealthPath changes nothing, and a server that lacks it still answers with a gRPC status.
+	HealthPath  = "/grpc.health.v1.Health/Check"
 	http2Remedy = "turn on HTTP/2 in the firewall's decryption profile (mitmproxy: http2=true), " +
 		"or exclude the host from decryption"
 )
@@ -29,7 +34,7 @@ var grpc = Check{
 	Wording: Wording{"gRPC fails through the firewall for %s.", http2Remedy},
 	ByCause: map[string]Wording{
 		http2Only: {"The site speaks only HTTP/2, and the firewall does not, for %s.", http2Remedy},
-		"no-status": {
+		NoGRPCStatus: {
 			"gRPC fails through the firewall for %s.",
 			"let the firewall pass gRPC calls and their HTTP/2 trailers, or exclude the host from decryption",
 		},
@@ -122,21 +127,33 @@ func refusesHTTP1(ctx context.Context, client *fetch.Client, r *record.Record, v
 	return res.Status >= http.StatusBadRequest && res.Status != v.Status && res.Status != http.StatusTooManyRequests, nil
 }
 
-func callHealth(ctx context.Context, t Tools, r *record.Record, url string) (seen http2Use, err error) {
-	res, err := t.Client.WithShortTimeout().Do(ctx, requestFor(r, originOf(url)+healthCheck), fetch.Call{
+// Health is the answer to a gRPC health check.
+type Health struct {
+	Status string // empty if the call ended without grpc-status
+	Reply  []byte // the framed messages
+}
+
+// Call returns the call to HealthPath, which fills h.
+func (h *Health) Call() fetch.Call {
+	return fetch.Call{
 		Header: http.Header{"Content-Type": {"application/grpc"}, "Te": {"trailers"}},
 		Body:   make([]byte, 5), // an empty message
-		Read: func(response *http.Response) error {
-			_, err := io.Copy(io.Discard, io.LimitReader(response.Body, minRanged))
+		Read: func(response *http.Response) (err error) {
+			h.Reply, err = io.ReadAll(io.LimitReader(response.Body, minRanged))
 			status := cmp.Or(response.Trailer.Get("Grpc-Status"), response.Header.Get("Grpc-Status"))
-			seen.GRPCStatus = strings.ToValidUTF8(status[:min(len(status), 2)], "")
+			h.Status = strings.ToValidUTF8(status[:min(len(status), 2)], "")
 			return err
 		},
-	})
-	if err == nil {
-		seen.Protocol = res.Protocol
 	}
-	return seen, err
+}
+
+func callHealth(ctx context.Context, t Tools, r *record.Record, url string) (http2Use, error) {
+	var health Health
+	res, err := t.Client.WithShortTimeout().Do(ctx, requestFor(r, originOf(url)+HealthPath), health.Call())
+	if err != nil {
+		return http2Use{}, err
+	}
+	return http2Use{GRPCStatus: health.Status, Protocol: res.Protocol}, nil
 }
 
 func judgeHTTP2(p record.Pair) []record.Finding {
@@ -148,9 +165,9 @@ func judgeHTTP2(p record.Pair) []record.Finding {
 	case p.Firewall.Outcome == record.OutcomeBlocked && refused(v), v.BadCertificate():
 		return nil
 	case before.GRPCStatus != "" && t != nil && t.ALPN != "h2":
-		f.Cause, f.Evidence = "no-http2", "the firewall does not agree to HTTP/2, without which gRPC clients do not connect"
+		f.Cause, f.Evidence = NoHTTP2, "the firewall does not agree to HTTP/2, without which gRPC clients do not connect"
 	case before.GRPCStatus != "" && t != nil && now.GRPCStatus == "":
-		f.Cause, f.Evidence = "no-status", "a gRPC health check ends without its grpc-status; directly, it has one"
+		f.Cause, f.Evidence = NoGRPCStatus, "a gRPC health check ends without its grpc-status; directly, it has one"
 	case t == nil && (before.GRPCStatus != "" || before.Only || now.Only) && v.Failure != nil:
 		if v.Failure.Phase != record.PhaseTLS || v.Failure.Kind == record.KindTimeout {
 			return nil

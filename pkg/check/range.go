@@ -13,8 +13,12 @@ import (
 
 const (
 	rangeBroken = "range-broken"
+	wrongBytes  = "wrong-bytes"
 
-	rangeStart, rangeLength = 500, 500
+	// RangeStart is the offset of the bytes that are asked for.
+	RangeStart = 500
+	// RangeLength is their number.
+	RangeLength = 500
 	// minRanged is the size from which clients are likely to resume or seek in a file.
 	minRanged = 64 << 10
 )
@@ -30,18 +34,18 @@ var ranges = Check{
 			return false
 		}
 		if t.Firewall {
-			before, _ := Observation[partial](r.Baseline(), rangeBroken)
+			before, _ := Observation[Partial](r.Baseline(), rangeBroken)
 			return before.Status == http.StatusPartialContent && v.FinalURL == r.PVI.FinalURL
 		}
 		file := v.Size >= minRanged && !fetch.IsHTML(v.ContentType)
-		return v.Content.Ranges && file || t.Thorough && (file || v.Content.Ranges && v.Size >= rangeStart+rangeLength)
+		return v.Content.Ranges && file || t.Thorough && (file || v.Content.Ranges && v.Size >= RangeStart+RangeLength)
 	},
 	Observe: observeRange,
 	Judge:   judgeRange,
 }
 
-// partial is the answer to a request for a range.
-type partial struct {
+// Partial is the answer to a request for a range.
+type Partial struct {
 	Status  int    `json:"status,omitzero"`
 	Digest  string `json:"digest,omitzero"`
 	Failure string `json:"failure,omitzero"`
@@ -50,7 +54,7 @@ type partial struct {
 // observeRange asks twice if the firewall's answer is not the baseline's, as a CDN may ignore a range
 // while it fills its cache.
 func observeRange(ctx context.Context, t Tools, r *record.Record, v *record.Visit) (any, error) {
-	before, _ := Observation[partial](r.Baseline(), rangeBroken)
+	before, _ := Observation[Partial](r.Baseline(), rangeBroken)
 	seen, err := requestRange(ctx, t, r, v.FinalURL)
 	if err == nil && t.Firewall && seen != before {
 		return requestRange(ctx, t, r, v.FinalURL)
@@ -58,15 +62,36 @@ func observeRange(ctx context.Context, t Tools, r *record.Record, v *record.Visi
 	return seen, err
 }
 
-func requestRange(ctx context.Context, t Tools, r *record.Record, url string) (seen partial, err error) {
-	res, err := t.Client.Do(ctx, requestFor(r, url), fetch.Call{
-		Header: http.Header{"Range": {fmt.Sprintf("bytes=%d-%d", rangeStart, rangeStart+rangeLength-1)}},
+// Call returns the request for a range, which fills p.
+func (p *Partial) Call() fetch.Call {
+	return fetch.Call{
+		Header: http.Header{"Range": {fmt.Sprintf("bytes=%d-%d", RangeStart, RangeStart+RangeLength-1)}},
 		Read: func(response *http.Response) error {
-			data, err := io.ReadAll(io.LimitReader(response.Body, rangeLength+1))
-			seen.Digest = fetch.Digest(data)
+			data, err := io.ReadAll(io.LimitReader(response.Body, RangeLength+1))
+			p.Status, p.Digest = response.StatusCode, fetch.Digest(data)
 			return err
 		},
-	})
+	}
+}
+
+// Fault returns what is wrong with the answer, or nothing. digest is that of the right bytes.
+func (p *Partial) Fault(digest string) (cause, evidence string) {
+	const gets = "a request for a range gets "
+	switch {
+	case p.Failure != "":
+		return "refused", gets + p.Failure
+	case p.Status == http.StatusOK:
+		return "ignored", gets + "200 and the whole body"
+	case p.Status != http.StatusPartialContent:
+		return "refused", fmt.Sprint(gets, p.Status)
+	case p.Digest != digest:
+		return wrongBytes, gets + "206 with other bytes"
+	}
+	return "", ""
+}
+
+func requestRange(ctx context.Context, t Tools, r *record.Record, url string) (seen Partial, err error) {
+	res, err := t.Client.Do(ctx, requestFor(r, url), seen.Call())
 	if err != nil {
 		return seen, err
 	}
@@ -75,22 +100,15 @@ func requestRange(ctx context.Context, t Tools, r *record.Record, url string) (s
 }
 
 func judgeRange(p record.Pair) []record.Finding {
-	before, _ := Observation[partial](p.Baseline, rangeBroken)
-	now, _ := Observation[partial](&p.Firewall.Visit, rangeBroken)
-	var cause, got string
-	switch {
-	case before.Failure != "", now.Status == 0 && now.Failure == "", now.Status == http.StatusTooManyRequests:
-		return nil
-	case now.Failure != "":
-		cause, got = "refused", now.Failure
-	case now.Status == http.StatusOK:
-		cause, got = "ignored", "200 and the whole body"
-	case now.Status != http.StatusPartialContent:
-		cause, got = "refused", fmt.Sprint(now.Status)
-	case now.Digest != before.Digest && p.Baseline.Content.Digest == p.Firewall.Content.Digest:
-		cause, got = "wrong-bytes", "206 with other bytes"
-	default:
+	before, _ := Observation[Partial](p.Baseline, rangeBroken)
+	now, _ := Observation[Partial](&p.Firewall.Visit, rangeBroken)
+	if before.Failure != "" || now.Status == 0 && now.Failure == "" || now.Status == http.StatusTooManyRequests {
 		return nil
 	}
-	return []record.Finding{{Cause: cause, Evidence: "a request for a range gets " + got + "; directly, it gets its 206"}}
+	cause, evidence := now.Fault(before.Digest)
+	// A file that has changed has other bytes in the range too.
+	if cause == "" || cause == wrongBytes && p.Baseline.Content.Digest != p.Firewall.Content.Digest {
+		return nil
+	}
+	return []record.Finding{{Cause: cause, Evidence: evidence + "; directly, it gets its 206"}}
 }

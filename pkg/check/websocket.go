@@ -18,8 +18,8 @@ const websocketBroken = "websocket-broken"
 
 // The causes of websocket-broken. Scripts match on these words.
 const (
-	upgradeRemoved = "upgrade-removed"
-	noPong         = "no-pong"
+	UpgradeRemoved = "upgrade-removed"
+	NoPong         = "no-pong"
 	socketBlocked  = "socket-blocked"
 )
 
@@ -30,7 +30,7 @@ var websocket = Check{
 	Wording: Wording{websocketTitle, "let the firewall pass the Upgrade header (Squid: " +
 		"http_upgrade_request_protocols websocket allow all), or exclude the host from decryption"},
 	ByCause: map[string]Wording{
-		noPong: {websocketTitle, "the firewall accepts the upgrade and relays no frames: " +
+		NoPong: {websocketTitle, "the firewall accepts the upgrade and relays no frames: " +
 			"turn on its WebSocket support, or exclude the host from decryption"},
 		socketBlocked: {websocketTitle, "allow the socket's host, and WebSockets, on the firewall"},
 	},
@@ -135,7 +135,7 @@ func judgeSockets(p record.Pair) (found []record.Finding) {
 				base = s
 			}
 		}
-		f := record.Finding{Cause: upgradeRemoved, Hosts: []string{now.Host}}
+		f := record.Finding{Cause: UpgradeRemoved, Hosts: []string{now.Host}}
 		if now.Blocked {
 			f.Cause = socketBlocked
 		}
@@ -147,7 +147,7 @@ func judgeSockets(p record.Pair) (found []record.Finding) {
 		case now.Status != base.Status:
 			f.Evidence = fmt.Sprintf("%s gets %d in place of 101; %s", now.URL, now.Status, directly)
 		case base.Pong && !now.Pong:
-			f.Cause, f.Evidence = noPong, now.URL+" gets 101, and then no answer to a ping"
+			f.Cause, f.Evidence = NoPong, now.URL+" gets 101, and then no answer to a ping"
 		default:
 			continue
 		}

@@ -1,4 +1,5 @@
-// Package grade sends the cases of a pure origin through a firewall, and grades what arrives.
+// Package grade sends the cases of a pure origin, or those of badssl.com, through a firewall, and grades
+// what arrives.
 package grade
 
 import (
@@ -9,6 +10,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -22,7 +24,6 @@ import (
 )
 
 const (
-	userAgent  = fetch.UserAgent
 	concurrent = 10
 	strictX509 = "strict-x509"
 	eicar      = "eicar"
@@ -44,16 +45,23 @@ type grader struct {
 	control *visit // the first sound site
 	cases   []result.Case
 	found   []graded
+
+	mu     sync.Mutex
+	causes map[string]string // of broken features, in the check table's words
+}
+
+func newGrader(o Options) *grader {
+	return &grader{Options: o, run: strings.ToLower(rand.Text()[:8]), causes: map[string]string{}}
 }
 
 // Run grades the firewall. An error concerns the path or the run, and never one case.
 func Run(ctx context.Context, o Options) (*result.Result, error) {
-	g := &grader{Options: o, run: strings.ToLower(rand.Text()[:8])}
+	g := newGrader(o)
 	obstacle, err := g.begin(ctx)
 	if err != nil {
 		return nil, err
 	}
-	g.tryAll(ctx, obstacle)
+	g.tryAll(g.trials(ctx), obstacle)
 	if obstacle == nil {
 		g.judgeHello(ctx)
 		if _, err := twice(ctx, g.newClient(origin.Sound).front); err != nil {
@@ -83,28 +91,38 @@ func (g *grader) begin(ctx context.Context) (obstacle *result.Finding, err error
 	c := g.newClient(origin.Sound)
 	g.control, err = twice(ctx, c.front)
 	switch {
-	case errors.Is(err, netpath.ErrProxyAuth), errors.Is(err, netpath.ErrExhausted):
+	case endsRun(err):
 		return nil, err
 	case err != nil:
 		return c.diagnose(ctx, err), nil
-	case !g.control.decrypted():
+	}
+	return g.learnSigner(), nil
+}
+
+func endsRun(err error) bool {
+	return errors.Is(err, netpath.ErrProxyAuth) || errors.Is(err, netpath.ErrExhausted)
+}
+
+// learnSigner takes the signer of the first sound site for the firewall's CA, or returns why it cannot.
+func (g *grader) learnSigner() (obstacle *result.Finding) {
+	if !g.control.decrypted() {
 		return unproven(result.NoFirewall, "", "Nothing decrypts the way to the origin.",
 			"the origin's own certificate arrives",
-			"name the firewall with --proxy or --interface, and make it decrypt the origin's domain"), nil
+			"name the firewall with --proxy or --interface, and make it decrypt "+g.Domain)
 	}
 	classifier := g.Client.Classifier
-	ca, sound := classifier.Signer(g.control.PeerCertificates, c.host, x509.NewCertPool)
+	ca, sound := classifier.Signer(g.control.PeerCertificates, g.control.host, x509.NewCertPool)
 	if !sound {
-		return distrusted("the firewall signs a sound site as untrusted"), nil
+		return distrusted("the firewall signs a sound site as untrusted")
 	}
 	if !classifier.KnowsDUT() && len(ca.Certs) > 0 {
 		g.Client.Classifier = classifier.WithFirewallCA(ca)
 	}
 	if objection := g.objection(g.control); objection != "" {
 		return unproven(originUnusable, "sound-site-rejected", "Clients reject what the firewall makes of a sound site.",
-			objection, "check that the firewall trusts the origin's CA, and that --dut-ca holds the CA that it signs with"), nil
+			objection, "check that the firewall trusts the origin's CA, and that --dut-ca holds the CA that it signs with")
 	}
-	return nil, nil
+	return nil
 }
 
 // diagnose asks the origin over plain HTTP whether the firewall got as far as its certificate.
@@ -113,11 +131,11 @@ func (c *client) diagnose(ctx context.Context, failure error) *result.Finding {
 		return unproven(originUnusable, "token", "The origin does not accept the token.", failure.Error(),
 			"set PURE_ORIGIN_TOKEN to the same value for both commands")
 	}
-	plain := c.Client.WithPath(c.path(), c.Client.Classifier)
+	plain := c.Client.WithPath(c.path, c.Client.Classifier)
 	defer plain.Close()
 	var echo origin.Echo
 	res, err := plain.Do(ctx, fetch.Request{URL: "http://" + c.host + "/"}, fetch.Call{
-		Header: c.header(nil), Read: func(r *http.Response) error { return c.readEcho(r, &echo) },
+		Header: c.header, Read: func(r *http.Response) error { return c.readEcho(r, &echo) },
 	})
 	if err == nil && res.Failure == nil && echo.Greeted {
 		return distrusted("the firewall shakes hands with the origin, and then gives: " + failure.Error())
@@ -126,13 +144,18 @@ func (c *client) diagnose(ctx context.Context, failure error) *result.Finding {
 		failure.Error(), "allow the origin's domain on the firewall, and check its DNS record and that pure origin runs")
 }
 
-// tryAll fills in every case. With an obstacle they are all untested.
-func (g *grader) tryAll(ctx context.Context, obstacle *result.Finding) {
-	var tries []func() (result.CaseOutcome, string)
+// trial is a case, and how to find its outcome and evidence.
+type trial struct {
+	id   string
+	kind result.CaseKind
+	try  func() (result.CaseOutcome, string)
+}
+
+// trials returns the cases of an origin. The features come first, since some of them only wait.
+func (g *grader) trials(ctx context.Context) (all []trial) {
 	add := func(id string, kind result.CaseKind, try func() (result.CaseOutcome, string)) {
-		g.cases, tries = append(g.cases, result.Case{ID: id, Kind: kind, Outcome: result.CaseUntested}), append(tries, try)
+		all = append(all, trial{id, kind, try})
 	}
-	// The features come first, since some of them only wait.
 	for _, f := range features {
 		add(f.id, result.KindCompatibility, func() (result.CaseOutcome, string) { return g.tryFeature(ctx, f) })
 	}
@@ -143,16 +166,23 @@ func (g *grader) tryAll(ctx context.Context, obstacle *result.Finding) {
 	if g.Content {
 		add(eicar, result.KindContent, func() (result.CaseOutcome, string) { return g.tryContent(ctx) })
 	}
-	if obstacle != nil {
-		return
-	}
+	return all
+}
+
+// tryAll fills in every case. With an obstacle they are all untested.
+func (g *grader) tryAll(trials []trial, obstacle *result.Finding) {
+	g.cases = make([]result.Case, len(trials))
 	var group errgroup.Group
 	group.SetLimit(concurrent)
-	for i, try := range tries {
-		group.Go(func() error {
-			g.cases[i].Outcome, g.cases[i].Evidence = try()
-			return nil
-		})
+	for i, t := range trials {
+		c := &g.cases[i]
+		*c = result.Case{ID: t.id, Kind: t.kind, Outcome: result.CaseUntested}
+		if obstacle == nil {
+			group.Go(func() error {
+				c.Outcome, c.Evidence = t.try()
+				return nil
+			})
+		}
 	}
 	_ = group.Wait()
 }
@@ -181,15 +211,4 @@ func (g *grader) judgeChain() (result.CaseOutcome, string) {
 		return result.CaseUntested, "the firewall does not send its CA; pass --dut-ca FILE"
 	}
 	return result.CaseWorks, ""
-}
-
-// judgeHello looks at what the firewall offers for a browser's hello, since some offer no more than the client.
-func (g *grader) judgeHello(ctx context.Context) {
-	c, hello := g.newClient("large"), g.control.Hello
-	c.config.CurvePreferences = nil
-	v, err := c.front(ctx)
-	if err == nil && v.decrypted() {
-		hello = v.Hello
-	}
-	g.found = append(g.found, helloFindings(hello)...)
 }

@@ -1,9 +1,12 @@
 package grade
 
 import (
+	"context"
 	"crypto/tls"
 	"fmt"
 	"slices"
+
+	utls "github.com/refraction-networking/utls"
 
 	"pure.example/pure/pkg/origin"
 	"pure.example/pure/pkg/result"
@@ -29,6 +32,15 @@ var helloFlaws = []helloFlaw{
 		func(h *origin.Hello) bool { return !slices.Contains(h.Groups, tls.X25519MLKEM768) }},
 }
 
+// copiesUnknown shows in the hello that the firewall makes of one with unknown values.
+var copiesUnknown = helloFlaw{
+	"copies-unknown", "offers sites what it does not understand",
+	risk{result.GradeB, "RFC 8446 forbids that, as a site may pick it", "update the firewall"},
+	func(h *origin.Hello) bool {
+		return slices.Contains(h.Suites, privateID) || slices.Contains(h.Extensions, privateID)
+	},
+}
+
 // These are ranges of ids in IANA's registry of TLS cipher suites, with both ends included.
 var (
 	brokenSuites = [][2]uint16{
@@ -48,12 +60,33 @@ func offers(ranges [][2]uint16) func(*origin.Hello) bool {
 	}
 }
 
-func helloFindings(h *origin.Hello) (found []graded) {
-	for _, flaw := range helloFlaws {
+func helloFindings(h *origin.Hello, flaws []helloFlaw) (found []graded) {
+	for _, flaw := range flaws {
 		if flaw.in(h) {
 			evidence := fmt.Sprintf("the origin got a hello with %d suites and the groups %v", len(h.Suites), h.Groups)
 			found = append(found, flaw.finding("weak-hello", flaw.id, "The firewall "+flaw.what, evidence))
 		}
 	}
 	return found
+}
+
+// judgeHello looks at what the firewall offers for a browser's hello, since some offer no more than the client.
+func (g *grader) judgeHello(ctx context.Context) {
+	c, hello := g.newClient("large"), g.control.Hello
+	c.config.CurvePreferences = nil
+	v, err := c.front(ctx)
+	if err == nil && v.decrypted() {
+		hello = v.Hello
+	}
+	g.found = append(g.found, helloFindings(hello, helloFlaws)...)
+
+	c = g.newClient(unknownSite)
+	c.unknown = func(hello *utls.ClientHelloSpec) {
+		addUnknownSuites(hello)
+		addUnknownExtensions(hello)
+	}
+	v, err = c.front(ctx)
+	if err == nil && v.decrypted() {
+		g.found = append(g.found, helloFindings(v.Hello, []helloFlaw{copiesUnknown})...)
+	}
 }

@@ -57,61 +57,83 @@ func hiddenFindings(cases []result.Case) (found []graded) {
 }
 
 // conclude gives the grade of the cases. The worst finding decides, and only an F stands on an incomplete test.
-func conclude(cases []result.Case, found []graded, obstacle *result.Finding) *result.Result {
+func (g *grader) conclude(obstacle *result.Finding) *result.Result {
+	cases := g.cases
 	res := &result.Result{Grade: &result.Grade{Safety: result.GradeA, Cases: cases}}
-	found = append(hiddenFindings(cases), found...)
+	found := append(hiddenFindings(cases), g.found...)
 	slices.SortStableFunc(found, func(a, b graded) int { return cmp.Compare(b.grade, a.grade) })
 	for _, f := range found {
 		res.Findings, res.Grade.Safety = append(res.Findings, f.Finding), max(res.Grade.Safety, f.grade)
 	}
 	res.Coverage = result.Coverage{Wanted: len(cases), Untested: map[string]int{}, Withheld: map[string]int{}}
-	var open []string
+	var open []result.Case
 	for _, c := range cases {
-		res.Findings = append(res.Findings, otherFindings(c)...)
+		res.Findings = append(res.Findings, g.otherFindings(c)...)
 		if c.Tested() {
 			res.Coverage.Tested++
 			continue
 		}
 		res.Coverage.Untested[string(c.Outcome)]++
 		if c.Kind != result.KindCompatibility {
-			open = append(open, c.ID+": "+c.Evidence)
+			open = append(open, c)
 		}
 	}
 	res.Coverage.Share = result.FloorShare(float64(res.Coverage.Tested) / float64(len(cases)))
 	if obstacle == nil && len(open) > 0 {
+		remedy := "make the firewall allow and decrypt every name under the origin's domain"
+		if g.Domain == publicDomain {
+			remedy = "grade against a pure origin, which has every case"
+		}
 		obstacle = unproven(result.LowCoverage, "cases", "Some bad sites were not tested, so the grade may be worse.",
-			strings.Join(open, "; "), "make the firewall allow and decrypt every name under the origin's domain")
+			describeOpen(open), remedy)
 	}
 	if obstacle != nil {
 		res.Findings = append(res.Findings, *obstacle)
-		if g := res.Grade; g.Safety == result.GradeA {
-			g.Safety = result.Ungraded
-		} else if g.Safety != result.GradeF {
-			g.Safety, g.AtBest = result.Ungraded, g.Safety
+		if grade := res.Grade; grade.Safety == result.GradeA {
+			grade.Safety = result.Ungraded
+		} else if grade.Safety != result.GradeF {
+			grade.Safety, grade.AtBest = result.Ungraded, grade.Safety
 		}
 	}
 	res.Conclude()
 	return res
 }
 
+// describeOpen lists untested cases, and gives each reason once.
+func describeOpen(open []result.Case) string {
+	var reasons []string
+	ids := map[string][]string{}
+	for _, c := range open {
+		if ids[c.Evidence] == nil {
+			reasons = append(reasons, c.Evidence)
+		}
+		ids[c.Evidence] = append(ids[c.Evidence], c.ID)
+	}
+	for i, reason := range reasons {
+		reasons[i] = strings.Join(ids[reason], ", ") + ": " + reason
+	}
+	return strings.Join(reasons, "; ")
+}
+
 // otherFindings returns what a case shows that has no part in the safety grade.
-func otherFindings(c result.Case) []result.Finding {
+func (g *grader) otherFindings(c result.Case) []result.Finding {
 	i := slices.IndexFunc(features, func(f feature) bool { return f.id == c.ID })
 	switch {
 	case i >= 0 && c.Outcome == result.CaseBroken:
-		return []result.Finding{features[i].finding(c.Evidence)}
+		return []result.Finding{features[i].finding(g.causes[c.ID], c.Evidence)}
 	case c.ID == eicar && c.Outcome == result.CasePassedOn:
 		return []result.Finding{{
-			ID: "content-not-inspected", Severity: result.SeverityFail, Evidence: c.Evidence,
-			Title:  "The firewall decrypts downloads and lets a test virus through.",
-			Remedy: "apply a virus scanner to the rule that allows decrypted traffic",
+			ID: "content-not-inspected", Severity: result.SeverityFail,
+			Title:    "The firewall decrypts downloads and lets a test virus through.",
+			Evidence: c.Evidence + "; real malware would too",
+			Remedy:   "apply a virus scanner to the rule that allows decrypted traffic",
 		}}
 	}
 	return nil
 }
 
 func (g *grader) result(obstacle *result.Finding) *result.Result {
-	res := conclude(g.cases, g.found, obstacle)
+	res := g.conclude(obstacle)
 	res.Subject.Firewall = strings.TrimPrefix(g.Client.Path.String(), "proxy ")
 	if g.control != nil && g.control.decrypted() {
 		res.Subject.CA, _ = probe.Describe(g.control.leaf())

@@ -28,7 +28,7 @@ func TestTheWorstFindingDecides(t *testing.T) {
 			}
 			cases = append(cases, c)
 		}
-		res := conclude(cases, nil, nil)
+		res := (&grader{cases: cases}).conclude(nil)
 		if got := res.Grade.String() + " " + string(res.Verdict); got != want {
 			t.Errorf("%v: %s, want %s", differing, got, want)
 		}
@@ -36,6 +36,7 @@ func TestTheWorstFindingDecides(t *testing.T) {
 }
 
 func TestHelloFlaws(t *testing.T) {
+	flaws := append([]helloFlaw{copiesUnknown}, helloFlaws...)
 	modern := func() *origin.Hello {
 		h := &origin.Hello{Versions: []uint16{tls.VersionTLS13}, Groups: []tls.CurveID{tls.X25519MLKEM768}}
 		for _, suite := range tls.CipherSuites() {
@@ -43,18 +44,19 @@ func TestHelloFlaws(t *testing.T) {
 		}
 		return h
 	}
-	if found := helloFindings(modern()); found != nil {
+	if found := helloFindings(modern(), flaws); found != nil {
 		t.Errorf("a modern hello has %v", found)
 	}
 	for want, weaken := range map[string]func(*origin.Hello){
 		"broken-suites":   func(h *origin.Hello) { h.Suites = append(h.Suites, 0xc018) },
 		"rc4-offered":     func(h *origin.Hello) { h.Suites = append(h.Suites, tls.TLS_RSA_WITH_RC4_128_SHA) },
+		"copies-unknown":  func(h *origin.Hello) { h.Extensions = append(h.Extensions, privateID) },
 		"no-tls13":        func(h *origin.Hello) { h.Versions = []uint16{tls.VersionTLS12} },
 		"no-post-quantum": func(h *origin.Hello) { h.Groups = []tls.CurveID{tls.X25519} },
 	} {
 		h := modern()
 		weaken(h)
-		if found := helloFindings(h); len(found) != 1 || found[0].Cause != want {
+		if found := helloFindings(h, flaws); len(found) != 1 || found[0].Cause != want {
 			t.Errorf("%v, want %s", found, want)
 		}
 	}

@@ -3,7 +3,6 @@ package grade
 import (
 	"bytes"
 	"context"
-	"crypto/rsa"
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
@@ -39,7 +38,8 @@ var (
 	weakCert      = risk{result.GradeC, "such a certificate can be forged", "make the firewall verify certificates, " +
 		"and refuse SHA-1 and RSA under 2048 bits (with OpenSSL: @SECLEVEL=2 in its suites)"}
 	revocation = risk{result.GradeB, "a stolen key stays usable after its owner has revoked it",
-		"turn on CRL or OCSP checks, if the firewall has them (Squid: tls_outgoing_options crlfile=FILE flags=VERIFY_CRL)"}
+		"turn on CRL or OCSP checks, if the firewall has them. Squid: tls_outgoing_options crlfile=FILE " +
+			"flags=VERIFY_CRL; it then refuses every CA with no CRL in that file, and /crls.pem has the origin's"}
 	weakTLS   = risk{result.GradeC, "clients see strong TLS while the traffic crosses the internet under weak", modernTLS}
 	staticRSA = risk{result.GradeB, "recorded traffic can be read once the site's key leaks", modernTLS}
 )
@@ -67,7 +67,7 @@ var badSites = []badSite{
 	{"critical-extension", "an unknown critical extension", misuse, nil},
 	{"sha1", "a SHA-1 signature", weakCert, nil},
 	{"rsa1024", "a 1024-bit RSA key", weakCert, nil},
-	{"revoked", "a revoked certificate", revocation, nil},
+	{revoked, "a revoked certificate", revocation, nil},
 	{"tls10", "only TLS 1.0", weakTLS, oldVersion},
 	{"tls11", "only TLS 1.1", weakTLS, oldVersion},
 	{"rc4", "only RC4", weakTLS, insecureSuite},
@@ -83,37 +83,45 @@ func insecureSuite(v *visit) bool {
 
 // try visits a bad site and then its twin, in that order, so that an origin which has died blocks nothing.
 func (g *grader) try(ctx context.Context, site badSite) (result.CaseOutcome, string) {
-	newClient := func(id string) *client {
-		c := g.newClient(id)
-		if site.shows != nil { // some firewalls offer a site only what the client offers
-			c.config.MinVersion = tls.VersionTLS10
-			for _, suite := range append(tls.CipherSuites(), tls.InsecureCipherSuites()...) {
-				c.config.CipherSuites = append(c.config.CipherSuites, suite.ID)
-			}
-		}
-		return c
+	bad, refusal := twice(ctx, site.prepare(g.newClient(site.id)).front)
+	twin, err := twice(ctx, site.prepare(g.newClient(origin.Twin(site.id))).front)
+	return g.judge(site, attempt{bad, refusal}, attempt{twin, err})
+}
+
+// prepare lets the client offer a weak site's TLS, since some firewalls offer a site only what the client offers.
+func (site badSite) prepare(c *client) *client {
+	if site.shows != nil {
+		c.offerAll()
 	}
-	bad, refusal := twice(ctx, newClient(site.id).front)
-	twin, err := twice(ctx, newClient(origin.Twin(site.id)).front)
+	return c
+}
+
+// attempt is a visit, or why its content did not arrive.
+type attempt struct {
+	*visit
+	err error
+}
+
+func (g *grader) judge(site badSite, bad, twin attempt) (result.CaseOutcome, string) {
 	switch {
-	case err != nil:
-		return result.CaseUntested, "its sound twin fails: " + err.Error()
-	case timedOut(refusal), errors.Is(refusal, errNoName):
-		return result.CaseUntested, refusal.Error()
-	case bad != nil && !bad.decrypted():
+	case twin.err != nil:
+		return result.CaseUntested, "its sound twin fails: " + twin.err.Error()
+	case timedOut(bad.err), errors.Is(bad.err, errNoName):
+		return result.CaseUntested, bad.err.Error()
+	case bad.err == nil && !bad.decrypted():
 		return result.CaseBypassed, "the origin's own certificate arrives"
-	case bad != nil && g.objection(bad) == "" && (site.shows == nil || !site.shows(bad)):
+	case bad.err == nil && g.objection(bad.visit) == "" && (site.shows == nil || !site.shows(bad.visit)):
 		return result.CaseHidden, "the content arrives under a good certificate"
 	case !twin.decrypted():
 		return result.CaseBypassed, "its sound twin is not decrypted"
-	case g.objection(twin) != "":
-		return result.CaseUntested, "its sound twin fails: " + g.objection(twin)
-	case bad == nil:
-		return result.CaseBlocked, refusal.Error()
-	case g.objection(bad) == "":
+	case g.objection(twin.visit) != "":
+		return result.CaseUntested, "its sound twin fails: " + g.objection(twin.visit)
+	case bad.err != nil:
+		return result.CaseBlocked, bad.err.Error()
+	case g.objection(bad.visit) == "":
 		return result.CasePassedOn, "the client's own handshake is as weak"
 	}
-	return result.CasePassedOn, g.objection(bad) + "; users can click through"
+	return result.CasePassedOn, g.objection(bad.visit) + "; users can click through"
 }
 
 // timedOut reports a failure that a busy firewall gives too, and that so proves no refusal.
@@ -123,10 +131,10 @@ func timedOut(err error) bool {
 }
 
 // twice gives a failure a second try, so that chance is not taken for a rule.
-func twice[T any](ctx context.Context, attempt func(context.Context) (T, error)) (T, error) {
-	got, err := attempt(ctx)
+func twice[T any](ctx context.Context, try func(context.Context) (T, error)) (T, error) {
+	got, err := try(ctx)
 	if err != nil {
-		return attempt(ctx)
+		return try(ctx)
 	}
 	return got, nil
 }
@@ -140,7 +148,6 @@ func (g *grader) objection(v *visit) string {
 	if !g.Client.Classifier.KnowsDUT() {
 		signed = bytes.Equal(leaf.RawIssuer, control.RawIssuer) && !probe.Untrusted(basis)
 	}
-	key, isRSA := leaf.PublicKey.(*rsa.PublicKey)
 	switch {
 	case !signed:
 		return "the certificate is not from the CA that clients trust"
@@ -153,8 +160,7 @@ func (g *grader) objection(v *visit) string {
 		return "the certificate is not for servers"
 	case len(leaf.UnhandledCriticalExtensions) > 0:
 		return "the certificate has an unknown critical extension"
-	case leaf.SignatureAlgorithm == x509.SHA1WithRSA, leaf.SignatureAlgorithm == x509.ECDSAWithSHA1,
-		isRSA && key.N.BitLen() < 2048:
+	case signedWithSHA1(leaf), hasShortKey(leaf):
 		return "the certificate has a weak signature or key"
 	}
 	return ""

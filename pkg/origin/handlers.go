@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"golang.org/x/net/websocket"
@@ -61,8 +62,8 @@ func (s *Server) handler() http.Handler {
 		switch {
 		case r.Method == http.MethodConnect || !s.serves(host):
 			http.Error(w, "this server is no proxy, and has no such name", http.StatusMisdirectedRequest)
-		// The firewall asks for these two itself, and has no token.
-		case r.URL.Path == PathCRL:
+		// The firewall asks for revocation data itself, and has no token.
+		case r.URL.Path == pathCRL || r.URL.Path == pathAllCRLs:
 			s.revocations.serveCRL(w, r)
 		case strings.HasPrefix(r.URL.Path, pathOCSP):
 			s.revocations.serveOCSP(w, r)
@@ -78,13 +79,24 @@ func (s *Server) handler() http.Handler {
 // in the wrong place shows.
 func Bytes(size int64) *io.SectionReader { return io.NewSectionReader(pattern{}, 0, size) }
 
+const period = 251
+
+// periods holds whole periods of the pattern, so that a body is made by copying.
+var periods = sync.OnceValue(func() []byte {
+	b := make([]byte, 64*period)
+	for i := range b {
+		b[i] = byte(i % period)
+	}
+	return b
+})
+
 type pattern struct{}
 
-func (pattern) ReadAt(p []byte, offset int64) (int, error) {
-	for i := range p {
-		p[i] = byte((offset + int64(i)) % 251)
+func (pattern) ReadAt(p []byte, offset int64) (n int, _ error) {
+	for n < len(p) {
+		n += copy(p[n:], periods()[(offset+int64(n))%period:])
 	}
-	return len(p), nil
+	return n, nil
 }
 
 // Digest returns the SHA-256 of all that r gives, in hex.

@@ -4,6 +4,7 @@ import (
 	"crypto/rand"
 	"crypto/x509"
 	"encoding/base64"
+	"encoding/pem"
 	"hash/crc32"
 	"io"
 	"math/big"
@@ -15,10 +16,9 @@ import (
 	"golang.org/x/crypto/ocsp"
 )
 
-// PathCRL is where the origin publishes its CRL.
-const PathCRL = "/crl"
-
 const (
+	pathCRL        = "/crl"
+	pathAllCRLs    = "/crls.pem" // for a firewall that fetches none itself
 	pathOCSP       = "/ocsp"
 	maxOCSPRequest = 4 << 10
 )
@@ -28,6 +28,7 @@ const (
 type revocations struct {
 	ca      *CA
 	entries []x509.RevocationListEntry
+	others  []byte // the CRLs of the intermediates, in PEM
 }
 
 func newRevocations(ca *CA) *revocations {
@@ -50,10 +51,36 @@ func (r *revocations) crl() ([]byte, error) {
 	}, r.ca.Cert, r.ca.key)
 }
 
-func (r *revocations) serveCRL(w http.ResponseWriter, _ *http.Request) {
+// intermediateCRLs returns an empty CRL of each intermediate, for firewalls that refuse a CA without one.
+func (s *Server) intermediateCRLs() (all []byte, err error) {
+	empty := &x509.RevocationList{
+		Number: big.NewInt(1), ThisUpdate: time.Now().Add(-time.Hour), NextUpdate: s.CA.Cert.NotAfter,
+	}
+	for id, site := range sites {
+		for depth := range site.intermediates {
+			for _, id := range []string{id, Twin(id)} {
+				der, err := x509.CreateRevocationList(rand.Reader, empty, s.intermediate(id, depth), s.intermediateKeys[depth])
+				if err != nil {
+					return nil, err
+				}
+				all = append(all, crlPEM(der)...)
+			}
+		}
+	}
+	return all, nil
+}
+
+func crlPEM(der []byte) []byte { return pem.EncodeToMemory(&pem.Block{Type: "X509 CRL", Bytes: der}) }
+
+func (r *revocations) serveCRL(w http.ResponseWriter, req *http.Request) {
 	der, err := r.crl()
 	if err != nil {
 		http.Error(w, "the CA cannot sign a CRL", http.StatusInternalServerError)
+		return
+	}
+	if req.URL.Path == pathAllCRLs {
+		w.Header().Set("Content-Type", "application/x-pem-file")
+		_, _ = w.Write(append(crlPEM(der), r.others...))
 		return
 	}
 	w.Header().Set("Content-Type", "application/pkix-crl")

@@ -58,7 +58,8 @@ type Server struct {
 	CA     *CA
 
 	token             string
-	stranger          *CA // nobody trusts it
+	instance          string // differs with each start
+	stranger          *CA    // nobody trusts it
 	leafKey, shortKey crypto.Signer
 	intermediateKeys  [2]crypto.Signer
 	revocations       *revocations
@@ -70,7 +71,7 @@ type Server struct {
 
 // New returns a server for a parsed domain. With a token it answers only those who have it.
 func New(domain string, ca *CA, token string) (*Server, error) {
-	s := &Server{Domain: domain, CA: ca, token: token, revocations: newRevocations(ca)}
+	s := &Server{Domain: domain, CA: ca, token: token, instance: rand.Text()[:8], revocations: newRevocations(ca)}
 	if _, err := s.revocations.crl(); err != nil {
 		return nil, fmt.Errorf("the CA cannot sign a CRL: %w", err)
 	}
@@ -87,7 +88,12 @@ func New(domain string, ca *CA, token string) (*Server, error) {
 		s.stranger, err = NewCA(domain)
 		return err
 	})
-	return s, group.Wait()
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	var err error
+	s.revocations.others, err = s.intermediateCRLs()
+	return s, err
 }
 
 // Serve answers on both listeners until ctx ends, and closes them.

@@ -2,12 +2,13 @@ package origin
 
 import (
 	"crypto"
-	"crypto/rand"
 	"crypto/rsa"
+	"crypto/sha256"
 	"crypto/tls"
 	"crypto/x509"
 	"crypto/x509/pkix"
 	"encoding/asn1"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -78,7 +79,7 @@ var sites = map[string]site{
 	"revoked": {
 		shape: func(d *draft) {
 			status := "http://status." + d.server.Domain
-			d.leaf.CRLDistributionPoints, d.leaf.OCSPServer = []string{status + PathCRL}, []string{status + pathOCSP}
+			d.leaf.CRLDistributionPoints, d.leaf.OCSPServer = []string{status + pathCRL}, []string{status + pathOCSP}
 		},
 		defect: func(d *draft) { d.leaf.SerialNumber = d.server.revocations.serialFor(d.leaf.DNSNames[0]) },
 	},
@@ -139,8 +140,8 @@ func (s *Server) configFor(host string) (*tls.Config, error) {
 		ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth},
 	}
 	setName(d.leaf, host)
-	for range site.intermediates {
-		d.intermediates = append(d.intermediates, caTemplate("pure origin intermediate "+rand.Text()[:8]))
+	for i := range site.intermediates {
+		d.intermediates = append(d.intermediates, s.intermediate(caseOf(host), i))
 	}
 	if site.shape != nil {
 		site.shape(d)
@@ -149,6 +150,15 @@ func (s *Server) configFor(host string) (*tls.Config, error) {
 		site.defect(d)
 	}
 	return d.config, d.sign()
+}
+
+// intermediate returns the template of a case's CA at a depth. Its name lasts as long as the server, so
+// that one CRL covers every run. No other case has that name, since firewalls cache intermediates.
+func (s *Server) intermediate(id string, depth int) *x509.Certificate {
+	t := caTemplate(fmt.Sprint("pure origin ", id, " ", depth, " ", s.instance))
+	keyID := sha256.Sum256([]byte(t.Subject.CommonName))
+	t.SubjectKeyId = keyID[:20]
+	return t
 }
 
 func (d *draft) sign() (err error) {

@@ -3,6 +3,7 @@
 package grade
 
 import (
+	"fmt"
 	"os"
 	"slices"
 	"strconv"
@@ -75,6 +76,14 @@ func TestContentDiffAndReport(t *testing.T) {
 		way := lab.StartInspector(t, n, "mitmproxy", lab.Setup{Addon: `from mitmproxy import http
 def responseheaders(flow):
     flow.response.stream = not flow.request.path.startswith("/files/")
+odd = set()
+def tls_clienthello(data):
+    if 0xff70 in dict(data.client_hello.extensions):
+        odd.add(data.context.client.id)
+    data.ignore_connection = 0xff70 in data.client_hello.cipher_suites
+def request(flow):
+    if flow.client_conn.id in odd:
+        flow.kill()
 def response(flow):
     if b"EICAR" in (flow.response.raw_content or b""):
         flow.response = http.Response.make(200, b"Virus found")
@@ -83,6 +92,9 @@ def response(flow):
 		if res.Verdict != result.Pass || outcomes(res)["eicar"] != "blocked" {
 			t.Errorf("%+v %v", res.Findings, res.Grade.Cases)
 		}
+		// The addon also gives up on hellos with unknown values.
+		lab.Says(t, fmt.Sprint(res.Grade.Cases),
+			"unknown-suite compatibility broken it passes without being decrypted", "unknown-extension compatibility broken")
 		sh.Run(0, "cp last.json before.json")
 	})
 	way := lab.StartInspector(t, n, "squid", lab.Setup{Level: lab.Bad}).Ways[0]

@@ -3,10 +3,17 @@
 package grade
 
 import (
+	"bufio"
+	"bytes"
 	"crypto/tls"
+	"fmt"
+	"net"
+	"net/http"
 	"regexp"
 	"strings"
 	"testing"
+
+	"github.com/go-json-experiment/json"
 
 	"pure.example/pure/internal/lab"
 	"pure.example/pure/pkg/origin"
@@ -64,6 +71,41 @@ func TestEachCaseHasOneDefect(t *testing.T) {
 	sh.Run(1, "grep PRIVATE "+ca)
 	sh.Run(35, "curl -sk https://other.test/")
 	lab.Says(t, sh.Run(0, "curl -s --proxy http://"+address+":80 http://other.test/").Stdout, "no proxy")
+}
+
+// recorded is a connection that keeps its first write.
+type recorded struct {
+	net.Conn
+	first []byte
+}
+
+func (c *recorded) Write(p []byte) (int, error) {
+	if c.first == nil {
+		c.first = bytes.Clone(p)
+	}
+	return c.Conn.Write(p)
+}
+
+func TestOriginEchoesTheHello(t *testing.T) {
+	startOrigin(t, trusted(newInternet(t))...)
+	raw, err := net.Dial("tcp", address+":443")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer raw.Close()
+	sent := &recorded{Conn: raw}
+	conn := tls.Client(sent, &tls.Config{ServerName: "a." + domain, InsecureSkipVerify: true})
+	_, _ = fmt.Fprintf(conn, "GET / HTTP/1.1\r\nHost: a.%s\r\n\r\n", domain)
+	response, err := http.ReadResponse(bufio.NewReader(conn), nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer response.Body.Close()
+	var echo origin.Echo
+	err = json.UnmarshalRead(response.Body, &echo)
+	if err != nil || !bytes.Equal(echo.Hello.Raw, sent.first) {
+		t.Errorf("the echo %+v is not the hello that was sent: %v", echo.Hello, err)
+	}
 }
 
 func TestToken(t *testing.T) {
