@@ -3,6 +3,7 @@ package discover
 import (
 	"cmp"
 	"fmt"
+	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -17,9 +18,16 @@ type understood struct {
 	empty             bool // it gave no URL
 }
 
+// From longLog events on, most of the heap is sets of clients, which hold no pointers and cost the garbage
+// collector little. It then runs sooner, so that the heap does not double.
+const longLog, longLogGCPercent = 2_000_000, 40
+
 // Add passes a file's sightings on to the catalog, or to --explain.
 func (d *discovery) Add(batch []sources.Sighting) {
-	d.found.Add(int64(len(batch)))
+	found := d.found.Add(int64(len(batch)))
+	if found >= longLog && found-int64(len(batch)) < longLog {
+		debug.SetGCPercent(longLogGCPercent)
+	}
 	if d.Explain {
 		d.readings.add(batch)
 		return
