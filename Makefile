@@ -13,8 +13,9 @@ completions: build
 	bin/pure completion bash >completions/pure.bash
 	bin/pure completion zsh >completions/_pure
 	bin/pure completion fish >completions/pure.fish
+	bin/pure completion powershell >completions/pure.ps1
 
-# Needs dpkg-deb.
+# Needs dpkg-deb and zip.
 dist:
 	scripts/dist $(VERSION)
 
@@ -39,8 +40,10 @@ lab-tools:
 
 lint: lab-tools
 	golangci-lint run --allow-parallel-runners ./...
+	GOOS=windows golangci-lint run --allow-parallel-runners ./pkg/platform
 	go vet -tags bench,corpus,lab,manual ./...
-	GOOS=darwin GOARCH=arm64 go vet ./cmd/pure
+	GOOS=darwin GOARCH=arm64 go vet ./cmd/pure ./pkg/platform
+	GOOS=windows GOARCH=amd64 go vet -trimpath ./cmd/pure ./pkg/platform
 	shellcheck .ci/run scripts/dist scripts/install-tools scripts/lint-js
 	scripts/lint-js
 

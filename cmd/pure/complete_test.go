@@ -12,7 +12,8 @@ import (
 )
 
 func TestCompletionsAreCurrent(t *testing.T) {
-	for shell, file := range map[string]string{"bash": "pure.bash", "zsh": "_pure", "fish": "pure.fish"} {
+	files := map[string]string{"bash": "pure.bash", "zsh": "_pure", "fish": "pure.fish", "powershell": "pure.ps1"}
+	for shell, file := range files {
 		var made bytes.Buffer
 		root := newRoot(&env.Env{})
 		root.SetOut(&made)

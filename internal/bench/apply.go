@@ -10,6 +10,7 @@ import (
 	"pure.example/pure/internal/pipe"
 	"pure.example/pure/internal/term"
 	"pure.example/pure/pkg/fault"
+	"pure.example/pure/pkg/piepa"
 	"pure.example/pure/pkg/platform"
 	"pure.example/pure/pkg/record"
 )
@@ -19,6 +20,9 @@ const flagDryRun = "dry-run"
 
 // Apply is `pure piepa apply`. It isolates the bench, arms the records' plan, and passes the records on.
 func Apply(ctx context.Context, e *env.Env, files []string, o Options) (err error) {
+	if err := piepa.CheckPlatform(); err != nil {
+		return err
+	}
 	ctx = platform.CatchSignals(ctx)
 	out, watched := &watchedWriter{ctx: ctx, w: e.Stdout}, *e
 	if !term.IsTerminal(e.Stdout) { // a terminal gets a table, and has no next stage

@@ -15,6 +15,9 @@ const RestoreWait = 2 * time.Second
 
 // Restore is `pure piepa restore`. No signal stops it.
 func Restore(ctx context.Context, e *env.Env, r piepa.Request) error {
+	if err := piepa.CheckPlatform(); err != nil {
+		return err
+	}
 	platform.CatchSignals(ctx)
 	e.Store.Wait = RestoreWait
 	j, err := Controller(e).Restore(ctx, r)

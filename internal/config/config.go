@@ -17,6 +17,7 @@ import (
 	"pure.example/pure/pkg/netpath"
 	"pure.example/pure/pkg/piepa"
 	"pure.example/pure/pkg/plan"
+	"pure.example/pure/pkg/platform"
 	"pure.example/pure/pkg/probe"
 	"pure.example/pure/pkg/redact"
 	"pure.example/pure/pkg/sources/api"
@@ -111,7 +112,7 @@ func (c *Config) complete() error {
 		}
 	}
 	if c.State == "" {
-		c.State = xdg("XDG_STATE_HOME", ".local/state")
+		c.State = xdg("XDG_STATE_HOME", platform.StateHome)
 	}
 	if c.Operator == "" {
 		c.Operator = "uid " + strconv.Itoa(os.Getuid())
@@ -123,13 +124,13 @@ func (c *Config) complete() error {
 }
 
 // xdg returns pure's folder below a base directory, or "" for a user with no home.
-func xdg(variable, fallback string) string {
+func xdg(variable string, fallback func() (string, error)) string {
 	if base := os.Getenv(variable); base != "" {
 		return filepath.Join(base, "pure")
 	}
-	home, err := os.UserHomeDir()
+	base, err := fallback()
 	if err != nil {
 		return ""
 	}
-	return filepath.Join(home, fallback, "pure")
+	return filepath.Join(base, "pure")
 }

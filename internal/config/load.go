@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/viper"
 
 	"pure.example/pure/pkg/fault"
+	"pure.example/pure/pkg/platform"
 )
 
 // FileName is the config's name in the working directory and in the user's config folder.
@@ -55,7 +56,7 @@ func Find() string {
 	if file := os.Getenv("PURE_CONFIG"); file != "" {
 		return file
 	}
-	for _, dir := range []string{".", xdg("XDG_CONFIG_HOME", ".config")} {
+	for _, dir := range []string{".", xdg("XDG_CONFIG_HOME", platform.ConfigHome)} {
 		if _, err := os.Lstat(filepath.Join(dir, FileName)); err == nil {
 			return filepath.Join(dir, FileName)
 		}
@@ -101,8 +102,9 @@ func anchor(value any, name, dir string) any {
 		if !isPath(name) || value == "" || filepath.IsAbs(value) {
 			return value
 		}
-		if rest, ok := strings.CutPrefix(value, "~/"); ok {
-			return filepath.Join(os.Getenv("HOME"), rest)
+		if rest, ok := strings.CutPrefix(filepath.ToSlash(value), "~/"); ok {
+			home, _ := os.UserHomeDir()
+			return filepath.Join(home, rest)
 		}
 		return filepath.Join(dir, value)
 	}

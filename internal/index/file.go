@@ -123,7 +123,7 @@ func write(path string, h header, records []*record.Record) error {
 	if err != nil {
 		return err
 	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+	if err := platform.MakePrivateDir(filepath.Dir(path)); err != nil {
 		return err
 	}
 	return platform.ReplaceFile(path, func(w io.Writer) error {

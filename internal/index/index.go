@@ -150,6 +150,9 @@ func (v View) build(
 	if err != nil {
 		return err
 	}
+	for _, f := range files {
+		f.close() // Windows replaces no open file
+	}
 	return write(path, header{Snapshots: held, Future: w.Future, Until: w.until}, merged.Records())
 }
 

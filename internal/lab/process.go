@@ -6,7 +6,6 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
-	"syscall"
 	"testing"
 )
 
@@ -45,7 +44,7 @@ func StartDaemon(t testing.TB, name string, args ...string) *Daemon {
 	defer log.Close()
 	d := &Daemon{Cmd: exec.Command(Tool(t, name), args...), Log: log.Name()}
 	d.Stdout, d.Stderr = log, log
-	d.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	leadGroup(d.Cmd)
 	if err := d.Start(); err != nil {
 		t.Fatal(err)
 	}
@@ -61,7 +60,7 @@ func StartDaemon(t testing.TB, name string, args ...string) *Daemon {
 // Kill ends the server and its children at once.
 func (d *Daemon) Kill() {
 	d.stop.Do(func() {
-		_ = syscall.Kill(-d.Process.Pid, syscall.SIGKILL)
+		killGroup(d.Process)
 		_ = d.Wait()
 	})
 }

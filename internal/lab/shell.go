@@ -32,6 +32,9 @@ func NewShell(t testing.TB, config string) *Shell {
 		"XDG_CONFIG_HOME=", "K6_NO_USAGE_REPORT=true")}
 }
 
+// NewShellWith makes an empty folder, and takes pure from the PATH in env.
+func NewShellWith(t testing.TB, env []string) *Shell { return &Shell{Dir: Dir(t), Env: env, t: t} }
+
 // Command returns the command for a line, not yet started. The shell has no pipefail.
 func (s *Shell) Command(line string) *exec.Cmd {
 	cmd := exec.Command("sh", "-c", line)

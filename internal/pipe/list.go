@@ -25,7 +25,7 @@ func List[T any](e *env.Env, items iter.Seq2[T, error], header []string, cells f
 			switch {
 			case err != nil:
 			case o.Form == FormNDJSON:
-				if err = json.MarshalWrite(w, item, json.Deterministic(true)); err == nil {
+				if err = json.MarshalWrite(o.JSON(w), item, json.Deterministic(true)); err == nil {
 					_, err = io.WriteString(w, "\n")
 				}
 			default:

@@ -89,6 +89,7 @@ func (o *Writer) Write(content io.Reader, step record.Step) error {
 		return err
 	}
 	return o.To(func(w io.Writer) error {
+		w = o.JSON(w)
 		var buf []byte
 		for line, err := range record.Lines(content) {
 			if err != nil {

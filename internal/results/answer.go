@@ -75,6 +75,8 @@ func (a *Answer) write(w io.Writer, held *pipe.Held, res *result.Result, details
 			return err
 		}
 		return page.Write(w)
+	case report.FormatJSON:
+		w = a.out.JSON(w)
 	}
 	return report.Views[a.format](w, res)
 }

@@ -61,10 +61,14 @@ func Report(ctx context.Context, e *env.Env, files []string, o ReportOptions) er
 	}
 	res, hash := page.Result, sha256.New()
 	err = out.To(func(w io.Writer) error {
-		if view == nil {
-			return page.Write(io.MultiWriter(w, hash))
+		w = io.MultiWriter(w, hash)
+		switch format {
+		case report.FormatHTML:
+			return page.Write(w)
+		case report.FormatJSON:
+			w = out.JSON(w)
 		}
-		return view(io.MultiWriter(w, hash), res)
+		return view(w, res)
 	})
 	if err != nil {
 		return pipe.Failed(e, "report", run, err)

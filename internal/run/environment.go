@@ -14,6 +14,7 @@ import (
 	"pure.example/pure/internal/env"
 	"pure.example/pure/pkg/fault"
 	"pure.example/pure/pkg/netpath"
+	"pure.example/pure/pkg/platform"
 	"pure.example/pure/pkg/verbose"
 )
 
@@ -22,7 +23,7 @@ func environmentWithoutSecrets(e *env.Env) []string {
 	secrets := e.Config.SecretVariables()
 	return slices.DeleteFunc(os.Environ(), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
-		return slices.Contains(secrets, name)
+		return slices.ContainsFunc(secrets, func(secret string) bool { return platform.SameVariable(secret, name) })
 	})
 }
 

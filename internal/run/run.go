@@ -9,6 +9,7 @@ import (
 	"pure.example/pure/internal/bench"
 	"pure.example/pure/internal/config"
 	"pure.example/pure/internal/env"
+	"pure.example/pure/pkg/piepa"
 	"pure.example/pure/pkg/platform"
 	"pure.example/pure/pkg/record"
 )
@@ -24,6 +25,9 @@ type Options struct {
 
 // Run isolates the bench, runs a command under watch, and restores the bench whatever happened.
 func Run(ctx context.Context, e *env.Env, files, command []string, o Options) (err error) {
+	if err := piepa.CheckPlatform(); err != nil && e.Config.Mode != config.ModeLab {
+		return err
+	}
 	if _, err := exec.LookPath(command[0]); err != nil {
 		return errCannotRun(err)
 	}

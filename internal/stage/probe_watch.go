@@ -77,6 +77,7 @@ func sampleWriter(e *env.Env, out *pipe.Writer) func(*record.Record) error {
 	rows := term.NewCSV(&line, "at", "target", "mode", "basis", "issuer")
 	return func(r *record.Record) (err error) {
 		defer line.Reset()
+		to := e.Stdout
 		switch d := r.Decrypt; {
 		case out.DropSkipped && r.Skip != nil:
 			return nil
@@ -87,10 +88,10 @@ func sampleWriter(e *env.Env, out *pipe.Writer) func(*record.Record) error {
 		case out.Form == pipe.FormTable:
 			term.Say(&line, "%s  %s  %-12s  %s", record.Date(d.At), d.Target, d.Mode, d.Issuer)
 		default:
-			err = record.Encode(&line, r)
+			err, to = record.Encode(&line, r), out.JSON(to)
 		}
 		if err == nil {
-			_, err = e.Stdout.Write(line.Bytes())
+			_, err = to.Write(line.Bytes())
 		}
 		return err
 	}

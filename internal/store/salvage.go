@@ -50,7 +50,7 @@ func (s *Store) Salvage(dir string, e *Entry) (Salvaged, error) {
 		return Salvaged{}, s.withHint(err)
 	}
 	defer file.Close()
-	err = errors.Join(platform.LockForReading(file), os.MkdirAll(dir, 0o700))
+	err = errors.Join(platform.LockForReading(file), platform.MakePrivateDir(dir))
 	info, statErr := file.Stat()
 	if err := errors.Join(err, statErr); err != nil {
 		return Salvaged{}, err
@@ -65,7 +65,8 @@ func (s *Store) Salvage(dir string, e *Entry) (Salvaged, error) {
 	if err := v.copyAll(e, s.readStamp().Head); err != nil {
 		return Salvaged{}, err
 	}
-	return v.Salvaged, errors.Join(os.Rename(v.to.stampPath(), target.stampPath()), os.Rename(v.to.Path(), target.Path()))
+	return v.Salvaged, errors.Join(platform.Rename(v.to.stampPath(), target.stampPath()),
+		platform.Rename(v.to.Path(), target.Path()))
 }
 
 func (v *salvage) copyAll(e *Entry, known Head) (err error) {

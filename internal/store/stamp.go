@@ -54,7 +54,11 @@ func fingerprint(file *os.File, pageSize int64) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	f := pageFile{file, info.Size(), pageSize}
+	return pageFile{file, info.Size(), pageSize}.fingerprint(info)
+}
+
+// fingerprint takes the file's size, time and id from info, which may be older than the pages.
+func (f pageFile) fingerprint(info os.FileInfo) (string, error) {
 	m, err := f.newestMeta()
 	if err != nil {
 		return "", err

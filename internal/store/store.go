@@ -111,7 +111,7 @@ func (s *Store) write(h *handle, fn func(*bolt.Tx) error, spans []span, checked 
 	if err := h.check(spans); err != nil {
 		return err
 	}
-	before, err := fingerprint(h.file, h.pages.pageSize)
+	before, err := h.pages.fingerprint(h.found)
 	st := s.readStamp()
 	switch {
 	case err != nil:
@@ -168,6 +168,7 @@ func inspect(tx *bolt.Tx) error {
 type handle struct {
 	db    *bolt.DB
 	file  *os.File
+	found os.FileInfo // the file as it was before this handle touched it
 	pages pageFile
 	meta  meta
 }
@@ -200,6 +201,7 @@ func (h *handle) withFormat(structure error) error {
 // open holds the file for the length of fn. bbolt panics or faults on some damage; that becomes an error.
 func (s *Store) open(readOnly bool, fn func(*handle) error) (err error) {
 	var file *os.File
+	var found os.FileInfo
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	defer func() {
 		if p := recover(); p != nil {
@@ -213,13 +215,14 @@ func (s *Store) open(readOnly bool, fn func(*handle) error) (err error) {
 	db, err := bolt.Open(s.Path(), 0o600, &bolt.Options{
 		ReadOnly: readOnly, Timeout: s.Wait,
 		OpenFile: func(name string, flag int, mode os.FileMode) (*os.File, error) {
-			info, err := os.Stat(name)
+			var err error
+			found, err = os.Stat(name)
 			if errors.Is(err, fs.ErrNotExist) {
 				return nil, errAbsent
-			} else if err == nil && info.Size() == 0 { // bbolt would start afresh
+			} else if err == nil && found.Size() == 0 { // bbolt would start afresh
 				return nil, damage("the file is empty")
 			}
-			file, err = os.OpenFile(name, flag&^os.O_CREATE, mode)
+			file, err = platform.OpenFile(name, flag&^os.O_CREATE, mode)
 			return file, err
 		},
 	})
@@ -233,7 +236,10 @@ func (s *Store) open(readOnly bool, fn func(*handle) error) (err error) {
 	if err != nil {
 		return errors.Join(err, db.Close())
 	}
-	h := &handle{db: db, file: file, pages: pageFile{file, info.Size(), int64(db.Info().PageSize)}}
+	if !platform.MappingTouchesFile || found == nil {
+		found = info
+	}
+	h := &handle{db: db, file: file, found: found, pages: pageFile{file, info.Size(), int64(db.Info().PageSize)}}
 	h.meta, err = h.pages.newestMeta()
 	if err == nil {
 		err = fn(h)
@@ -270,7 +276,7 @@ func (s *Store) withHint(err error) error {
 	return fault.Errorf("store %s: %w", s.Path(), err).WithHint("%s", hint)
 }
 
-// create builds the file under another name and links it into place, because a full disk or a
+// create builds the file under another name and moves it into place, because a full disk or a
 // kill in between would leave a stub that no later run could open.
 func (s *Store) create() (err error) {
 	if s.Dir == "" {
@@ -281,15 +287,15 @@ func (s *Store) create() (err error) {
 		return nil
 	}
 	defer func() { err = s.withHint(err) }()
-	if err := os.MkdirAll(s.Dir, 0o700); err != nil {
+	if err := platform.MakePrivateDir(s.Dir); err != nil {
 		return err
 	}
-	tmp, err := os.CreateTemp(s.Dir, ".new")
+	tmp, err := platform.CreateTemp(s.Dir, ".new")
 	if err != nil {
 		return err
 	}
 	defer os.Remove(tmp.Name())
-	defer tmp.Close()
+	_ = tmp.Close()
 	db, err := bolt.Open(tmp.Name(), 0o600, nil)
 	if err != nil {
 		return err
@@ -306,7 +312,8 @@ func (s *Store) create() (err error) {
 		return err
 	}
 	_ = os.Remove(s.stampPath()) // that of a store which was moved aside
-	if err := os.Link(tmp.Name(), s.Path()); !errors.Is(err, fs.ErrExist) {
+	err = platform.RenameIfFree(tmp.Name(), s.Path())
+	if !errors.Is(err, fs.ErrExist) {
 		return err
 	}
 	return nil // another stage was first

@@ -2,9 +2,11 @@ package term
 
 import (
 	"io"
+	"os"
 	"sync"
 	"time"
 
+	"pure.example/pure/pkg/platform"
 	"pure.example/pure/pkg/record"
 )
 
@@ -14,6 +16,10 @@ const clearLine = "\r\x1b[K"
 // draws nothing, which leaves the line to the stage of a pipeline that is at work.
 func Progress(w io.Writer, status func() string) (stop func()) {
 	if !IsTerminal(w) {
+		return func() {}
+	}
+	escapes := platform.EnableEscapes(w.(*os.File))
+	if !escapes {
 		return func() {}
 	}
 	done := make(chan struct{})

@@ -42,7 +42,9 @@ func launch(ctx context.Context, program string) (*process, error) {
 			program,
 		), chromedp.Headless, chromedp.UserDataDir(dir + "/profile"), chromedp.StartTimeout(chromiumTimeout),
 		// It gets none of our secrets or proxy variables, and not the user's trust store.
-		chromedp.NoInheritEnv, chromedp.Env("HOME="+dir, "TMPDIR="+dir, "TMP="+dir, "PATH="+os.Getenv("PATH")),
+		chromedp.NoInheritEnv, chromedp.Env(platform.BrowserEnvironment(dir)...),
+		// Edge may otherwise start a second process and end the first, whose pipes we hold.
+		chromedp.Flag("edge-skip-compat-layer-relaunch", true),
 		// It can resolve nothing, so a visit's relay is its only way out.
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"), chromedp.Flag("no-proxy-server", true),
 		// The guard verifies each origin first, by the stage's own roots.

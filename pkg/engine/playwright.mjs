@@ -174,7 +174,7 @@ function trust(home) {
   const fingerprint = (/** @type {string} */ pem) => new X509Certificate(pem).fingerprint256;
   const known = new Set(tls.rootCertificates.map(fingerprint));
   const own = (file ? fs.readFileSync(file, 'utf8').match(/-----BEGIN CERT[^]+?END CERTIFICATE-----/g) ?? [] : []).filter((pem) => !known.has(fingerprint(pem)));
-  if (own.length === 0) return;
+  if (own.length === 0 || process.platform === 'win32') return; // Windows' browsers trust its own store
   const database = path.join(home, '.pki', 'nssdb');
   fs.mkdirSync(database, { recursive: true });
   execFileSync('certutil', ['-d', `sql:${database}`, '-N', '--empty-password']);
@@ -185,7 +185,8 @@ function findChromium() {
   const found = ['chromium-headless-shell', 'chromium', 'chromium-browser', 'google-chrome']
     .flatMap((name) => String(process.env.PATH).split(path.delimiter).map((dir) => path.join(dir, name)))
     .find((file) => fs.existsSync(file));
-  return process.env.PURE_BROWSER_PATH || found;
+  const edge = path.join(process.env['ProgramFiles(x86)'] ?? '', 'Microsoft', 'Edge', 'Application', 'msedge.exe');
+  return process.env.PURE_BROWSER_PATH || found || (process.platform === 'win32' ? edge : undefined);
 }
 
 /**

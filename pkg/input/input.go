@@ -76,7 +76,7 @@ func Each(paths []string, stdin io.Reader, fn func(*File) error) error {
 	}
 	// A mistyped last path should not wait for the gigabytes before it.
 	var files []string
-	for _, path := range paths {
+	for _, path := range matchWildcards(paths) {
 		found, err := expand(path, nil)
 		if err != nil {
 			return err
@@ -93,6 +93,23 @@ func Each(paths []string, stdin io.Reader, fn func(*File) error) error {
 		}
 	}
 	return nil
+}
+
+// matchWildcards replaces each pattern that names no file with its matches, as Windows' shells leave that to
+// the program.
+func matchWildcards(paths []string) (matched []string) {
+	for _, path := range paths {
+		var matches []string
+		if _, err := os.Lstat(path); err != nil {
+			matches, _ = filepath.Glob(path)
+		}
+		matches = slices.DeleteFunc(matches, func(match string) bool { return hidden(filepath.Base(match)) })
+		if len(matches) == 0 {
+			matches = []string{path}
+		}
+		matched = append(matched, matches...)
+	}
+	return matched
 }
 
 // expand lists the files at path. Links are followed, except back into one of parents.

@@ -151,3 +151,16 @@ func TestText(t *testing.T) {
 		t.Errorf("a read error became %v", err)
 	}
 }
+
+func TestWildcards(t *testing.T) {
+	t.Chdir(t.TempDir())
+	for _, name := range []string{"b.log", "a.log", ".hidden.log", "a.txt", "[a].txt"} {
+		must(t, os.WriteFile(name, []byte("x"), 0o600))
+	}
+	if got, err := read("", "*.log", "[a].txt"); got != "a.log=x b.log=x [a].txt=x" || err != nil {
+		t.Errorf("got %q, %v", got, err)
+	}
+	if _, err := read("", "*.csv"); err == nil || !strings.Contains(err.Error(), "cannot read *.csv") {
+		t.Errorf("a pattern without a match gave %v", err)
+	}
+}

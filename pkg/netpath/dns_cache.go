@@ -9,8 +9,10 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"time"
 
+	"pure.example/pure/pkg/platform"
 	"pure.example/pure/pkg/record"
 	"pure.example/pure/pkg/verbose"
 )
@@ -171,7 +173,7 @@ func systemLookupFamily(ctx context.Context, family, name string) ([]netip.Addr,
 	dnsErr, _ := errors.AsType[*net.DNSError](err)
 	_, otherFamily := errors.AsType[*net.AddrError](err) // as from the hosts file
 	switch {
-	case err == nil, otherFamily, dnsErr != nil && dnsErr.IsNotFound:
+	case err == nil, otherFamily, dnsErr != nil && dnsErr.IsNotFound, platform.LookupFailedWith(err, syscall.ENODATA):
 		return addrs, nil
 	case dnsErr != nil && dnsErr.IsTimeout:
 		return nil, &Error{Kind: record.KindTimeout, Phase: record.PhaseDNS}

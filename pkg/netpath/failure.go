@@ -6,7 +6,6 @@ import (
 	"errors"
 	"io"
 	"net"
-	"strings"
 	"syscall"
 
 	"pure.example/pure/pkg/fault"
@@ -47,9 +46,9 @@ func (e *Error) Unanswered() bool {
 func Explain(err error, phase string) *Error {
 	e := &Error{Kind: record.KindProtocol, Phase: phase}
 	var netErr net.Error
-	var errno syscall.Errno
+	errno := platform.Errno(err)
 	switch {
-	case errors.Is(err, context.DeadlineExceeded), errors.As(err, &netErr) && netErr.Timeout():
+	case errors.Is(err, context.DeadlineExceeded), errors.As(err, &netErr) && netErr.Timeout(), errno == syscall.ETIMEDOUT:
 		e.Kind = record.KindTimeout
 	case platform.IsErrno(err, syscall.ECONNREFUSED):
 		e.Kind = record.KindRefused
@@ -59,7 +58,7 @@ func Explain(err error, phase string) *Error {
 		e.Kind = record.KindNoRoute
 	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
 		e.Kind = record.KindClosed
-	case errors.As(err, &errno):
+	case errno != 0:
 		e.Kind, e.Detail = record.KindNetwork, errno.Error()
 	}
 	return e
@@ -80,10 +79,9 @@ var shortages = []struct {
 
 // shortage returns the error for what this machine has run out of, or nil if err is another's fault.
 func shortage(err error) error {
-	dnsErr, _ := errors.AsType[*net.DNSError](err) // it keeps only the text of its cause
 	for _, s := range shortages {
 		for _, errno := range s.errnos {
-			if platform.IsErrno(err, errno) || dnsErr != nil && strings.HasSuffix(dnsErr.Err, errno.Error()) {
+			if platform.IsErrno(err, errno) || platform.LookupFailedWith(err, errno) {
 				return fault.Errorf("%w: %s", ErrExhausted, s.text).WithHint("%s", s.hint)
 			}
 		}

@@ -63,11 +63,19 @@ func (s *Controller) Path() string { return filepath.Join(s.Dir, FileName) }
 
 var errBusy = errors.New("another pure is at work on the bench")
 
+// CheckPlatform reports why no bench can be isolated from this system.
+func CheckPlatform() error {
+	if platform.CanIsolate {
+		return nil
+	}
+	return fault.Usagef("isolation does not work on Windows").
+		WithHint("Run this command on Linux, or use --mode lab where there is nothing to isolate")
+}
+
 // lock locks the state directory, or fails with errBusy.
 func (s *Controller) lock() (*os.File, error) {
-	if !platform.CanIsolate {
-		return nil, fault.Usagef("isolation does not work on Windows").
-			WithHint("Run this command on Linux, or use --mode lab where there is nothing to isolate")
+	if err := CheckPlatform(); err != nil {
+		return nil, err
 	}
 	if err := os.MkdirAll(s.Dir, 0o700); err != nil {
 		return nil, err

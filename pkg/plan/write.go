@@ -77,7 +77,7 @@ func Write(dir string, archive io.Reader, receipt Receipt) error {
 }
 
 func write(dir string, archive io.Reader, receipt Receipt) error {
-	if err := os.MkdirAll(dir, 0o700); err != nil {
+	if err := platform.MakePrivateDir(dir); err != nil {
 		return err
 	}
 	// The lock keeps out a second plan. Some network disks have no locks, so a failure is ignored.
@@ -98,7 +98,7 @@ func write(dir string, archive io.Reader, receipt Receipt) error {
 	names = slices.DeleteFunc(names, func(name string) bool { return name == FileManifest })
 	for _, name := range append(names, FileManifest) {
 		if err == nil {
-			err = os.Rename(filepath.Join(staged, name), filepath.Join(dir, name))
+			err = platform.Rename(filepath.Join(staged, name), filepath.Join(dir, name))
 		}
 	}
 	return err
@@ -115,7 +115,7 @@ func unpack(dir string, archive io.Reader, receipt Receipt) (names []string, err
 		_, err = io.Copy(f, content)
 		return cmp.Or(err, f.Sync(), f.Close())
 	}
-	if err := os.MkdirAll(dir, 0o700); err != nil {
+	if err := platform.MakePrivateDir(dir); err != nil {
 		return nil, err
 	}
 	files := tar.NewReader(archive)

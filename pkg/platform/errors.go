@@ -2,6 +2,8 @@ package platform
 
 import (
 	"errors"
+	"net"
+	"strings"
 	"syscall"
 )
 
@@ -12,8 +14,30 @@ var (
 	ErrLocked = errors.New("locked by another process")
 )
 
-// IsErrno is errors.Is for a POSIX error, which Windows reports under numbers of its own.
-func IsErrno(err error, posix syscall.Errno) bool {
+// Errno returns the system error in err, or 0. Windows has numbers of its own, which become the POSIX ones.
+func Errno(err error) syscall.Errno {
 	errno, _ := errors.AsType[syscall.Errno](err)
-	return errors.Is(err, posix) || posixErrors[errno] == posix
+	if posix, known := posixErrors[errno]; known {
+		return posix
+	}
+	return errno
+}
+
+// IsErrno is errors.Is for a POSIX error, on any system.
+func IsErrno(err error, posix syscall.Errno) bool {
+	return errors.Is(err, posix) || Errno(err) == posix
+}
+
+// LookupFailedWith is IsErrno for the error of a lookup, which keeps only the text of its cause.
+func LookupFailedWith(err error, posix syscall.Errno) bool {
+	dnsErr, ofLookup := errors.AsType[*net.DNSError](err)
+	if !ofLookup {
+		return false
+	}
+	for own, meaning := range posixErrors {
+		if meaning == posix && strings.HasSuffix(dnsErr.Err, own.Error()) {
+			return true
+		}
+	}
+	return strings.HasSuffix(dnsErr.Err, posix.Error())
 }

@@ -17,7 +17,6 @@ const (
 	guardVariable     = "RUN_GUARD_OF_PURE"
 	heartbeatInterval = 250 * time.Millisecond
 	heartbeatTimeout  = 4 * time.Second // long, since a load test may keep every core busy
-	stopGrace         = 3 * time.Second // between SIGTERM and SIGKILL
 )
 
 // Group is a process group that cannot outlive this process. A process that is suspended or killed

@@ -4,7 +4,11 @@ import (
 	"context"
 	"os"
 	"os/signal"
+	"time"
 )
+
+// stopGrace is how long a command that was asked to stop may take before it is killed.
+const stopGrace = 3 * time.Second
 
 // CatchSignals returns a context that the first signal cancels. From then on no signal that can be
 // caught ends or suspends the process, so that it can always clean up.

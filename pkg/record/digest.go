@@ -29,6 +29,18 @@ func Digest(h hash.Hash) string { return DigestOf([sha256.Size]byte(h.Sum(nil)))
 // DigestOf returns the name of the bytes that have this SHA-256.
 func DigestOf(sum [sha256.Size]byte) string { return "sha256:" + hex.EncodeToString(sum[:]) }
 
+// asEncoded spells a line's strings as Encode does. On Windows a stage writes \u escapes, which are no edit.
+func asEncoded(line []byte) []byte {
+	if !bytes.Contains(line, []byte(`\u`)) {
+		return line
+	}
+	encoded, err := jsontext.AppendFormat(nil, line)
+	if err != nil {
+		return line // decoding it gives the better message
+	}
+	return encoded
+}
+
 // digestCheck hashes records as their last stage did, to tell whether they were changed on the way.
 type digestCheck struct {
 	trails    map[Trail]*hashedTrail

@@ -141,6 +141,9 @@ func (rd *Reader) decode(b *batch) {
 		if len(line) == 0 || line[0] == '#' {
 			continue
 		}
+		if !rd.trusted {
+			line = asEncoded(line)
+		}
 		r, err := decode(line)
 		if err == nil && !rd.trusted {
 			err = r.complete(rd.Now)

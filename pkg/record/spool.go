@@ -10,6 +10,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 
 	"pure.example/pure/pkg/fault"
+	"pure.example/pure/pkg/platform"
 )
 
 // Spool holds any number of records, or any bytes, compressed in a temporary file that has no
@@ -36,10 +37,7 @@ func NewSpool() (*Spool, error) {
 
 // NamelessFile returns a temporary file that nobody else can open, and that goes with the process.
 func NamelessFile() (*os.File, error) {
-	file, err := os.CreateTemp("", "pure-spool")
-	if err == nil {
-		err = os.Remove(file.Name())
-	}
+	file, err := platform.NamelessFile(os.TempDir(), "pure-spool")
 	return file, spoolError(err)
 }
 

@@ -14,11 +14,14 @@ import (
 // FormatHTML names the page, which shows the records too and so is no View.
 const FormatHTML = "html"
 
+// FormatJSON names the view for programs.
+const FormatJSON = "json"
+
 // View writes a result in one format.
 type View func(io.Writer, *result.Result) error
 
 // Views holds the formats by name.
-var Views = map[string]View{"text": Text, "json": JSON, "junit": JUnit, "markdown": Markdown}
+var Views = map[string]View{"text": Text, FormatJSON: JSON, "junit": JUnit, "markdown": Markdown}
 
 // JSON writes the result as docs/result.schema.json describes it.
 func JSON(w io.Writer, res *result.Result) error {
