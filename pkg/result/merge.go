@@ -22,6 +22,7 @@ func (r *Result) Merge(other *Result) {
 	r.Subject.extend(other.Subject)
 	r.Latency, r.Changes = cmp.Or(r.Latency, other.Latency), cmp.Or(r.Changes, other.Changes)
 	r.Load, r.Watch = cmp.Or(r.Load, other.Load), cmp.Or(r.Watch, other.Watch)
+	r.Cost, r.Capacity = cmp.Or(r.Cost, other.Cost), cmp.Or(r.Capacity, other.Capacity)
 	r.Grade = worseGrade(r.Grade, other.Grade)
 	for _, f := range other.Findings {
 		same := func(known Finding) bool {

@@ -34,6 +34,9 @@ type Result struct {
 	Load    *Load    `json:"load,omitzero"`
 	Watch   *Watch   `json:"watch,omitzero"`
 	Grade   *Grade   `json:"grade,omitzero"`
+
+	Cost     *Cost     `json:"cost,omitzero"`
+	Capacity *Capacity `json:"capacity,omitzero"`
 }
 
 // Subject says what was tested, by whom and when.
