@@ -30,6 +30,9 @@ var (
 
 // Page is what a report is made from. Plan, Test and Comparison may be nil.
 type Page struct {
+	History []result.Line // the scope's stored results up to this one, the oldest first
+	NoURLs  bool          // the page holds no browsing data
+
 	Result    *result.Result
 	At        time.Time
 	AuditHead string

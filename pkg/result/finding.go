@@ -3,6 +3,7 @@ package result
 import (
 	"cmp"
 	"slices"
+	"time"
 )
 
 // Severity says what a finding does to the verdict.
@@ -68,6 +69,8 @@ type Finding struct {
 	Evidence  string   `json:"evidence"`
 	Remedy    string   `json:"remedy"`
 	Reproduce string   `json:"reproduce,omitzero"` // a shell command
+
+	FirstSeen time.Time `json:"first_seen,omitzero"` // the start of the unbroken series of stored runs that have it
 }
 
 // NothingTested is the finding of a result that rests on no URL.

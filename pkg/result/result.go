@@ -104,6 +104,8 @@ type Changes struct {
 	Regressions   int            `json:"regressions"` // that got worse in at least one way
 	Kinds         map[string]int `json:"kinds"`       // by kind of change
 	MedianShiftMS float64        `json:"median_shift_ms"`
+
+	Before Subject `json:"before,omitzero"` // the earlier run
 }
 
 // Load holds the figures of the engine's own summary.
