@@ -105,7 +105,7 @@ func givenSettings(cmd *cobra.Command) map[string]any {
 		}
 	})
 	// A proxy on the command line replaces the config's PAC file, and the other way round.
-	for _, path := range []string{"egress", "dut"} {
+	for _, path := range []string{"egress", "dut", "bypass"} {
 		proxy, pac := given[path+".proxy"], given[path+".pac"]
 		switch {
 		case proxy != nil && proxy != "" && pac == nil:

@@ -51,6 +51,7 @@ type Config struct {
 
 	Egress   netpath.Options `mapstructure:"egress"`
 	DUT      netpath.Options `mapstructure:"dut"`
+	Bypass   netpath.Options `mapstructure:"bypass"` // read it through BypassPath
 	Discover catalog.Options `mapstructure:"discover"`
 	Plan     plan.Options    `mapstructure:"plan"`
 	Probe    probe.Options   `mapstructure:"probe"`

@@ -51,6 +51,21 @@
 #  ca: ""
 #  untrusted_ca: ""
 
+## The way through the firewall undecrypted, for cost and capacity. Its keys are those of dut. See cost.md.
+#bypass:
+#  proxy: ""
+#  proxy_user: ""
+#  proxy_password_env: ""
+#  proxy_password_file: ""
+#  proxy_keytab: ""
+#  proxy_auth: ""
+#  pac: ""
+#  pac_client: ""
+#  interface: ""
+#  resolver: ""
+#  ca: ""
+#  untrusted_ca: ""
+
 ## What the policy should do, as in {category: finance, decrypt: bypass}. See expect.md.
 #expect: []
 

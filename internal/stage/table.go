@@ -36,5 +36,7 @@ type Args struct {
 var (
 	browserFlag = Flag{"browser", "browser.path", "use the Chromium at `PATH` (default the first on PATH)"}
 
+	BypassFlag = Flag{"bypass-proxy", "bypass.proxy", "also measure through the proxy at `URL`, which does not decrypt"}
+
 	CoverageFlag = Flag{"min-coverage", "min_coverage", "call the result unproven if it covers less than this `SHARE`"}
 )
