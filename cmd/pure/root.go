@@ -18,6 +18,7 @@ var commands = []func(*env.Env) *cobra.Command{
 	newRunGuard,
 	newDiff,
 	newReport,
+	newHistory,
 	newExclusions,
 	newCatalog,
 	newSnapshot,

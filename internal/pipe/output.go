@@ -75,6 +75,20 @@ func (o *Writer) To(write func(io.Writer) error) error {
 	return env.StdoutError(buffered(o.env.Stdout))
 }
 
+// Styled passes the text that write gives on to w, wrapped and coloured if it is for a terminal.
+func (o *Writer) Styled(w io.Writer, write func(io.Writer) error) error {
+	var text strings.Builder
+	if err := write(&text); err != nil {
+		return err
+	}
+	var style term.Style
+	if o.Save == "" {
+		style = term.StyleOf(o.env.Stdout)
+	}
+	_, err := io.WriteString(w, style.Apply(text.String()))
+	return err
+}
+
 // Write writes a stage's records, each with step added to its trail.
 func (o *Writer) Write(content io.Reader, step record.Step) error {
 	if o.Form != FormNDJSON {

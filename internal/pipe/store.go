@@ -36,7 +36,7 @@ func (h *Held) store(failure error) error {
 			return err
 		}
 		defer item.Content.Close()
-		items, s.Notes = append(items, item), append([]string{report.Brief(res)}, s.Notes...)
+		items, s.Result = append(items, item), report.Brief(res)
 	}
 	snapshot := store.Snapshot{Step: h.Step, Kind: store.KindRecords, Indexed: true}
 	items = append(items, store.Item{Snapshot: snapshot, Content: h.spool})
@@ -117,6 +117,21 @@ func Failed(e *env.Env, name string, run *record.Run, err error) error {
 	return errors.Join(err, e.Store.Append(AuditEntry(e, name, run, err)))
 }
 
+// ResultSuffix follows a command's name in the stage of its stored result.
+const ResultSuffix = "-result"
+
+// What the store's list says about a result, so that the history need not open each.
+const (
+	AboutRecords = "records" // the snapshot of its records
+	AboutLine    = "line"
+)
+
+// LineOf returns the value of AboutLine.
+func LineOf(res *result.Result) string {
+	text, _ := json.Marshal(res.Line()) // without it, the history reads the result itself
+	return string(text)
+}
+
 // resultItem returns a stage's result as an item for the store. Close its content after use.
 func resultItem(step record.Step, res *result.Result) (store.Item, error) {
 	spool, err := record.NewSpool()
@@ -124,7 +139,7 @@ func resultItem(step record.Step, res *result.Result) (store.Item, error) {
 		return store.Item{}, err
 	}
 	err = report.JSON(spool, res)
-	about := map[string]string{"verdict": string(res.Verdict), "records": step.Snapshot}
-	own := record.Step{Stage: step.Stage + "-result", Snapshot: spool.Digest(), At: step.At, Scope: step.Scope}
+	about := map[string]string{"verdict": string(res.Verdict), AboutRecords: step.Snapshot, AboutLine: LineOf(res)}
+	own := record.Step{Stage: step.Stage + ResultSuffix, Snapshot: spool.Digest(), At: step.At, Scope: step.Scope}
 	return store.Item{Content: spool, Snapshot: store.Snapshot{Step: own, Kind: store.KindFile, About: about}}, err
 }

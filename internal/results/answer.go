@@ -49,7 +49,7 @@ func unknownFormat(format string) error {
 	return fault.Usagef("no format is called %q", format).WithHint("Use one of %s", strings.Join(ReportFormats(), ", "))
 }
 
-// Give writes the answer, and returns exit 5 unless the verdict is pass. In text, details come first.
+// Give writes the answer, and returns exit 5 unless the verdict is pass. In text, details follow the verdict.
 func (a *Answer) Give(held *pipe.Held, res *result.Result, details func(io.Writer) error) error {
 	var err error
 	if a.format == "" || a.env.Output.Form != "" || a.env.Output.Save != "" {
@@ -64,10 +64,7 @@ func (a *Answer) Give(held *pipe.Held, res *result.Result, details func(io.Write
 func (a *Answer) write(w io.Writer, held *pipe.Held, res *result.Result, details func(io.Writer) error) error {
 	switch a.format {
 	case "text":
-		if err := details(w); err != nil {
-			return err
-		}
-		return report.Compact(w, res)
+		return a.out.Styled(w, func(w io.Writer) error { return report.Compact(w, res, details) })
 	case report.FormatHTML:
 		page := report.New(a.env.Now())
 		page.Result = res

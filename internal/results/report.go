@@ -20,9 +20,9 @@ import (
 	"pure.example/pure/internal/env"
 	"pure.example/pure/internal/pipe"
 	"pure.example/pure/internal/store"
-	"pure.example/pure/pkg/diff"
 	"pure.example/pure/pkg/fault"
 	"pure.example/pure/pkg/plan"
+	"pure.example/pure/pkg/platform"
 	"pure.example/pure/pkg/record"
 	"pure.example/pure/pkg/report"
 	"pure.example/pure/pkg/result"
@@ -30,8 +30,8 @@ import (
 
 // ReportOptions holds the flags of report that are no settings.
 type ReportOptions struct {
-	Before, Out, Format string
-	ExitCode            bool
+	Before, Out, Format       string
+	ExitCode, OnlyNew, NoURLs bool
 }
 
 // Report writes one view of the result of the records, plans and result files in files.
@@ -40,6 +40,13 @@ func Report(ctx context.Context, e *env.Env, files []string, o ReportOptions) er
 	view := report.Views[format]
 	if view == nil && format != report.FormatHTML {
 		return unknownFormat(o.Format)
+	}
+	switch {
+	case o.NoURLs && view != nil:
+		return fault.Usagef("--no-urls is for the HTML page").WithHint("Leave out --format")
+	case o.OnlyNew && format != "text" && format != "markdown":
+		return fault.Usagef("--only-new needs --format text or markdown").
+			WithHint("In JSON, each finding has the keys new and first_seen")
 	}
 	to := env.Output{Save: o.Out}
 	if o.Out == "-" {
@@ -60,28 +67,47 @@ func Report(ctx context.Context, e *env.Env, files []string, o ReportOptions) er
 		return pipe.Failed(e, "report", run, pipe.OrInterrupted(ctx, err))
 	}
 	res, hash := page.Result, sha256.New()
+	page.NoURLs = o.NoURLs
+	if o.OnlyNew {
+		res = newsOf(res)
+	}
 	err = out.To(func(w io.Writer) error {
 		w = io.MultiWriter(w, hash)
-		switch format {
-		case report.FormatHTML:
+		switch {
+		case view == nil:
 			return page.Write(w)
-		case report.FormatJSON:
+		case o.OnlyNew && len(res.Findings) == 0: // cron then sends no mail
+			return nil
+		case format == "text":
+			return out.Styled(w, func(w io.Writer) error { return view(w, res) })
+		case format == report.FormatJSON:
 			w = out.JSON(w)
 		}
 		return view(w, res)
 	})
+	if err == nil && format == report.FormatPrometheus && out.Save != "" {
+		err = platform.MakeReadable(out.Save) // node_exporter runs as another user, and the file names no site
+	}
 	if err != nil {
 		return pipe.Failed(e, "report", run, err)
 	}
 	if out.Save != "" {
 		e.Sayf("report: %s: %s\nit is in %s", strings.ToUpper(string(res.Verdict)), res.Headline, out.Save)
 	}
-	if o.ExitCode {
+	decisive := slices.ContainsFunc(res.Findings, func(f result.Finding) bool { return f.Severity.Decisive() })
+	if o.ExitCode && decisive {
 		err = VerdictError(res)
 	}
 	entry := pipe.AuditEntry(e, "report", run, err)
 	entry.Output = record.Digest(hash)
 	return errors.Join(err, e.Store.Append(entry))
+}
+
+// newsOf returns res with only the findings that a nightly job should tell of. The verdict stays that of all.
+func newsOf(res *result.Result) *result.Result {
+	news := *res
+	news.Findings = slices.DeleteFunc(slices.Clone(res.Findings), func(f result.Finding) bool { return !f.IsNews() })
+	return &news
 }
 
 // ReportFormats lists the values of --format.
@@ -95,14 +121,8 @@ func gatherReport(
 ) (page *report.Page, err error) {
 	page = report.New(run.Now)
 	sum, records := NewSummary(e), 0
-	earlier := e.NewRun() // its flags say nothing of the report's own input
-	var differ *diff.Differ
-	if before != "" {
-		if differ, err = newDiffer(ctx, e, earlier, before); err != nil {
-			return nil, err
-		}
-		defer differ.Close()
-	}
+	base := &baseRun{env: e, name: before, run: e.NewRun()}
+	defer base.close()
 	var plans []record.Plan
 	take := func(r *record.Record) error {
 		records++
@@ -113,8 +133,8 @@ func gatherReport(
 		if err == nil && rows {
 			err = page.Add(r)
 		}
-		if err == nil && differ != nil {
-			err = differ.Add(r)
+		if err == nil {
+			err = base.add(ctx, r)
 		}
 		return err
 	}
@@ -132,8 +152,8 @@ func gatherReport(
 	if err == nil && len(plans) > 0 {
 		err = readChecks(e, sum, take)
 	}
-	if err == nil && differ != nil {
-		page.Comparison, err = differ.Finish()
+	if err == nil {
+		page.Comparison, err = base.finish()
 	}
 	if err != nil {
 		return nil, err
@@ -152,12 +172,17 @@ func gatherReport(
 	}
 	if c := page.Comparison; c != nil {
 		page.Result.Changes = c.Section()
+		page.Result.Changes.Before = base.subject
 		page.Result.Conclude(c.Findings(e.Config.MinCoverage)...)
 	}
-	for _, in := range earlier.Report().Inputs {
+	page.History, err = placeInHistory(e, page.Result, sum.Checks(), run.Report().Inputs)
+	if err != nil {
+		return nil, err
+	}
+	for _, in := range base.run.Report().Inputs {
 		run.AddInput(in)
 	}
-	for _, flag := range earlier.Report().Flags {
+	for _, flag := range base.run.Report().Flags {
 		run.Flag(flag)
 	}
 	if !rows {

@@ -10,6 +10,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"pure.example/pure/internal/pipe"
 	"pure.example/pure/internal/results"
 	"pure.example/pure/internal/store"
 	"pure.example/pure/internal/term"
@@ -140,6 +141,6 @@ func resultItem(entry *store.Entry, res record.TestResult, text []byte) (store.I
 		return store.Item{}, err
 	}
 	step := record.Step{Stage: stageRun, Snapshot: spool.Digest(), At: entry.At, Scope: entry.Scope, Exit: res.Exit}
-	about := map[string]string{"plan": res.Plan, "verdict": res.Verdict}
+	about := map[string]string{"plan": res.Plan, "verdict": res.Verdict, pipe.AboutLine: pipe.LineOf(res.Result)}
 	return store.Item{Content: spool, Snapshot: store.Snapshot{Step: step, Kind: store.KindFile, About: about}}, nil
 }

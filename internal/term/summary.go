@@ -16,6 +16,7 @@ type Summary struct {
 	Kept     int64
 	Skipped  map[string]int64 // by reason
 	Snapshot string
+	Result   string // in words, if the stage gives one
 	record.Report
 }
 
@@ -39,6 +40,9 @@ func (s Summary) Print(w io.Writer) {
 	}
 	if len(s.Flags) > 0 {
 		lines = append(lines, "flags: "+strings.Join(s.Flags, ", "))
+	}
+	if s.Result != "" {
+		Say(w, "%s: %s", s.Stage, s.Result)
 	}
 	Say(w, "%s", strings.Join(lines, "\n"))
 }

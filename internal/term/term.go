@@ -26,7 +26,7 @@ func Say(w io.Writer, format string, args ...any) {
 	for i, line := range lines {
 		lines[i] = record.Escape(line)
 	}
-	_, _ = io.WriteString(w, strings.Join(lines, "\n  ")+"\n") // there is nowhere to report this
+	_, _ = io.WriteString(w, StyleOf(w).Apply(strings.Join(lines, "\n  "))+"\n") // there is nowhere to report this
 }
 
 // ShortID returns enough of a hash to name it.

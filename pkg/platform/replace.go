@@ -52,3 +52,12 @@ func ReplaceFile(path string, write func(io.Writer) error) (err error) {
 	}
 	return replace(path, write)
 }
+
+// MakeReadable lets every user read a file that ReplaceFile wrote. A device or a pipe stays as it is.
+func MakeReadable(path string) error {
+	info, err := os.Stat(path)
+	if err != nil || !info.Mode().IsRegular() {
+		return err
+	}
+	return os.Chmod(path, 0o644) //nolint:gosec // the caller knows that it holds nothing private
+}

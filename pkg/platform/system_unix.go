@@ -53,3 +53,6 @@ func SameVariable(a, b string) bool { return a == b }
 
 // EnableEscapes makes a terminal follow escape sequences, and reports whether it does.
 func EnableEscapes(*os.File) bool { return true }
+
+// EnableColour reports whether a terminal shows colours.
+func EnableColour(*os.File) bool { return os.Getenv("TERM") != "dumb" }

@@ -2,6 +2,7 @@ package record
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -212,3 +213,6 @@ func (r *Record) Hosts() []string {
 	}
 	return hosts
 }
+
+// Firewall names the visit's path as a result does.
+func (v *Visit) Firewall() string { return strings.TrimPrefix(v.Path, "proxy ") }

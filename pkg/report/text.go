@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"strings"
@@ -39,9 +40,12 @@ func text(res *result.Result, whole bool) string {
 	return b.String()
 }
 
-// Compact writes the verdict and each finding in few lines, for a reader who knows which URLs were asked for.
-func Compact(w io.Writer, res *result.Result) error {
-	lines := []string{strings.ToUpper(string(res.Verdict)) + ": " + res.Headline}
+// Compact writes the verdict, a command's own details and each finding in few lines, for a reader who knows
+// what was asked for.
+func Compact(w io.Writer, res *result.Result, details func(io.Writer) error) error {
+	_, err := fmt.Fprintf(w, "%s: %s\n\n", strings.ToUpper(string(res.Verdict)), record.Escape(res.Headline))
+	err = cmp.Or(err, details(w))
+	var lines []string
 	for _, f := range res.Findings {
 		lines = append(lines, fmt.Sprintf("%s %s: %s", f.Severity, Label(f), f.Title))
 		for _, fact := range Details(f) {
@@ -50,9 +54,9 @@ func Compact(w io.Writer, res *result.Result) error {
 			}
 		}
 	}
-	for i := range lines {
-		lines[i] = record.Escape(lines[i])
+	for _, line := range lines {
+		_, writeErr := fmt.Fprintln(w, record.Escape(line))
+		err = cmp.Or(err, writeErr)
 	}
-	_, err := io.WriteString(w, strings.Join(lines, "\n")+"\n")
 	return err
 }

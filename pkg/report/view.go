@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -21,7 +22,9 @@ const FormatJSON = "json"
 type View func(io.Writer, *result.Result) error
 
 // Views holds the formats by name.
-var Views = map[string]View{"text": Text, FormatJSON: JSON, "junit": JUnit, "markdown": Markdown}
+var Views = map[string]View{
+	"text": Text, FormatJSON: JSON, "junit": JUnit, "markdown": Markdown, FormatPrometheus: Prometheus,
+}
 
 // JSON writes the result as docs/result.schema.json describes it.
 func JSON(w io.Writer, res *result.Result) error {
@@ -113,17 +116,31 @@ const namedHosts = 5
 
 // Details returns the lines that explain a finding.
 func Details(f result.Finding) (facts []Fact) {
-	hosts := strings.Join(f.Hosts[:min(len(f.Hosts), namedHosts)], ", ")
-	if more := len(f.Hosts) + f.MoreHosts - namedHosts; more > 0 {
-		hosts += fmt.Sprintf(", and %d more", more)
-	}
-	for _, fact := range []Fact{{"hosts", hosts}, {"evidence", f.Evidence}, {"remedy", f.Remedy}, {"reproduce",
-		f.Reproduce}} {
+	for _, fact := range []Fact{
+		{"hosts", someHosts(f.Hosts, f.MoreHosts)}, {"new hosts", someHosts(f.NewHosts, 0)}, {"since", since(f)},
+		{"evidence", f.Evidence}, {"remedy", f.Remedy}, {"reproduce", f.Reproduce},
+	} {
 		if fact.Text != "" {
 			facts = append(facts, fact)
 		}
 	}
 	return facts
+}
+
+func someHosts(hosts []string, unlisted int) string {
+	text := strings.Join(hosts[:min(len(hosts), namedHosts)], ", ")
+	if more := len(hosts) + unlisted - namedHosts; more > 0 {
+		text += fmt.Sprintf(", and %d more", more)
+	}
+	return text
+}
+
+// since returns the day on which a finding that the previous run had too first appeared.
+func since(f result.Finding) string {
+	if f.FirstSeen.IsZero() || f.New && len(f.NewHosts) == 0 {
+		return ""
+	}
+	return f.FirstSeen.Format(time.DateOnly)
 }
 
 // Label returns a finding's id, with its cause if it has one.

@@ -137,6 +137,10 @@ func checkViews(t *rapid.T, page *Page, schema *jsonschema.Schema) {
 		(s.Failures+s.Errors == 0) != (res.Verdict == result.Pass) {
 		t.Fatalf("%s in JUnit is %+v", res.Verdict, s)
 	}
+	if !strings.Contains(views[FormatPrometheus], fmt.Sprintf("verdict=%q} 1\n", res.Verdict)) {
+		t.Fatalf("the metrics have another verdict: %s", views[FormatPrometheus])
+	}
+	delete(views, FormatPrometheus) // it has no words
 	for name, text := range views {
 		if strings.ContainsRune(text, '\x1b') || strings.Contains(text, "\n# PASS") {
 			t.Fatalf("%s obeys a record's text: %q", name, text)
@@ -189,8 +193,8 @@ func TestTheSchemaHasEveryField(t *testing.T) {
 	}
 	var walk func(reflect.Type, gjson.Result, string)
 	walk = func(typ reflect.Type, node gjson.Result, path string) {
-		if name, ok := strings.CutPrefix(node.Get("$ref").Str, "#/$defs/"); ok {
-			node = gjson.GetBytes(text, "$defs."+name)
+		if name, ok := strings.CutPrefix(node.Get("$ref").Str, "#/"); ok {
+			node = gjson.GetBytes(text, strings.ReplaceAll(name, "/", "."))
 		}
 		switch {
 		case !node.Exists():

@@ -71,6 +71,8 @@ type Finding struct {
 	Reproduce string   `json:"reproduce,omitzero"` // a shell command
 
 	FirstSeen time.Time `json:"first_seen,omitzero"` // the start of the unbroken series of stored runs that have it
+	New       bool      `json:"new,omitzero"`        // the previous run lacked it, or had it for fewer URLs or other hosts
+	NewHosts  []string  `json:"new_hosts,omitempty"` // of a finding that the previous run had too
 }
 
 // NothingTested is the finding of a result that rests on no URL.

@@ -6,7 +6,6 @@ import (
 	"hash/maphash"
 	"math"
 	"slices"
-	"strings"
 
 	"pure.example/pure/pkg/cause"
 	"pure.example/pure/pkg/check"
@@ -107,7 +106,7 @@ func (b *Builder) count(r *record.Record) {
 // describe fills in the subject.
 func (b *Builder) describe(p *record.PVP) {
 	s := &b.subject
-	s.Firewall = cmp.Or(s.Firewall, strings.TrimPrefix(p.Path, "proxy "))
+	s.Firewall = cmp.Or(s.Firewall, p.Firewall())
 	if s.Began.IsZero() || p.At.Before(s.Began) {
 		s.Began = p.At
 	}

@@ -86,3 +86,18 @@ func measureHistory(b *testing.B, sh *lab.Shell, nights int) {
 		cost.report(b, fmt.Sprint(c.name, "-", nights))
 	}
 }
+
+// BenchmarkTrends times history, and a page with its trends, on a store of 1,000 runs of pvp.
+func BenchmarkTrends(b *testing.B) {
+	n := lab.StartSealed(b)
+	n.DUT.Set("h1.test", lab.Rule{Action: lab.Block})
+	sh := lab.NewShell(b, n.Config("", n.DUT.URL))
+	sh.Run(0, "seq -f h%g.test 5 | pure pvi --pages 0 >base")
+	for range 10 {
+		sh.Run(0, "for i in $(seq 100); do pure pvp base --pages 0 --quiet --label run=$i >checked; done")
+	}
+	sh.Run(0, "test $(pure history | wc -l) = 1000")
+	for i, c := range sideBySide(b, sh, 3, "pure history -o table >/dev/null", "pure report checked --before last") {
+		c.report(b, []string{"history", "report"}[i])
+	}
+}
