@@ -23,7 +23,7 @@ func blocked(t *testing.T, n *lab.Internet) *lab.Shell {
 	n.DUT.Set("blocked.test", lab.Rule{Action: lab.Block})
 	sh := lab.NewShell(t, n.Config("", n.DUT.URL))
 	sh.Env = append(sh.Env, "PURE_PVI_PAGES=0", "PURE_PVP_PAGES=0", "PURE_QUIET=true")
-	lab.WriteFile(sh.Dir, "urls.txt", "blocked.test\na.test\nb.test\nc.test\n")
+	lab.WriteFile(sh.Dir, "urls.txt", "blocked.test\na.test\nb.test\nc.test\nd.test\ne.test\nf.test\n")
 	return sh
 }
 
