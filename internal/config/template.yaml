@@ -146,6 +146,15 @@
 #  issue_ratio: 0.2            # refuse if a larger share of the URLs have issues
 #  no_baseline: false          # accept records that pvi has not seen
 #  pages: 100
+## The delay that the firewall adds. See cost.md.
+#cost:
+#  concurrency: 64             # URLs in hand; their visits still start one at a time
+#  timeout: 10s
+#  pairs: 6                    # warm ones, for each URL
+#  per_site: 5                 # the busiest URLs of a site that are timed
+#  site_rate: 2                # the most requests a second that one site gets
+#  pages: 0                    # hosts that get a page timed in Chromium
+#  budget: 0s                  # for the delay of the first byte; 0 is none
 #browser:
 #  path: ""                    # Chromium; empty is the first on PATH
 #  tabs: 4

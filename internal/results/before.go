@@ -55,7 +55,7 @@ func (b *baseRun) open(ctx context.Context, first *record.Record) error {
 			return err
 		}
 	}
-	b.differ, err = diff.NewDiffer(record.Tap(records, b.describe), rules)
+	b.differ, err = diff.NewDiffer(record.Tap(records, b.describe), rules, b.env.Config.MinCoverage)
 	return err
 }
 

@@ -15,12 +15,13 @@ import (
 
 // Diff gives a record for each transition between two outputs of pvp.
 func Diff(ctx context.Context, e *env.Env, oldFile, newFile string) error {
-	grade, err := readGrade(ctx, e, oldFile)
-	if err != nil {
+	switch was, err := readResult(ctx, e, oldFile); {
+	case err != nil:
 		return err
-	}
-	if grade != nil {
-		return diffGrades(ctx, e, grade, newFile)
+	case was.Grade != nil:
+		return diffGrades(ctx, e, was.Grade, newFile)
+	case was.Cost != nil:
+		return diffCosts(ctx, e, &was, newFile)
 	}
 	return pipe.Produce(ctx, e, "diff", func(ctx context.Context, _ record.Stream, run *record.Run) record.Stream {
 		c, err := compare(ctx, e, run, oldFile, newFile)
@@ -31,7 +32,12 @@ func Diff(ctx context.Context, e *env.Env, oldFile, newFile string) error {
 		for kind, n := range section.Kinds {
 			run.Count(kind, int64(n))
 		}
-		run.Notef("%s", report.ChangesText(section))
+		if section.Compared > 0 {
+			run.Notef("%s", report.ChangesText(section))
+		}
+		for _, line := range c.CostChanges {
+			run.Notef("%s", line)
+		}
 		var failures []error
 		for _, f := range c.Findings(e.Config.MinCoverage) {
 			failures = append(failures, fault.Unexpectedf("%s", f.Title).WithHint("%s; %s", f.Evidence, f.Remedy))
@@ -58,7 +64,7 @@ func newDiffer(ctx context.Context, e *env.Env, run *record.Run, oldFile string)
 	if err != nil {
 		return nil, err
 	}
-	d, err := diff.NewDiffer(pipe.NewSource(e, run).Records(ctx, []string{oldFile}), rules)
+	d, err := diff.NewDiffer(pipe.NewSource(e, run).Records(ctx, []string{oldFile}), rules, e.Config.MinCoverage)
 	if err != nil {
 		return nil, fmt.Errorf("the earlier run: %w", err)
 	}

@@ -16,24 +16,24 @@ import (
 	"pure.example/pure/pkg/result"
 )
 
-// readGrade returns the grade in a result file, or nil for any other input. It leaves a pipe unread.
-func readGrade(ctx context.Context, e *env.Env, file string) (grade *result.Grade, err error) {
+// readResult returns the result in a file, or an empty one for any other input. It leaves a pipe unread.
+func readResult(ctx context.Context, e *env.Env, file string) (found result.Result, err error) {
 	info, missing := os.Stat(file)
 	if missing != nil || !info.Mode().IsRegular() {
-		return nil, nil
+		return found, nil
 	}
 	source := pipe.NewSource(e, e.NewRun())
 	source.TakeResult = func(r io.Reader) error {
 		var res *result.Result
 		res, _, err = report.ReadResult(r)
 		if err == nil {
-			grade, err = res.Grade, pipe.CheckScope(res.Subject.Scope, e.Config.Scope)
+			found, err = *res, pipe.CheckScope(res.Subject.Scope, e.Config.Scope)
 		}
 		return err
 	}
 	// The reader of records reports their errors.
 	_ = record.Each(source.Records(ctx, []string{file}), func(*record.Record) error { return pipe.ErrEnough })
-	return grade, err
+	return found, err
 }
 
 func notAGrade() error {
@@ -43,20 +43,26 @@ func notAGrade() error {
 
 // diffGrades prints what changed since a grading.
 func diffGrades(ctx context.Context, e *env.Env, was *result.Grade, newFile string) error {
-	is, err := readGrade(ctx, e, newFile)
+	is, err := readResult(ctx, e, newFile)
 	if err != nil {
 		return err
 	}
-	if is == nil {
+	if is.Grade == nil {
 		return notAGrade()
 	}
-	lines, found := diff.Grades(was, is)
+	lines, found := diff.Grades(was, is.Grade)
+	return printChanges(e, lines, found)
+}
+
+// printChanges gives and audits the comparison of two results.
+func printChanges(e *env.Env, lines []string, found []result.Finding) error {
 	for i := range lines {
 		lines[i] = record.Escape(lines[i])
 	}
-	err = e.Answer("%s", strings.Join(lines, "\n"))
+	err := e.Answer("%s", strings.Join(lines, "\n"))
 	for _, f := range found {
-		err = errors.Join(err, fault.Unexpectedf("%s", f.Title).WithHint("%s", f.Remedy))
+		hint := strings.TrimPrefix(f.Evidence+"; "+f.Remedy, "; ")
+		err = errors.Join(err, fault.Unexpectedf("%s", f.Title).WithHint("%s", hint))
 	}
 	return errors.Join(err, e.Store.Append(pipe.AuditEntry(e, "diff", e.NewRun(), err)))
 }

@@ -22,7 +22,7 @@ var firewallCheck = Stage{
 the baseline that pvi took.
 
 Every record comes out, in order, with pvp.outcome (ok, blocked, tls-error, unreachable or changed),
-pvp.decrypt and the added latency. All but ok are skipped and, once a second try confirms them, are
+pvp.decrypt and a rough added latency. All but ok are skipped and, once a second try confirms them, are
 issues with a pvp.cause and a pvp.remedy. With too many issues pvp exits 3, and where one of the
 config's expect rules fails it exits 5. plan then refuses its records.
 
@@ -68,7 +68,10 @@ func openPVP(e *env.Env, o pvp.Options, t pvp.Tools) (stage record.Stage, stop f
 	if err != nil {
 		return nil, nil, err
 	}
-	t.Client, t.Control = client, controlClient(e, client)
+	t.Client, t.Direct = client, directClient(e, client)
+	if egress := e.Config.Egress; egress.Proxied() || egress.Interface != "" {
+		t.Control = t.Direct // a default route that is closed would make every site seem down
+	}
 	stage, stopBrowser, err := e.NewPVP(o, t)
 	if err != nil {
 		client.Close()
@@ -80,11 +83,8 @@ func openPVP(e *env.Env, o pvp.Options, t pvp.Tools) (stage record.Stage, stop f
 	}, nil
 }
 
-// controlClient returns a client on the baseline's path, if the config names one that this machine can take.
-func controlClient(e *env.Env, client *fetch.Client) *fetch.Client {
-	if egress := e.Config.Egress; !egress.Proxied() && egress.Interface == "" {
-		return nil
-	}
+// directClient returns a client on the baseline's path, if that is not the firewall's and this machine has it.
+func directClient(e *env.Env, client *fetch.Client) *fetch.Client {
 	path, classifier, err := e.NewPath(e.Config.Egress, pvpOptions(e.Config).Timeout, true)
 	if err != nil || path.String() == client.Path.String() {
 		return nil

@@ -8,7 +8,7 @@ import (
 )
 
 // All holds the stages that visit URLs. Each becomes a command with the flags for the network and for output.
-var All = []Stage{baseline, firewallCheck}
+var All = []Stage{baseline, firewallCheck, costStage}
 
 // Stage is a command that reads records, visits their URLs and writes the records again.
 type Stage struct {

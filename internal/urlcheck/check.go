@@ -198,7 +198,8 @@ func (c *checker) redirects() (urls []string) {
 func (c *checker) visitThroughFirewall(ctx context.Context, run *record.Run) error {
 	c.PVP.NoBaseline = c.noBaseline != ""
 	stage, stop, err := c.env.NewPVP(c.PVP, pvp.Tools{
-		Client: c.firewall, Control: c.direct, Expect: c.env.Config.Expect, PartialInput: true, Summary: c.summary,
+		Client: c.firewall, Control: c.direct, Direct: c.direct,
+		Expect: c.env.Config.Expect, PartialInput: true, Summary: c.summary,
 	})
 	if err != nil {
 		return err

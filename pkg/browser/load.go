@@ -48,6 +48,8 @@ type Look struct {
 	Text     string `json:"text"`
 	Elements int    `json:"elements"`
 	Styles   string `json:"styles"`
+
+	LoadMS float64 `json:"load_ms"` // to the load event or, if that has not come, until now
 }
 
 // Load is Visit, and reports what the page requested and showed.

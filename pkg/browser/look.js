@@ -1,4 +1,4 @@
-// Returns what a visitor sees of the page: its text, how many elements are drawn, and their styles.
+// Returns what a visitor sees of the page: its text, how many elements are drawn, their styles, and when it loaded.
 (() => {
   /** @type {(text: string) => string} */
   const wellFormed = (text) => new TextDecoder().decode(new TextEncoder().encode(text));
@@ -11,5 +11,6 @@
     text: wellFormed((document.body?.innerText ?? '').slice(0, 100000)),
     elements: drawn.length,
     styles: wellFormed([...new Set(styles)].sort().join(';')),
+    load_ms: performance.getEntriesByType('navigation')[0]?.duration || performance.now(),
   };
 })();

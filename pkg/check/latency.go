@@ -22,7 +22,7 @@ const (
 )
 
 var latency = Check{
-	ID: "slow", Severity: result.SeverityWarn,
+	ID: result.Slow, Severity: result.SeverityWarn,
 	Wording: Wording{
 		"The firewall adds 100 ms or more to %s.",
 		"check the firewall's load, and what it looks up before it lets a request pass",
@@ -46,10 +46,10 @@ var latency = Check{
 			return f
 		}
 		added := p.Firewall.DeltaMS
-		if added == nil || *added < record.SlowMS || p.Firewall.Cached {
+		if added == nil || *added < record.SlowMS || p.Firewall.Cached || !p.Firewall.Paired {
 			return nil
 		}
-		return []record.Finding{{Evidence: fmt.Sprintf("%+.0f ms against the baseline", *added)}}
+		return []record.Finding{{Evidence: fmt.Sprintf("%+.0f ms in paired visits", *added)}}
 	},
 }
 

@@ -101,7 +101,7 @@ func (c *Check) takeOver(p *record.PVP, f record.Finding) {
 	}
 	p.Outcome, p.Issue = cmp.Or(c.Outcome, p.Outcome), !p.TestOnly
 	p.Cause, p.Evidence, p.Remedy, p.Exclude = c.ID, f.Evidence, WordingOf(c.ID, f.Cause).Remedy, ""
-	p.DeltaMS, p.Downgrades, p.Cached = nil, nil, false
+	p.DeltaMS, p.Downgrades, p.Cached, p.Paired = nil, nil, false, false
 	if c.Exclude {
 		p.Exclude = p.LastHop().Host
 	}

@@ -52,7 +52,7 @@ func TestRecordsOfFormat1GetTheirFindings(t *testing.T) {
 	for _, f := range Findings(&record.Record{PVP: p}) {
 		ids = append(ids, f.ID)
 	}
-	if !slices.Equal(ids, []string{"rule-violated", "downgrade", "slow"}) {
+	if !slices.Equal(ids, []string{"rule-violated", "downgrade"}) {
 		t.Error(ids)
 	}
 }

@@ -33,16 +33,20 @@ type Comparison struct {
 	Compared, Added    int
 	Share              float64 // of the earlier run that was compared, weighed by hits
 	MedianShift, Noise float64 // in milliseconds
+
+	CostChanges  []string // where both runs have a cost
+	costFindings []result.Finding
 }
 
 // Differ finds every transition from an earlier run. Of each URL it holds only what is compared:
 // the records that may be needed once all is known wait in spools.
 type Differ struct {
 	Comparison
-	rules          expect.Rules
-	earlier        map[string]*earlier
-	before, slowed *record.Spool
-	shifts         []float64
+	rules            expect.Rules
+	earlier          map[string]*earlier
+	before, slowed   *record.Spool
+	shifts           []float64
+	oldCost, newCost costRun
 
 	weight, comparedWeight int64 // of the earlier run
 }
@@ -77,8 +81,9 @@ func newEarlier(r *record.Record, place int) *earlier {
 }
 
 // NewDiffer reads the earlier run. rules have been parsed. Close it after use.
-func NewDiffer(before record.Stream, rules expect.Rules) (d *Differ, err error) {
+func NewDiffer(before record.Stream, rules expect.Rules, minCoverage float64) (d *Differ, err error) {
 	d = &Differ{rules: rules, earlier: map[string]*earlier{}}
+	d.oldCost.minCoverage, d.newCost.minCoverage = minCoverage, minCoverage
 	d.before, err = record.NewSpool()
 	if err != nil {
 		return nil, err
@@ -90,6 +95,9 @@ func NewDiffer(before record.Stream, rules expect.Rules) (d *Differ, err error) 
 	}
 	err = d.before.AddAll(func(yield func(*record.Record, error) bool) {
 		for r, err := range before {
+			if err == nil {
+				err = d.oldCost.add(r)
+			}
 			if err == nil && (!r.PVP.Tested() || d.earlier[r.Key] != nil) {
 				continue
 			}
@@ -117,6 +125,9 @@ func (d *Differ) Close() {
 
 // Add takes a record of the new run. Of several for a URL, the first that was tested counts.
 func (d *Differ) Add(r *record.Record) error {
+	if err := d.newCost.add(r); err != nil {
+		return err
+	}
 	switch old := d.earlier[r.Key]; {
 	case old == nil && r.PVP.Tested():
 		d.earlier[r.Key] = &earlier{met: true}
@@ -137,9 +148,16 @@ func (d *Differ) Add(r *record.Record) error {
 
 // Finish returns the comparison, once the new run is whole.
 func (d *Differ) Finish() (*Comparison, error) {
+	if d.oldCost.sum != nil && d.newCost.sum != nil {
+		d.CostChanges, d.costFindings = Costs(d.oldCost.sum.Result(nil), d.newCost.sum.Result(nil))
+		if d.weight == 0 { // the earlier run has nothing else to compare
+			d.Share = 1
+			return &d.Comparison, nil
+		}
+	}
 	if d.Compared == 0 {
 		return nil, fault.Errorf("no URL was tested through the firewall in both, so nothing can be compared").
-			WithHint("Give two outputs of `pure pvp` on the same URLs")
+			WithHint("Give two outputs of `pure pvp`, or of `pure cost`, on the same URLs")
 	}
 	d.Share = float64(d.comparedWeight) / float64(d.weight)
 	d.measureNoise(d.shifts)
@@ -162,7 +180,8 @@ func (d *Differ) findSlower() error {
 		}
 		if was, is := *d.earlier[r.Key].deltaMS, *r.PVP.DeltaMS; is-was > d.Noise &&
 			(is >= record.SlowMS || d.Noise < record.SlowMS) {
-			d.add(r, record.ChangeSlower, true, fmt.Sprintf("%+.0f ms", was), fmt.Sprintf("%+.0f ms", is))
+			confirmed := r.PVP.Paired && is >= record.SlowMS
+			d.add(r, record.ChangeSlower, confirmed, fmt.Sprintf("%+.0f ms", was), fmt.Sprintf("%+.0f ms", is))
 		}
 	}
 	return nil
@@ -187,8 +206,7 @@ func (d *Differ) findGone() error {
 	return nil
 }
 
-// measureNoise sets how much slower a URL must be. pvp has measured again whatever is over record.SlowMS,
-// so one chance delay cannot pass that.
+// measureNoise sets how much slower a URL must be to be listed.
 func (c *Comparison) measureNoise(shifts []float64) {
 	c.MedianShift, c.Noise = stats.Median(shifts), record.SlowMS
 	if len(shifts) < shiftURLs {

@@ -14,7 +14,7 @@ func checked(host string, hits int64, p record.PVP) *record.Record {
 }
 
 func compare(t *testing.T, now *record.Record, before ...*record.Record) *Comparison {
-	d, err := NewDiffer(record.Of(before...), nil)
+	d, err := NewDiffer(record.Of(before...), nil, 0.8)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -31,7 +31,7 @@ func (c *Comparison) Section() *result.Changes {
 
 // Findings returns what keeps the comparison from being all clear.
 func (c *Comparison) Findings(minCoverage float64) (found []result.Finding) {
-	section := c.Section()
+	section, found := c.Section(), slices.Clone(c.costFindings)
 	if section.Regressions > 0 {
 		found = append(found, c.regression(section.Regressions))
 	}

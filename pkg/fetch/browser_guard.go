@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"net/http"
 	"slices"
 	"sync"
@@ -45,6 +46,15 @@ func (c *Client) NewBrowserGuard(r *record.Record, req Request) *BrowserGuard {
 	g.asked, _ = normalize.Parse(r.URL)
 	g.res.Path, g.res.Depth = c.Path.String(), DepthFetch
 	return g
+}
+
+// Again returns the guard for another visit to the same URL, which need not verify the same origins again.
+func (g *BrowserGuard) Again() *BrowserGuard {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	next := &BrowserGuard{c: g.c, req: g.req, asked: g.asked, origins: maps.Clone(g.origins)}
+	next.refused, next.res.Path, next.res.Depth = map[string]*record.Failure{}, g.res.Path, g.res.Depth
+	return next
 }
 
 // Admit reports whether the browser may request u; page says that it is the page itself. Where a

@@ -88,8 +88,9 @@ type Request struct {
 	WholeBody  bool   // read a download to its end, within MaxDownload and the timeout
 	Origin     string // of the page that opens a WebSocket
 
-	socket bool  // the URL is ws or wss
-	call   *Call // set by Do
+	orderly bool  // close with FIN, as a firewall counts a reset as a failure and may work on it
+	socket  bool  // the URL is ws or wss
+	call    *Call // set by Do
 }
 
 // upgrades reports whether the request needs HTTP/1.1, and a tunnel through a proxy.

@@ -31,6 +31,7 @@ type conn struct {
 	trace   netpath.Trace
 	address string
 	h2      bool
+	orderly bool
 	asked   *atomic.Bool // for a client certificate, perhaps in a renegotiation
 	tls     *record.TLS
 	timing  record.Timing
@@ -45,7 +46,7 @@ func (c *conn) close() {
 	for outer, ok := socket.(wrapper); ok; outer, ok = socket.(wrapper) {
 		socket = outer.NetConn()
 	}
-	if tcp, ok := socket.(*net.TCPConn); ok {
+	if tcp, ok := socket.(*net.TCPConn); ok && !c.orderly {
 		_ = tcp.SetLinger(0)
 	}
 	_ = c.raw.Close()
@@ -116,7 +117,7 @@ func (c *Client) open(ctx context.Context, req Request, u normalize.URL, hop *re
 		raw, h2 = secure, secure.ConnectionState().NegotiatedProtocol == "h2"
 	}
 	return &conn{
-		raw: raw, http: newTransport(raw), origin: u.Origin(), path: path,
+		raw: raw, http: newTransport(raw), origin: u.Origin(), path: path, orderly: req.orderly,
 		trace: trace, address: hop.Address, h2: h2, asked: asked, tls: hop.TLS, timing: *hop.Timing,
 	}, nil
 }

@@ -172,7 +172,7 @@ func (c *Client) forward(
 			cn.close()
 			res.setPage(page{})
 			*hop = record.Hop{URL: hop.URL, Host: hop.Host}
-			fresh, err := c.open(ctx, Request{route: cn.path}, u, hop, res)
+			fresh, err := c.open(ctx, Request{route: cn.path, orderly: req.orderly}, u, hop, res)
 			if err != nil {
 				return 0, nil, err
 			}

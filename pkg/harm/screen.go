@@ -69,7 +69,7 @@ func (s Screen) screenHops(r *record.Record, asked normalize.URL, hops []record.
 		}
 		switch kind := s.Forbids(asked, u); {
 		case kind == ChildAbuse:
-			r.PVI, r.PVP, r.Decrypt, r.Diff = nil, nil, nil, nil
+			r.PVI, r.PVP, r.Decrypt, r.Cost, r.Diff = nil, nil, nil, nil, nil
 			if r.Skip != nil && r.Skip.By != record.StageDiscover {
 				r.Skip = nil // its detail may name the host
 			}

@@ -20,6 +20,7 @@ type storedPair struct {
 	Baseline record.Visit `json:"baseline"`
 	Firewall record.Visit `json:"firewall"`
 	Findings []string     `json:"findings"` // severity, id and cause
+	Paired   bool         `json:"paired"`   // paired visits have confirmed the delay
 	Exclude  string       `json:"exclude"`
 }
 
@@ -46,6 +47,7 @@ func TestStoredPairs(t *testing.T) {
 			r.Skip = &record.Skip{By: record.StagePVI}
 		}
 		r.PVP, _ = Judge(r, pair.Firewall)
+		r.PVP.Paired = pair.Paired
 		found, err := check.Run(t.Context(), check.Tools{Page: true}, r, r.PVP)
 		if err != nil {
 			t.Fatal(file, err)

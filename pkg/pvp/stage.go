@@ -36,6 +36,7 @@ type Tools struct {
 	Client  *fetch.Client
 	Browser *browser.Browser
 	Control *fetch.Client // the baseline's path, for asking a site again; may be nil
+	Direct  *fetch.Client // the same, or the default route, for the pairs that confirm a delay; may be nil
 	Expect  expect.Rules
 
 	// PartialInput is set where the records are only some of those that Expect is about, as in a shard.
@@ -54,6 +55,7 @@ type stage struct {
 	pages     *check.Pages
 	hellos    sync.Map // by origin: whether only a small ClientHello passes
 	shared    sharedPages
+	confirmer confirmer
 	noBrowser atomic.Pointer[error]
 }
 
@@ -72,7 +74,7 @@ func New(o Options, t Tools) (record.Stage, error) {
 		if o.IssueRatio > Defaults().IssueRatio && !o.Thorough {
 			run.Flag(FlagIssueRatioRaised)
 		}
-		s := &stage{Options: o, Tools: t, run: run}
+		s := &stage{Options: o, Tools: t, run: run, confirmer: confirmer{turns: fetch.NewTurns()}}
 		s.pages, in = check.PickPages(in, o.Pages, loadedWhole)
 		pace := fetch.Pace{Workers: o.Concurrency, MaxStarting: max(1, o.Concurrency/workersPerStart), Hold: startHold}
 		return s.conclude(ctx, fetch.Each(ctx, t.Client.Survey(in), pace, s.begin, s.testRecord))

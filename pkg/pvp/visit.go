@@ -86,12 +86,16 @@ func (s *stage) retry(ctx context.Context, r *record.Record, first *judged) (j *
 		}
 	}
 	if j.DeltaMS != nil && *j.DeltaMS >= record.SlowMS && !j.Has(result.SiteDown) {
-		err = s.measureAgain(ctx, r, j.PVP)
+		var paired bool
+		paired, err = s.confirmDelay(ctx, r, j.PVP)
+		if err == nil && !paired {
+			err = s.measureAgain(ctx, r, j.PVP)
+		}
 	}
 	return j, err
 }
 
-// measureAgain times a slow URL again and keeps the lower figure, as chance only ever adds time.
+// measureAgain times a slow URL that cannot be paired, and keeps the lower figure, as chance only ever adds time.
 func (s *stage) measureAgain(ctx context.Context, r *record.Record, p *record.PVP) error {
 	res, err := s.Client.VisitRecord(ctx, r, request(r), s.run)
 	if err != nil {

@@ -19,7 +19,7 @@ import (
 func (r *Record) SetURL(u normalize.URL) {
 	key := u.Key()
 	if r.Key != "" && r.Key != key {
-		r.PVI, r.PVP, r.Decrypt = nil, nil, nil
+		r.PVI, r.PVP, r.Decrypt, r.Cost = nil, nil, nil, nil
 	}
 	if r.Host != "" && r.Host != u.Host {
 		r.Decryption = nil

@@ -33,6 +33,7 @@ type Record struct {
 	PVI     *PVI     `json:"pvi,omitzero"`
 	PVP     *PVP     `json:"pvp,omitzero"`
 	Decrypt *Decrypt `json:"decrypt,omitzero"`
+	Cost    *Cost    `json:"cost,omitzero"`
 	Plan    *Plan    `json:"plan,omitzero"`
 	Diff    *Diff    `json:"diff,omitzero"`
 	Skip    *Skip    `json:"skip,omitzero"`

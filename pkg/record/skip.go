@@ -52,7 +52,7 @@ func (r *Record) Begin(stage string) (fetch bool) {
 	if r.Skip != nil && r.Skip.By == stage {
 		r.Skip = nil
 	}
-	r.Diff = nil
+	r.Diff, r.Cost = nil, nil
 	r.Plan = nil // a plan vouches only for the evidence that it was made from
 	if stage == StagePVI {
 		r.PVI = nil

@@ -26,6 +26,7 @@ var (
 	StagePVI         = DefineStage("pvi", Traits{Visits: true})
 	StagePVP         = DefineStage("pvp", Traits{Visits: true, MustPass: true})
 	StageCheck       = DefineStage("check", Traits{MustPass: true}) // typed URLs stay out of the catalog
+	StageCost        = DefineStage("cost", Traits{})
 	StageProbe       = DefineStage("probe-decrypt", Traits{MustPass: true})
 	StagePlan        = DefineStage("plan", Traits{Selects: true})
 )

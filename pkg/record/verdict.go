@@ -55,6 +55,7 @@ type PVP struct {
 	Decrypt  Mode     `json:"decrypt,omitzero"` // empty where no hop used TLS
 	Basis    string   `json:"basis,omitzero"`
 	DeltaMS  *float64 `json:"delta_ms,omitzero"` // time added to the baseline's; nil where they cannot be compared
+	Paired   bool     `json:"paired,omitzero"`   // DeltaMS comes from paired visits; else it is rough
 
 	Cause      string   `json:"cause,omitzero"` // a stable word for why the outcome is not ok
 	Remedy     string   `json:"remedy,omitzero"`

@@ -66,9 +66,10 @@ func Facts(res *result.Result) (facts []Fact) {
 		facts = append(facts, gradeFacts(res.Grade)...)
 	}
 	if l := res.Latency; l != nil {
-		add("added latency", "median %+.1f ms, 95th percentile %+.1f ms, over %s visited without load",
+		add("added latency", "median %+.1f ms, 95th percentile %+.1f ms, over %s; rough, see pure cost",
 			l.AddedMS.Median, l.AddedMS.P95, result.Counted(l.URLs, "URL"))
 	}
+	facts = append(facts, costFacts(res.Cost)...)
 	if c := res.Changes; c != nil {
 		add("changes", "%s", ChangesText(c))
 	}

@@ -206,7 +206,11 @@ func TestTheSchemaHasEveryField(t *testing.T) {
 		case typ.Kind() == reflect.Struct && typ != reflect.TypeFor[time.Time]():
 			for field := range typ.Fields() {
 				name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
-				walk(field.Type, node.Get("properties."+name), path+"."+name)
+				if field.Anonymous {
+					walk(field.Type, node, path)
+				} else {
+					walk(field.Type, node.Get("properties."+name), path+"."+name)
+				}
 			}
 		}
 	}

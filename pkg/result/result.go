@@ -90,7 +90,7 @@ type Spread struct {
 	P95    float64 `json:"p95"`
 }
 
-// Latency is the time that single visits through the firewall took beyond their baseline.
+// Latency is the time that single visits through the firewall took beyond their baseline. It is rough.
 type Latency struct {
 	URLs    int    `json:"urls"`
 	AddedMS Spread `json:"added_ms"`
@@ -151,6 +151,9 @@ func (r *Result) Conclude(findings ...Finding) {
 }
 
 func (r *Result) passHeadline() string {
+	if r.Cost != nil && r.Cost.FirstByte != nil && r.Latency == nil {
+		return r.Cost.headline()
+	}
 	if g := r.Grade; g != nil && r.Coverage.Wanted == len(g.Cases) {
 		return fmt.Sprintf("The safety grade is %s; %d of %d cases were tested.", g, r.Coverage.Tested, len(g.Cases))
 	}

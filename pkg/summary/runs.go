@@ -45,7 +45,6 @@ func (b *Builder) gaps(flags []string) gaps {
 		missing:       int(max(lostBaselines+baselineShards, lostChecks+checkShards)),
 		shardsMissing: baselineShards+checkShards > 0,
 	}
-	interrupted := func(run *provenance.Run) bool { return slices.Contains(run.Flags, record.FlagInterrupted) }
 	switch {
 	case slices.ContainsFunc(slices.Concat(baselines, checks), interrupted):
 		g.partial = "the run was interrupted"
@@ -58,6 +57,8 @@ func (b *Builder) gaps(flags []string) gaps {
 	}
 	return g
 }
+
+func interrupted(run *provenance.Run) bool { return slices.Contains(run.Flags, record.FlagInterrupted) }
 
 // missing counts the records of some runs that have not come, and those of their absent shards.
 func (b *Builder) missing(runs []*provenance.Run) (records, inShards int64) {

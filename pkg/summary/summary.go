@@ -3,6 +3,7 @@ package summary
 
 import (
 	"cmp"
+	"fmt"
 	"hash/maphash"
 	"math"
 	"slices"
@@ -36,6 +37,8 @@ type Builder struct {
 	hosts    map[string]hostMode
 	deltas   []float64
 	firewall bool // something showed one
+	checked  bool // some record has been through pvp
+	costs    costs
 
 	lackingCA record.Decryption // the section that counts the most clients without the CA
 }
@@ -70,6 +73,10 @@ func (b *Builder) Add(r *record.Record) error {
 	if r.Decryption != nil && (first || !b.KeepFirst) {
 		b.addLog(r)
 	}
+	if r.Cost != nil {
+		b.AddCost(r)
+	}
+	b.checked = b.checked || r.PVP != nil
 	b.records++
 	_, err := b.trails.Add(r.Trail)
 	return err
@@ -145,6 +152,9 @@ func (b *Builder) countWorking(r *record.Record) {
 	}
 	if p.DeltaMS != nil && !p.Cached {
 		b.deltas = append(b.deltas, *p.DeltaMS)
+		if *p.DeltaMS >= record.SlowMS && !p.Paired {
+			note(result.DelayUnconfirmed, fmt.Sprintf("%+.0f ms against the baseline", *p.DeltaMS))
+		}
 	}
 }
 
@@ -208,7 +218,7 @@ func (b *Builder) Result(flags []string) *result.Result {
 		res.Latency = &result.Latency{URLs: len(b.deltas), AddedMS: result.Spread{Median: at(0.5), P95: at(0.95)}}
 	}
 	res.Conclude()
-	return res
+	return b.withCost(res, flags)
 }
 
 // countModes fills d, and returns the hosts that are not decrypted though no rule wants that.

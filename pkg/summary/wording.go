@@ -45,6 +45,10 @@ var wordings = map[string]wording{
 		"A first try failed and a second worked for %s.",
 		"if it recurs, look in the firewall's log at that time",
 	},
+	result.DelayUnconfirmed: {
+		"Single visits took 100 ms more than their baseline for %s, and no paired visits could confirm it.",
+		"run pure cost on a machine that has both paths",
+	},
 	result.SiteDown: {
 		"The site fails without the firewall too for %s.",
 		"nothing on the firewall: run pvi again later",
