@@ -32,9 +32,7 @@ func Diff(ctx context.Context, e *env.Env, oldFile, newFile string) error {
 		for kind, n := range section.Kinds {
 			run.Count(kind, int64(n))
 		}
-		if section.Compared > 0 {
-			run.Notef("%s", report.ChangesText(section))
-		}
+		run.Notef("%s", report.ChangesText(section))
 		for _, line := range c.CostChanges {
 			run.Notef("%s", line)
 		}

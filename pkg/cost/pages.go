@@ -30,9 +30,16 @@ func (s *stage) timePage(ctx context.Context, r *record.Record) error {
 			if errors.Is(err, browser.ErrUnavailable) {
 				s.run.Notef("pages went untimed, as %v; %s", err, browser.Remedy)
 				return nil
-			} else if err != nil || loadMS[arm] == 0 {
+			} else if err != nil {
 				return err
 			}
+		}
+		if loadMS[armDirect] == 0 {
+			return nil
+		}
+		if loadMS[armFirewall] == 0 {
+			r.Cost.Lost, r.Cost.Detail = r.Cost.Lost+1, "Chromium did not get the page through the firewall"
+			return nil
 		}
 		if n > 0 {
 			r.Cost.Pages = append(r.Cost.Pages, record.PageRound{Direct: loadMS[armDirect], Firewall: loadMS[armFirewall]})

@@ -154,6 +154,8 @@ func (d *Differ) Finish() (*Comparison, error) {
 			d.Share = 1
 			return &d.Comparison, nil
 		}
+	} else if d.oldCost.sum != nil {
+		d.CostChanges = []string{"the new run has no cost to compare with the earlier one's"}
 	}
 	if d.Compared == 0 {
 		return nil, fault.Errorf("no URL was tested through the firewall in both, so nothing can be compared").

@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"slices"
+	"time"
 
 	"pure.example/pure/pkg/record"
 )
@@ -37,12 +38,13 @@ func (rd Round) Visit(ctx context.Context, r *record.Record, run *record.Run) ([
 		if err != nil {
 			return nil, err
 		}
+		began := time.Now()
 		visits[i], err = arm.VisitRecord(ctx, r, Request{Depth: DepthFetch, Fresh: true, orderly: true}, run)
 		release()
 		if err != nil {
 			return nil, err
 		}
-		rd.Sites.noteRedirects(r, visits[i].Hops)
+		rd.Sites.noteVisit(r, visits[i].Hops, began)
 		if visits[i].AsksForPause() {
 			return visits, nil
 		}

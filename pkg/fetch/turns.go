@@ -114,15 +114,18 @@ func (s *SiteRate) Wait(ctx context.Context, r *record.Record) error {
 	}
 }
 
-func (s *SiteRate) noteRedirects(r *record.Record, hops []record.Hop) {
-	if s == nil || len(hops) < 2 {
+// noteVisit takes in where a visit led, and when it began, which a wait for its turn may have put off.
+func (s *SiteRate) noteVisit(r *record.Record, hops []record.Hop, began time.Time) {
+	if s == nil {
 		return
-	}
-	var sites []string
-	for _, hop := range hops[1:] {
-		sites = append(sites, normalize.Site(hop.Host))
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.redirects[r.Key] = sites
+	if next := began.Add(s.gap); next.After(s.next[r.Site]) {
+		s.next[r.Site] = next
+	}
+	delete(s.redirects, r.Key)
+	for _, hop := range hops[min(1, len(hops)):] {
+		s.redirects[r.Key] = append(s.redirects[r.Key], normalize.Site(hop.Host))
+	}
 }

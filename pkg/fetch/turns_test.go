@@ -11,7 +11,7 @@ import (
 func TestSiteRateCountsRedirects(t *testing.T) {
 	rate := NewSiteRate(0.01)
 	first := &record.Record{Key: "a", Site: "a.test"}
-	rate.noteRedirects(first, []record.Hop{{Host: "a.test"}, {Host: "www.b.test"}})
+	rate.noteVisit(first, []record.Hop{{Host: "a.test"}, {Host: "www.b.test"}}, time.Time{})
 	for _, r := range []*record.Record{first, {Site: "c.test"}} {
 		if err := rate.Wait(t.Context(), r); err != nil {
 			t.Fatal(err)

@@ -107,6 +107,9 @@ func gradeFacts(g *result.Grade) []Fact {
 
 // ChangesText puts a comparison into one line.
 func ChangesText(c *result.Changes) string {
+	if c.Compared == 0 {
+		return "only the two costs were compared"
+	}
 	return fmt.Sprintf("%s compared (%s of the earlier run), and %d only in the new run; %d got worse; "+
 		"the median latency moved by %+.1f ms",
 		result.Counted(c.Compared, "URL"), result.Percent(c.Share), c.Added, c.Regressions, c.MedianShiftMS)

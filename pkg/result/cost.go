@@ -1,7 +1,9 @@
 package result
 
 import (
+	"cmp"
 	"fmt"
+	"math"
 	"slices"
 )
 
@@ -24,10 +26,12 @@ type Interval struct {
 }
 
 func (i Interval) String() string {
+	// cmp.Or turns -0 into 0.
+	tenths := func(ms float64) float64 { return cmp.Or(math.Round(ms*10)/10, 0) }
 	if i.Rough {
-		return fmt.Sprintf("%+.1f ms (rough)", i.Median)
+		return fmt.Sprintf("%.1f ms (rough)", tenths(i.Median))
 	}
-	return fmt.Sprintf("%+.1f ms (%.1f to %.1f)", i.Median, i.Low, i.High)
+	return fmt.Sprintf("%.1f ms (%.1f to %.1f)", tenths(i.Median), tenths(i.Low), tenths(i.High))
 }
 
 // Delays is how much longer one path took than another. Each figure runs from the start of the visit.

@@ -130,7 +130,7 @@ func interval(samples []stats.Sample) *result.Interval {
 		return nil
 	}
 	e := stats.MedianInterval(samples)
-	round := func(ms float64) float64 { return math.Round(ms*100)/100 + 0 } // the sum turns -0 into 0
+	round := func(ms float64) float64 { return cmp.Or(math.Round(ms*100)/100, 0) } // cmp.Or turns -0 into 0
 	return &result.Interval{
 		Median: round(e.Median), Low: round(e.Low), High: round(e.High), Rough: e.Groups < stats.MinGroups,
 	}
@@ -158,7 +158,9 @@ func payers(urls []timedURL, c contrast, nameOf func(timedURL) string) (found []
 				own[i].Group = i
 			}
 		}
-		found = append(found, result.Payer{Name: name, Pairs: len(own), FirstByte: *interval(own)})
+		if delay := interval(own); delay.Low > 0 { // else chance alone may have put it first
+			found = append(found, result.Payer{Name: name, Pairs: len(own), FirstByte: *delay})
+		}
 	}
 	return found
 }

@@ -52,12 +52,12 @@ func BenchmarkCostOfRelay(b *testing.B) {
 		delay := time.Duration(ms) * time.Millisecond
 		for phase, d := range map[string]lab.Delay{"handshake": {Handshake: delay}, "response": {Response: delay}} {
 			c := costOf(b, sh, "seq -f s%g.test 20 | pure cost --proxy "+lab.StartDelayRelay(b, n.Egress.URL, d))
-			b.ReportMetric(c.Handshake.Median, fmt.Sprintf("%s-%v-handshake-ms", phase, ms))
+			b.Logf("%v ms on the %s: handshake %v, first byte %v", ms, phase, c.Handshake, c.FirstByte)
 			b.ReportMetric(c.FirstByte.Median, fmt.Sprintf("%s-%v-first-byte-ms", phase, ms))
 			inHandshake := float64(d.Handshake.Milliseconds())
 			if math.Abs(c.FirstByte.Median-ms) > max(1, ms/20) ||
 				math.Abs(c.Handshake.Median-inHandshake) > max(1, inHandshake/20) {
-				b.Errorf("%v ms on the %s: handshake %v, first byte %v", ms, phase, c.Handshake, c.FirstByte)
+				b.Error("that is too far off")
 			}
 		}
 	}
