@@ -90,7 +90,7 @@ func BenchmarkCostOfNothing(b *testing.B) {
 // BenchmarkCostOfInspectors ranks the real inspectors by pure and by pairs of curl. An inline one takes every
 // connection of a process, so the direct path is a proxy that only passes bytes on.
 func BenchmarkCostOfInspectors(b *testing.B) {
-	const sites = 10
+	const sites, curlLacksCurve = 10, 59
 	n := lab.StartSealed(b)
 	byPure, byCurl := map[string]float64{}, map[string]float64{}
 	for _, name := range lab.Inspectors {
@@ -99,8 +99,14 @@ func BenchmarkCostOfInspectors(b *testing.B) {
 			sh := lab.NewShell(b, n.Config(n.Egress.URL, ""))
 			sh.Run(0, fmt.Sprintf("seq -f s%%g.test %d >urls; cat %s %s >both.pem", sites, n.DUTCA, n.OriginCA))
 			c := costOf(b, sh, way.Command("pure cost urls"))
-			byPure[name], byCurl[name] = c.FirstByte.Median, curlPairs(b, sh, way, n.Egress.URL, sites)
+			byPure[name] = c.FirstByte.Median
 			b.ReportMetric(byPure[name], "pure-ms")
+			// Both must send a like hello: SSLsplit waits 200 ms on one with a post-quantum key share.
+			if sh.Try("curl --curves X25519MLKEM768 https://s1.test/").Code == curlLacksCurve {
+				byPure[name] = costOf(b, sh, "GODEBUG=tlsmlkem=0 "+way.Command("pure cost urls")).FirstByte.Median
+				b.ReportMetric(byPure[name], "pure-small-hello-ms")
+			}
+			byCurl[name] = curlPairs(b, sh, way, n.Egress.URL, sites)
 			b.ReportMetric(byCurl[name], "curl-ms")
 			b.ReportMetric(c.Cold.FirstByte.Median, "pure-cold-ms")
 			if name == "privoxy" && c.Cold.FirstByte.Low <= c.FirstByte.High {
