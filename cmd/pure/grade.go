@@ -7,6 +7,7 @@ import (
 	"pure.example/pure/internal/grading"
 	"pure.example/pure/internal/stage"
 	"pure.example/pure/pkg/fault"
+	"pure.example/pure/pkg/origin"
 )
 
 func newGrade(e *env.Env) *cobra.Command {
@@ -42,7 +43,7 @@ func newOrigin(e *env.Env) *cobra.Command {
 	var o grading.OriginOptions
 	cmd := &cobra.Command{
 		Use:   "origin --listen HOST --domain DOMAIN",
-		Short: "Serve the test sites that grade needs",
+		Short: "Serve the test sites that grade and capacity need",
 		Long: `Serve every name under a domain on ports 443 and 80: sound sites, and sites with one defect each.
 
 With --ca-out it makes a CA that lasts 24 hours and is limited to the domain, and never writes its key.
@@ -53,12 +54,16 @@ It stops when its CA expires. If PURE_ORIGIN_TOKEN is set, it answers only clien
 			if o.Listen == "" || o.Domain == "" {
 				return fault.Usagef("origin needs --listen HOST and --domain DOMAIN")
 			}
+			if o.Connections < 1 {
+				return fault.Usagef("--max-connections must be at least 1")
+			}
 			return grading.Origin(cmd.Context(), e, o)
 		},
 	}
 	cmd.Flags().StringVar(&o.Listen, "listen", "", "listen on the address `HOST`")
 	cmd.Flags().StringVar(&o.Domain, "domain", "", "serve every name under `DOMAIN`")
 	cmd.Flags().StringVar(&o.CAOut, "ca-out", "", "make a CA, and write its certificate to `FILE`; - is standard output")
+	cmd.Flags().IntVar(&o.Connections, "max-connections", origin.MaxConnections, "hold `N` connections on each port")
 	signerFlags(cmd, &o)
 	return cmd
 }

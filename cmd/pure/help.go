@@ -28,7 +28,7 @@ var exitCodes = []struct {
 	{
 		fault.ExitUnexpected,
 		"the firewall or the bench did not behave as expected",
-		[]string{"pure", "piepa", "status", "run", "pvp", "probe-decrypt", "diff", "report", "grade"},
+		[]string{"pure", "piepa", "status", "run", "pvp", "probe-decrypt", "diff", "report", "grade", "capacity"},
 	},
 }
 

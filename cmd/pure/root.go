@@ -10,6 +10,7 @@ import (
 // commands holds the constructors of the commands that follow the stages in the help.
 var commands = []func(*env.Env) *cobra.Command{
 	newGrade,
+	newCapacity,
 	newOrigin,
 	newProbeDecrypt,
 	newPlan,

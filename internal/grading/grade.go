@@ -39,7 +39,7 @@ func (o Options) check() (domain string, err error) {
 		return "", fault.Usagef("--serve, --ca and --ca-key go together").
 			WithHint("A firewall cannot trust a CA that is made only now; for that, start pure origin --ca-out FILE first")
 	}
-	return parseDomain(o.Domain)
+	return ParseDomain(o.Domain)
 }
 
 // Grade grades the firewall, stores the result and gives the answer.
@@ -94,7 +94,7 @@ func Grade(ctx context.Context, e *env.Env, o Options, timeout time.Duration) er
 					return err
 				}
 				res, err = grade.Run(ctx, grade.Options{
-					Client: client, Resolver: e.Config.DUT.Resolver, Domain: domain, Token: token(), Content: o.Content,
+					Client: client, Resolver: e.Config.DUT.Resolver, Domain: domain, Token: Token(), Content: o.Content,
 				})
 				return err
 			})

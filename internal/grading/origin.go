@@ -2,6 +2,7 @@
 package grading
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"net"
@@ -15,15 +16,17 @@ import (
 	"pure.example/pure/pkg/platform"
 )
 
-// tokenVariable holds the origin's token, which a flag would show to every user of the machine.
-const tokenVariable = "PURE_ORIGIN_TOKEN"
+// TokenVariable holds the origin's token, which a flag would show to every user of the machine.
+const TokenVariable = "PURE_ORIGIN_TOKEN"
 
-func token() string { return strings.TrimSpace(os.Getenv(tokenVariable)) }
+// Token returns the origin's token, if there is one.
+func Token() string { return strings.TrimSpace(os.Getenv(TokenVariable)) }
 
 // OriginOptions holds the flags that set up an origin.
 type OriginOptions struct {
 	Listen, Domain   string
 	CA, CAKey, CAOut string
+	Connections      int // zero is the default
 }
 
 // Origin serves until ctx ends or its CA expires.
@@ -35,7 +38,8 @@ func Origin(ctx context.Context, e *env.Env, o OriginOptions) error {
 	return serve(ctx)
 }
 
-func parseDomain(typed string) (string, error) {
+// ParseDomain checks the domain that a user typed.
+func ParseDomain(typed string) (string, error) {
 	domain, err := origin.ParseDomain(typed)
 	if err != nil {
 		return "", fault.Usagef("%w", err).WithHint("Give the origin's domain alone, such as origin.example.com")
@@ -60,7 +64,7 @@ func (o OriginOptions) authority(domain string) (*origin.CA, error) {
 
 // openOrigin takes the ports, and returns what serves on them.
 func openOrigin(e *env.Env, o OriginOptions) (serve func(context.Context) error, err error) {
-	domain, err := parseDomain(o.Domain)
+	domain, err := ParseDomain(o.Domain)
 	if err != nil {
 		return nil, err
 	}
@@ -68,10 +72,11 @@ func openOrigin(e *env.Env, o OriginOptions) (serve func(context.Context) error,
 	if err != nil {
 		return nil, err
 	}
-	server, err := origin.New(domain, ca, token())
+	server, err := origin.New(domain, ca, Token())
 	if err != nil {
 		return nil, err
 	}
+	server.Connections = cmp.Or(o.Connections, server.Connections)
 	var listeners []net.Listener
 	defer func() {
 		for _, l := range listeners {

@@ -27,6 +27,14 @@ func environmentWithoutSecrets(e *env.Env) []string {
 	})
 }
 
+// Environment returns pure's environment for a load: without secrets and the user's own proxy variables.
+func Environment(e *env.Env) []string {
+	return slices.DeleteFunc(environmentWithoutSecrets(e), func(entry string) bool {
+		name, _, _ := strings.Cut(strings.ToUpper(entry), "=")
+		return slices.Contains([]string{"HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY"}, name)
+	})
+}
+
 // setEnvironment gives the load's command the firewall's CA and a file for its summary, and removes
 // secrets and the user's own proxy variables.
 func (t *test) setEnvironment() (err error) {
@@ -43,10 +51,7 @@ func (t *test) setEnvironment() (err error) {
 	if err != nil {
 		return err
 	}
-	t.environ = slices.DeleteFunc(environmentWithoutSecrets(t.env), func(entry string) bool {
-		name, _, _ := strings.Cut(strings.ToUpper(entry), "=")
-		return slices.Contains([]string{"HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY"}, name)
-	})
+	t.environ = Environment(t.env)
 	if dutOnly {
 		t.environ = append(t.environ, "SSL_CERT_DIR="+os.DevNull) // else Go and OpenSSL add the machine's roots
 	}
@@ -67,7 +72,7 @@ func (t *test) proxyVariables(ctx context.Context) ([]string, error) {
 	if err == nil && path.NeedsRelay() {
 		fmt.Fprintln(t.env.Stderr, "run: the load goes through a relay in pure, which chooses the proxy and signs in; "+
 			"the relay's delay and its logins are in the figures")
-		proxy, err = startRelay(ctx, path.WithEmptyDNSCache())
+		proxy, err = StartRelay(ctx, path.WithEmptyDNSCache())
 	}
 	if err != nil || proxy == "" {
 		return nil, err

@@ -13,9 +13,9 @@ import (
 	"pure.example/pure/pkg/verbose"
 )
 
-// startRelay serves a proxy on loopback until ctx ends, for an engine that knows only one proxy and
+// StartRelay serves a proxy on loopback until ctx ends, for an engine that knows only one proxy and
 // Basic. The URL holds a password of its own, which keeps the machine's other users off the operator's login.
-func startRelay(ctx context.Context, path *netpath.Path) (url string, err error) {
+func StartRelay(ctx context.Context, path *netpath.Path) (url string, err error) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return "", err

@@ -42,6 +42,7 @@ func (s *Server) handler() http.Handler {
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /{$}", s.serveEcho)
 	mux.HandleFunc("GET "+PathBytes+"{size}", serveBytes)
+	mux.HandleFunc("GET "+PathRandom+"{size}", serveRandom)
 	mux.HandleFunc("POST "+PathUpload, serveUpload)
 	mux.HandleFunc("GET "+PathEvents, s.serveEvents)
 	mux.HandleFunc("POST "+PathGRPC, serveGRPC)
@@ -59,6 +60,11 @@ func (s *Server) handler() http.Handler {
 		w.Header().Set("Cache-Control", "no-store")
 		w.Header().Set("X-Content-Type-Options", "nosniff")
 		host := hostOf(r)
+		scope := host
+		_, run, isLoad := s.load.parse(host)
+		if isLoad {
+			scope = LoadScope(run)
+		}
 		switch {
 		case r.Method == http.MethodConnect || !s.serves(host):
 			http.Error(w, "this server is no proxy, and has no such name", http.StatusMisdirectedRequest)
@@ -67,9 +73,12 @@ func (s *Server) handler() http.Handler {
 			s.revocations.serveCRL(w, r)
 		case strings.HasPrefix(r.URL.Path, pathOCSP):
 			s.revocations.serveOCSP(w, r)
-		case s.token != "" && !hmac.Equal([]byte(r.Header.Get(HeaderPass)), []byte(Pass(s.token, host))):
+		case s.token != "" && !hmac.Equal([]byte(r.Header.Get(HeaderPass)), []byte(Pass(s.token, scope))):
 			http.Error(w, "this origin needs its token", http.StatusUnauthorized)
 		default:
+			if isLoad {
+				w.Header().Set(HeaderMarker, Marker(s.token, scope))
+			}
 			mux.ServeHTTP(w, r)
 		}
 	})

@@ -26,7 +26,7 @@ import (
 
 // The limits that bound the server's memory and the time that one client can hold it.
 const (
-	MaxConnections = 256 // on each port
+	MaxConnections = 256 // on each port, unless Server.Connections is changed
 	MaxBody        = 1 << 30
 	connectionLife = 2 * time.Minute
 	headerWait     = 10 * time.Second
@@ -54,8 +54,9 @@ func ParseDomain(typed string) (string, error) {
 
 // Server serves every name under Domain.
 type Server struct {
-	Domain string
-	CA     *CA
+	Domain      string
+	CA          *CA
+	Connections int // the most that each port holds open
 
 	token             string
 	instance          string // differs with each start
@@ -63,6 +64,7 @@ type Server struct {
 	leafKey, shortKey crypto.Signer
 	intermediateKeys  [2]crypto.Signer
 	revocations       *revocations
+	load              *loadSites
 
 	mu     sync.Mutex
 	recent [1024]string // the names of the last hellos
@@ -72,6 +74,7 @@ type Server struct {
 // New returns a server for a parsed domain. With a token it answers only those who have it.
 func New(domain string, ca *CA, token string) (*Server, error) {
 	s := &Server{Domain: domain, CA: ca, token: token, instance: rand.Text()[:8], revocations: newRevocations(ca)}
+	s.Connections, s.load = MaxConnections, newLoadSites()
 	if _, err := s.revocations.crl(); err != nil {
 		return nil, fmt.Errorf("the CA cannot sign a CRL: %w", err)
 	}
@@ -115,9 +118,9 @@ func (s *Server) Serve(ctx context.Context, secure, plain net.Listener) error {
 	group, ctx := errgroup.WithContext(ctx)
 	context.AfterFunc(ctx, func() { _ = server.Close() })
 	group.Go(func() error {
-		return server.Serve(tls.NewListener(limited(secure), &tls.Config{GetConfigForClient: s.greet}))
+		return server.Serve(tls.NewListener(s.limited(secure), &tls.Config{GetConfigForClient: s.greet}))
 	})
-	group.Go(func() error { return server.Serve(limited(plain)) })
+	group.Go(func() error { return server.Serve(s.limited(plain)) })
 	err := group.Wait()
 	if errors.Is(err, http.ErrServerClosed) {
 		return nil
@@ -164,7 +167,9 @@ func (s *Server) wasGreeted(host string) bool {
 
 type listener struct{ net.Listener }
 
-func limited(l net.Listener) net.Listener { return listener{netutil.LimitListener(l, MaxConnections)} }
+func (s *Server) limited(l net.Listener) net.Listener {
+	return listener{netutil.LimitListener(l, s.Connections)}
+}
 
 func (l listener) Accept() (net.Conn, error) {
 	c, err := l.Listener.Accept()

@@ -128,18 +128,15 @@ func caseOf(host string) string {
 	return id
 }
 
-// configFor signs the certificates of a name. Nothing is kept, so new names cost no memory.
+// configFor signs the certificates of a name. Only those of a load are kept.
 func (s *Server) configFor(host string) (*tls.Config, error) {
-	id, twin := strings.CutSuffix(caseOf(host), twinSuffix)
-	site, now := sites[id], time.Now()
-	d := &draft{server: s, key: s.leafKey, issuer: s.CA}
-	d.config = &tls.Config{NextProtos: []string{"h2", "http/1.1"}, SessionTicketsDisabled: true}
-	d.leaf = &x509.Certificate{
-		SerialNumber: newSerial(), NotBefore: now.Add(-time.Hour), NotAfter: now.Add(day), BasicConstraintsValid: true,
-		KeyUsage:    x509.KeyUsageDigitalSignature | x509.KeyUsageKeyEncipherment,
-		ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth},
+	if keyType, _, isLoad := s.load.parse(host); isLoad {
+		return s.load.configFor(host, keyType, s.CA)
 	}
-	setName(d.leaf, host)
+	id, twin := strings.CutSuffix(caseOf(host), twinSuffix)
+	site := sites[id]
+	d := &draft{server: s, key: s.leafKey, issuer: s.CA, leaf: leafTemplate(host)}
+	d.config = &tls.Config{NextProtos: []string{"h2", "http/1.1"}, SessionTicketsDisabled: true}
 	for i := range site.intermediates {
 		d.intermediates = append(d.intermediates, s.intermediate(caseOf(host), i))
 	}
@@ -150,6 +147,17 @@ func (s *Server) configFor(host string) (*tls.Config, error) {
 		site.defect(d)
 	}
 	return d.config, d.sign()
+}
+
+func leafTemplate(host string) *x509.Certificate {
+	now := time.Now()
+	t := &x509.Certificate{
+		SerialNumber: newSerial(), NotBefore: now.Add(-time.Hour), NotAfter: now.Add(day), BasicConstraintsValid: true,
+		KeyUsage:    x509.KeyUsageDigitalSignature | x509.KeyUsageKeyEncipherment,
+		ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth},
+	}
+	setName(t, host)
+	return t
 }
 
 // intermediate returns the template of a case's CA at a depth. Its name lasts as long as the server, so

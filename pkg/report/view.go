@@ -54,7 +54,10 @@ func Facts(res *result.Result) (facts []Fact) {
 	if c.Expected > 0 {
 		tested += fmt.Sprintf(", %d stopped as expected", c.Expected)
 	}
-	add("tested", "%s", strings.TrimSuffix(tested+"; "+c.Reasons(), "; "))
+	if !res.OnlyCapacity() {
+		add("tested", "%s", strings.TrimSuffix(tested+"; "+c.Reasons(), "; "))
+	}
+	facts = append(facts, CapacityFacts(res.Capacity)...)
 	if c.Pages+c.PagesHTMLOnly > 0 {
 		add("pages", "%s", pagesText(c))
 	}

@@ -131,7 +131,7 @@ func (r *Result) Conclude(findings ...Finding) {
 	isCoverage := func(f Finding) bool { return f.ID == LowCoverage }
 	// A grading that tested nothing has a finding that says why.
 	explained := r.Grade != nil && slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.Severity.Decisive() })
-	if r.Coverage.Tested == 0 && !explained && !slices.ContainsFunc(r.Findings, isCoverage) {
+	if r.Coverage.Tested == 0 && !explained && !r.OnlyCapacity() && !slices.ContainsFunc(r.Findings, isCoverage) {
 		r.Findings = append(r.Findings, NothingTested())
 	}
 	slices.SortStableFunc(r.Findings, func(a, b Finding) int {
@@ -153,6 +153,9 @@ func (r *Result) Conclude(findings ...Finding) {
 func (r *Result) passHeadline() string {
 	if r.Cost != nil && r.Cost.FirstByte != nil && r.Latency == nil {
 		return r.Cost.headline()
+	}
+	if r.OnlyCapacity() {
+		return r.Capacity.headline()
 	}
 	if g := r.Grade; g != nil && r.Coverage.Wanted == len(g.Cases) {
 		return fmt.Sprintf("The safety grade is %s; %d of %d cases were tested.", g, r.Coverage.Tested, len(g.Cases))

@@ -39,6 +39,7 @@ type Cluster struct {
 	Options piepa.Options
 
 	client     dynamic.Interface
+	config     *rest.Config
 	connectErr error // why there is no client; returned by each call, so that the routes can still be restored
 	selector   labels.Selector
 }
@@ -94,6 +95,7 @@ func (c *Cluster) connect() error {
 			raw.CurrentContext)
 	}
 	config.QPS, config.Timeout, config.UserAgent, config.WarningHandler = -1, c.Options.Timeout, "pure", rest.NoWarnings{}
+	c.config = config
 	c.client, err = dynamic.NewForConfig(config)
 	return err
 }
@@ -112,6 +114,9 @@ const (
 	kindScaledJob   = "ScaledJob"
 	kindRollout     = "Rollout"
 	kindLease       = "Lease"
+	kindTestRun     = "TestRun"
+	kindConfigMap   = "ConfigMap"
+	kindSecret      = "Secret"
 	kindReview      = "SelfSubjectAccessReview"
 )
 
@@ -126,7 +131,9 @@ var customKinds = []string{kindScaled, kindScaledJob, kindRollout}
 func resourceOf(kind string) schema.GroupVersionResource {
 	r := schema.GroupVersionResource{Group: "apps", Version: "v1", Resource: strings.ToLower(kind) + "s"}
 	switch kind {
-	case kindPod:
+	case kindTestRun:
+		r.Group, r.Version = "k6.io", "v1alpha1"
+	case kindPod, kindConfigMap, kindSecret:
 		r.Group = ""
 	case kindJob, kindCronJob:
 		r.Group = "batch"
