@@ -105,7 +105,9 @@ func Capacity(ctx context.Context, e *env.Env, o Options, timeout time.Duration)
 	return answer.Give(held, res, stepsWriter(res.Capacity))
 }
 
-func measure(ctx context.Context, e *env.Env, o Options, timeout time.Duration, in record.Stream) (*result.Result, error) {
+func measure(
+	ctx context.Context, e *env.Env, o Options, timeout time.Duration, in record.Stream,
+) (*result.Result, error) {
 	var mix capacity.Mix
 	if err := record.Each(in, func(r *record.Record) error { mix.Add(r); return nil }); err != nil {
 		return nil, err
@@ -163,7 +165,7 @@ func proveArms(ctx context.Context, e *env.Env, t *capacity.Test) (err error) {
 		message, _ := fault.Split(err)
 		e.Sayf("capacity: there will be no reference run: %s", message)
 	case direct.Decrypted || direct.Path.String() == t.Firewall.Path.String():
-		e.Sayf("capacity: there will be no reference run: the egress path leads through the firewall too")
+		e.Sayf("capacity: there will be no reference run: the egress path is decrypted, or is the firewall's own")
 	default:
 		t.Direct = direct
 	}

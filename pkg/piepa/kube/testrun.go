@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"strings"
 	"time"
@@ -44,9 +45,7 @@ func (c *Cluster) RunTest(ctx context.Context, t TestRun) (logs []string, err er
 	}()
 	name := "pure-capacity-" + strings.ToLower(rand.Text()[:8])
 	runner := map[string]any{}
-	for key, value := range t.Runner {
-		runner[key] = value
-	}
+	maps.Copy(runner, t.Runner)
 	sources, _ := runner["envFrom"].([]any)
 	runner["envFrom"] = append(sources, map[string]any{"secretRef": map[string]any{"name": name}})
 	for _, part := range []struct {
@@ -60,8 +59,6 @@ func (c *Cluster) RunTest(ctx context.Context, t TestRun) (logs []string, err er
 			"script": map[string]any{"configMap": map[string]any{"name": name, "file": "k6.js"}},
 		}},
 	} {
-		// A request that is cut off may still have made its object.
-		defer func() { err = errors.Join(err, c.remove(context.WithoutCancel(ctx), part.kind, t.Namespace, name)) }()
 		body := &unstructured.Unstructured{Object: map[string]any{
 			"apiVersion": resourceOf(part.kind).GroupVersion().String(), "kind": part.kind,
 			"metadata": map[string]any{"name": name}, part.field: part.content,
@@ -69,6 +66,9 @@ func (c *Cluster) RunTest(ctx context.Context, t TestRun) (logs []string, err er
 		_, err = call(c, part.kind, t.Namespace, func(r dynamic.ResourceInterface) (*unstructured.Unstructured, error) {
 			return r.Create(ctx, body, meta.CreateOptions{FieldValidation: meta.FieldValidationStrict})
 		})
+		if err == nil || ctx.Err() != nil { // a request that is cut off may still have made its object
+			defer func() { err = errors.Join(err, c.remove(context.WithoutCancel(ctx), part.kind, t.Namespace, name)) }()
+		}
 		if apierrors.IsNotFound(err) {
 			return nil, fault.Errorf("cannot make a %s: %w", part.kind, err).
 				WithHint("Check that the namespace %s exists, and that k6-operator is installed", t.Namespace)
@@ -83,7 +83,7 @@ func (c *Cluster) remove(ctx context.Context, kind, namespace, name string) erro
 	_, err := call(c, kind, namespace, func(r dynamic.ResourceInterface) (struct{}, error) {
 		return struct{}{}, r.Delete(ctx, name, meta.DeleteOptions{PropagationPolicy: new(meta.DeletePropagationBackground)})
 	})
-	if err == nil || apierrors.IsNotFound(err) || c.connectErr != nil {
+	if err == nil || apierrors.IsNotFound(err) {
 		return nil
 	}
 	return fmt.Errorf("cannot delete %s: %w", itemOf(kind, namespace, name), err)
