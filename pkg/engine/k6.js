@@ -3,7 +3,7 @@
 import { SharedArray } from 'k6/data';
 import exec from 'k6/execution';
 import http from 'k6/http';
-import { Counter, Trend } from 'k6/metrics';
+import { Counter, Gauge, Trend } from 'k6/metrics';
 
 /** @typedef {{url: string, host: string, status?: number}} Request */
 /** @typedef {{requests: Request[], until: number, browser?: string}} Target */
@@ -12,6 +12,7 @@ import { Counter, Trend } from 'k6/metrics';
 /** @typedef {{plan: string, expires: string, hosts: string[]}} Armed */
 
 const TIMEOUT_SECONDS = 10;
+const MAX_PERIODS = 20;
 
 /** @type {Plan} */
 const plan = JSON.parse(open('./plan.json'));
@@ -22,6 +23,14 @@ const requestDuration = new Trend('pure_request_duration', true);
 // k6 shows a script no certificate, so one that it does not trust is the only sign of another path.
 const untrusted = new Counter('pure_untrusted');
 const unproxied = new Counter('pure_unproxied');
+
+// k6's summary has only totals, so each part of the run gets metrics of its own, for the report's load over time.
+const startTime = new Gauge('pure_start_time');
+const periodSeconds = Math.ceil(load.seconds / MAX_PERIODS);
+const periods = Array.from({ length: Math.ceil(load.seconds / periodSeconds) }, (_, i) => {
+  const name = `pure_${i * periodSeconds}s_to_${Math.min((i + 1) * periodSeconds, load.seconds)}s`;
+  return { duration: new Trend(`${name}_duration`, true), failed: new Counter(`${name}_failed`) };
+});
 
 /** @returns {Armed | undefined} nothing for a plan that needs no isolation */
 function readArmed() {
@@ -109,6 +118,7 @@ export const options = {
   discardResponseBodies: true,
   noConnectionReuse: true, // every visit costs the firewall a handshake, as a new user's does
   systemTags: ['status', 'proto', 'name', 'error_code', 'expected_response'], // no series for each URL
+  summaryTrendStats: ['avg', 'min', 'med', 'max', 'p(90)', 'p(95)', 'count'],
   thresholds: { http_req_failed: [plan.thresholds.max_failed > 0 ? `rate<${plan.thresholds.max_failed}` : 'rate==0'] },
 };
 
@@ -127,6 +137,8 @@ export default function visit() {
   if (Date.now() >= expires) exec.test.abort('the isolation has expired');
   const n = exec.scenario.iterationInTest;
   if (n >= load.visits) return;
+  const start = exec.scenario.startTime;
+  startTime.add(start);
   for (const { url, status } of chainAt((n * load.stride) % load.visits)) {
     requireProxy(url);
     const began = Date.now();
@@ -137,7 +149,11 @@ export default function visit() {
       responseCallback: http.expectedStatuses(status ?? { min: 200, max: 499 }),
     });
     // A request that got no answer has only a part of its timings.
-    requestDuration.add(response.status ? response.timings.blocked + response.timings.duration : Date.now() - began);
+    const duration = response.status ? response.timings.blocked + response.timings.duration : Date.now() - began;
+    requestDuration.add(duration);
+    const period = periods[Math.max(0, Math.min(Math.floor((began - start) / 1000 / periodSeconds), periods.length - 1))];
+    period.duration.add(duration);
+    if (status === undefined ? response.status < 200 || response.status > 499 : response.status !== status) period.failed.add(1);
     if (response.error.includes('unknown authority')) untrusted.add(1);
     if (missedProxy(url, response.remote_port)) unproxied.add(1);
     if (status !== undefined && response.status !== status) return;

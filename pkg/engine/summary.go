@@ -38,6 +38,7 @@ func parseK6(metrics gjson.Result) *Summary {
 	s.Requests = metrics.Get("http_reqs.count").Int()
 	s.Failed = metrics.Get("http_req_failed.passes").Int() // k6 counts a true value, here a failure, as a pass
 	s.Dropped = metrics.Get("dropped_iterations.count").Int()
+	s.Periods = parsePeriods(metrics)
 
 	// k6 times the handshake and the request apart. Where a script has not added them up for each
 	// request, the sum of their quantiles is used.

@@ -114,6 +114,17 @@ type Load struct {
 	Failed     int64  `json:"failed"`
 	Dropped    int64  `json:"dropped"`     // visits that were not started
 	DurationMS Spread `json:"duration_ms"` // of a request, with its handshake
+
+	Periods []LoadPeriod `json:"periods,omitempty"` // the load over time, where the engine gives it
+}
+
+// LoadPeriod holds the requests that began in one part of a run.
+type LoadPeriod struct {
+	At         time.Time `json:"at"`
+	Seconds    int64     `json:"seconds"`
+	Requests   int64     `json:"requests"`
+	Failed     int64     `json:"failed"`
+	DurationMS Spread    `json:"duration_ms"`
 }
 
 // Watch says how closely the decrypt mode was watched during the load.

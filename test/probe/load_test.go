@@ -77,6 +77,9 @@ func TestNoLoad(t *testing.T) {
 		if load.Requests != int64(len(pages)) || load.Requests != 8 || load.DurationMS.Median <= 0 {
 			t.Errorf("%s: the origin served %d pages, and the load is %+v", engine, len(pages), load)
 		}
+		if requests, failed := overTime(load); engine == k6 && (requests != 8 || failed != 0 || len(load.Periods) > 2) {
+			t.Errorf("the load over time is %+v", load.Periods)
+		}
 	}
 }
 
@@ -121,9 +124,18 @@ func TestOverloaded(t *testing.T) {
 	refuses.Store(false)
 	u.plan("2s --max-failed 0.7 --max-slowdown 5s")
 	refuses.Store(true)
-	if load := u.runs(t, slow+k6, record.TestValid).Load; load.Failed != 4 {
+	load := u.runs(t, slow+k6, record.TestValid).Load
+	if _, failed := overTime(load); load.Failed != 4 || failed != 4 {
 		t.Errorf("the load is %+v", load)
 	}
+}
+
+// overTime adds up a load's periods, which k6's own totals can then judge.
+func overTime(load *result.Load) (requests, failed int64) {
+	for _, p := range load.Periods {
+		requests, failed = requests+p.Requests, failed+p.Failed
+	}
+	return requests, failed
 }
 
 func TestASiteThatIsSlowByItselfIsNoOverload(t *testing.T) {
