@@ -2,8 +2,9 @@
 package report
 
 import (
+	"cmp"
 	"crypto/sha256"
-	_ "embed"
+	"embed"
 	"encoding/base64"
 	"fmt"
 	"html/template"
@@ -20,12 +21,12 @@ import (
 )
 
 var (
-	//go:embed page.html
-	layout string
-	//go:embed page.css
-	style string
-	//go:embed page.js
-	script string
+	//go:embed page/*.html
+	pageTemplates embed.FS
+	//go:embed page/page.css
+	pageStyle string
+	//go:embed page/page.js
+	pageScript string
 )
 
 // Page is what a report is made from. Plan, Test and Comparison may be nil.
@@ -43,34 +44,32 @@ type Page struct {
 
 	Trails provenance.Index
 
-	tally
-	rows map[string]*row // by key
-
+	tally       tally
+	table       urlTable
 	discoveries map[string]map[string]int64
 }
 
-// New returns a page with no records.
+// New returns a page with no records. Close it after use.
 func New(at time.Time) *Page {
-	return &Page{
-		At: at, tally: newTally(),
-		rows: map[string]*row{}, discoveries: map[string]map[string]int64{},
-	}
+	return &Page{At: at, tally: newTally(), table: newURLTable(), discoveries: map[string]map[string]int64{}}
 }
+
+// Close frees the temporary file that holds the page's rows.
+func (p *Page) Close() { p.table.close() }
 
 // Add takes in a record, and keeps only what the page shows. Of several for a URL the first counts.
 func (p *Page) Add(r *record.Record) error {
-	first := p.rows[r.Key]
-	if first == nil {
-		first = newRow(r, len(p.rows))
-		p.rows[r.Key] = first
-		p.tally.add(r, first)
+	var err error
+	if !p.table.has(r.Key) {
+		findings := findingsOf(r)
+		p.tally.add(r, findings)
+		err = p.table.add(r, findings)
 	}
-	if r.Plan != nil && first.weight == nil {
-		first.weight = new(r.Plan.Weight * 100)
-		p.planned++
+	if r.Plan != nil {
+		p.table.setWeight(r.Key, r.Plan.Weight)
 	}
-	_, err := p.Trails.Add(r.Trail)
-	return err
+	_, trailErr := p.Trails.Add(r.Trail)
+	return cmp.Or(err, trailErr)
 }
 
 // AddDiscovery takes the counts of a run of discover, if the records come from it.
@@ -83,38 +82,41 @@ func (p *Page) AddDiscovery(snapshot string, counts map[string]int64) {
 // Write writes the page. html/template keeps every text a text, and the policy lets nothing but
 // our own script run and nothing load.
 func (p *Page) Write(w io.Writer) error {
-	sum := sha256.Sum256([]byte(script))
-	t, err := template.New("").Funcs(template.FuncMap{
-		"style":  func() template.CSS { return template.CSS(style) },
-		"script": func() template.JS { return template.JS(script) },
-		"policy": func() string {
-			return "default-src 'none'; style-src 'unsafe-inline'; img-src data:; script-src 'sha256-" +
-				base64.StdEncoding.EncodeToString(sum[:]) + "'"
-		},
-		"text": func(v any) string { return record.Escape(fmt.Sprint(v)) },
-		"date": func(t time.Time) string {
-			return strings.Replace(strings.Replace(record.Date(t), "T", " ", 1), "Z", " UTC", 1)
-		},
-		"join":  func(words []string) string { return strings.Join(words, ", ") },
-		"urls":  func(n int) string { return result.Counted(n, "URL") },
-		"tone":  func(word any) Tone { return tones[fmt.Sprint(word)] },
-		"facts": Facts, "details": Details, "label": Label, "changes": ChangesText,
-	}).Parse(layout)
+	t, err := template.New("").Funcs(pageFunctions).ParseFS(pageTemplates, "page/*.html")
 	if err != nil {
 		return err
 	}
-	return t.Execute(w, p)
+	c := p.content()
+	if p.NoURLs {
+		c = c.withoutBrowsingData()
+	}
+	err = t.ExecuteTemplate(w, "page", c)
+	if err == nil && c.Rows > 0 {
+		err = p.table.write(w, c.Changes)
+	}
+	if err != nil {
+		return err
+	}
+	return t.ExecuteTemplate(w, "end", c)
 }
 
-// Tone is a colour of the page, and the name of its style.
-type Tone string
-
-// The tones.
-const (
-	Bad     Tone = "bad"
-	Unknown Tone = "unknown"
-	Good    Tone = "good"
-)
-
-// tones is keyed by verdict and by severity.
-var tones = map[string]Tone{"pass": Good, "fail": Bad, "unproven": Unknown, "warn": Unknown}
+var pageFunctions = template.FuncMap{
+	"style":  func() template.CSS { return template.CSS(pageStyle) },
+	"script": func() template.JS { return template.JS(pageScript) },
+	"policy": func() string {
+		sum := sha256.Sum256([]byte(pageScript))
+		return "default-src 'none'; base-uri 'none'; form-action 'none'; style-src 'unsafe-inline'; img-src data:; " +
+			"script-src 'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
+	},
+	"text":     func(v any) string { return record.Escape(fmt.Sprint(v)) },
+	"date":     pageDate,
+	"join":     func(words []string) string { return strings.Join(words, ", ") },
+	"number":   withCommas[int],
+	"figure":   shortFigure,
+	"counted":  countedWithCommas,
+	"percent":  result.Percent,
+	"plain":    plainWord,
+	"tone":     toneOf,
+	"advice":   advice,
+	"interval": intervalText,
+}

@@ -1,9 +1,11 @@
 package report
 
 import (
+	"bufio"
 	"cmp"
-	"html/template"
-	"maps"
+	"hash/maphash"
+	"io"
+	"math"
 	"slices"
 	"strings"
 
@@ -13,62 +15,129 @@ import (
 	"pure.example/pure/pkg/record"
 )
 
-// row is a URL in the page's catalog.
-type row struct {
-	URL     string
-	Clients int
+// urlTable is the page's table of URLs. Its rows wait in a spool, so memory holds only their numbers.
+type urlTable struct {
+	seed    maphash.Seed
+	numbers map[uint64]int32 // of the rows, by the hash of the key
+	weights []float32        // in the plan, by row; negative for a URL that is not in it
+	planned int
 
-	line, rank                       int
-	hits                             int64
-	category, result, decrypt, title string
-	delta, weight                    *float64
+	words     []string // the texts that many rows share
+	wordIndex map[string]int
+
+	spool  *record.Spool // nil until there is a row
+	buffer *bufio.Writer
+	line   []byte
 }
 
-func newRow(r *record.Record, line int) *row {
-	w := &row{
-		URL:      r.URL,
-		Clients:  r.Clients,
-		line:     line,
-		rank:     r.Rank,
-		hits:     r.Hits,
-		category: r.Category,
-		result:   progress(r),
+// scriptSafe keeps any text from ending the script element that holds it.
+var scriptSafe = json.JoinOptions(jsontext.EscapeForHTML(true), jsontext.EscapeForJS(true),
+	jsontext.AllowInvalidUTF8(true), json.Deterministic(true))
+
+func newURLTable() urlTable {
+	return urlTable{seed: maphash.MakeSeed(), numbers: map[uint64]int32{}, wordIndex: map[string]int{}}
+}
+
+func (t *urlTable) close() {
+	if t.spool != nil {
+		t.spool.Close()
 	}
+}
+
+func (t *urlTable) number(key string) (int32, bool) {
+	n, ok := t.numbers[maphash.String(t.seed, key)]
+	return n, ok
+}
+
+func (t *urlTable) has(key string) bool {
+	_, ok := t.number(key)
+	return ok
+}
+
+func (t *urlTable) word(text string) int {
+	i, ok := t.wordIndex[text]
+	if !ok {
+		i, text = len(t.words), strings.Clone(text)
+		t.wordIndex[text], t.words = i, append(t.words, record.Escape(text))
+	}
+	return i
+}
+
+// add writes a row in the form that page.js reads.
+func (t *urlTable) add(r *record.Record, findings []record.Finding) (err error) {
+	t.line = append(t.line[:0], ',', '\n')
+	if t.spool == nil {
+		t.spool, err = record.NewSpool()
+		if err != nil {
+			return err
+		}
+		t.buffer, t.line = bufio.NewWriter(t.spool), t.line[:0]
+	}
+	t.numbers[maphash.String(t.seed, r.Key)] = int32(len(t.numbers))
+
+	var title, mode string
+	var added *float64
 	if r.PVI != nil {
-		w.title = r.PVI.Title
+		title = r.PVI.Title
 	}
 	if r.PVP != nil {
-		w.decrypt, w.delta = string(r.PVP.Decrypt), r.PVP.DeltaMS
+		mode, added = plainWord(r.PVP.Decrypt), r.PVP.DeltaMS
 	}
-	return w
+	labels := make([]int, len(findings))
+	for i, f := range findings {
+		labels[i] = t.word(keyOfFinding(f).label())
+	}
+	row, err := json.Marshal([]any{
+		r.Rank, record.Escape(r.URL), record.Escape(title), t.word(r.Category), r.Hits, r.Clients, t.word(progress(r)),
+		t.word(mode), added, labels,
+	}, scriptSafe)
+	t.line = append(t.line, row...)
+	_, writeErr := t.buffer.Write(t.line)
+	return cmp.Or(err, writeErr)
 }
 
-// progress says in a word how far a URL came.
+// setWeight gives a row its share of the plan's visits, unless it has one.
+func (t *urlTable) setWeight(key string, weight float64) {
+	n, _ := t.number(key)
+	if missing := int(n) + 1 - len(t.weights); missing > 0 {
+		t.weights = append(t.weights, slices.Repeat([]float32{-1}, missing)...)
+	}
+	if t.weights[n] < 0 {
+		t.weights[n] = float32(math.Round(weight*1e7) / 1e5)
+		t.planned++
+	}
+}
+
+// progress says how far a URL came.
 func progress(r *record.Record) string {
 	switch {
+	case r.PVP.Tested() && r.PVP.Expected && r.PVP.Outcome != record.OutcomeOK:
+		return plainWord(r.PVP.Outcome) + ", as intended"
 	case r.PVP.Tested():
-		return string(r.PVP.Outcome)
+		return plainWord(r.PVP.Outcome)
 	case r.Skip != nil:
-		return "skipped: " + r.Skip.Reason
+		return "not tested: " + plainWord(r.Skip.Reason)
 	}
 	return "not tested"
 }
 
-// byRank puts the rows with no rank last, in the order of the input.
-func byRank(a, b *row) int { return cmp.Or(cmp.Compare(uint(a.rank-1), uint(b.rank-1)), a.line-b.line) }
-
-// Rows returns the catalog as the page's script takes it. No text in it can end the script's element.
-func (p *Page) Rows() (template.JS, error) {
-	var text strings.Builder
-	out := jsontext.NewEncoder(&text, jsontext.EscapeForHTML(true), jsontext.EscapeForJS(true),
-		jsontext.AllowInvalidUTF8(true))
-	err := out.WriteToken(jsontext.BeginArray)
-	for i, w := range slices.SortedFunc(maps.Values(p.rows), byRank) {
-		err = cmp.Or(err, json.MarshalEncode(out, []any{
-			i + 1, w.URL, record.Escape(w.category), w.hits, w.Clients, record.Escape(w.result), record.Escape(w.decrypt),
-			w.delta, w.weight, record.Escape(w.title),
-		}))
+// write writes the two script elements that hold the table.
+func (t *urlTable) write(w io.Writer, changes []*changeGroup) error {
+	changed := map[string][]int32{}
+	for _, g := range changes {
+		changed[g.Label] = append(changed[g.Label], g.rows...)
 	}
-	err = cmp.Or(err, out.WriteToken(jsontext.EndArray))
-	return template.JS(text.String()), err
+	shared, err := json.Marshal(map[string]any{"words": t.words, "weights": t.weights, "changes": changed}, scriptSafe)
+	if err = cmp.Or(err, t.buffer.Flush()); err != nil {
+		return err
+	}
+	rows, err := t.spool.Open()
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(w, io.MultiReader(
+		strings.NewReader(`<script id="shared" type="application/json">`+string(shared)+"</script>\n"),
+		strings.NewReader(`<script id="rows" type="application/json">[`), rows, strings.NewReader("]</script>\n"),
+	))
+	return err
 }

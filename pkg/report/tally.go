@@ -2,29 +2,54 @@ package report
 
 import (
 	"cmp"
-	"maps"
+	"hash/maphash"
 	"slices"
+	"strings"
+	"unique"
 
 	"pure.example/pure/pkg/check"
+	"pure.example/pure/pkg/probe"
 	"pure.example/pure/pkg/record"
 	"pure.example/pure/pkg/result"
 	"pure.example/pure/pkg/summary"
 )
 
-// tally is what the page's figures are made from.
+// tally is what the page keeps of the records, besides their rows.
 type tally struct {
-	safe, usable, working, planned int64
+	safe, usable, working int64
 
-	categories map[string]int64 // requests
-	deltas     []float64
-	problems   map[string]*Problem // by label
+	requests map[string]int64 // by category
+	delays   [len(delayLimits) + 1]int64
+	examples map[findingKey]*examples
+
+	seed  maphash.Seed
+	hosts map[uint64]hostTally // by the hash of the name
 }
+
+// hostTally is a host that works over TLS, under the category of the first URL that reached it.
+type hostTally struct {
+	category unique.Handle[string]
+	mode     unique.Handle[record.Mode]
+}
+
+// delayLimits divides the added times, in milliseconds.
+var delayLimits = [...]float64{5, 10, 25, 50, 100, 250, 1000}
 
 func newTally() tally {
-	return tally{categories: map[string]int64{}, problems: map[string]*Problem{}}
+	return tally{
+		requests: map[string]int64{}, examples: map[findingKey]*examples{},
+		seed: maphash.MakeSeed(), hosts: map[uint64]hostTally{},
+	}
 }
 
-func (t *tally) add(r *record.Record, w *row) {
+func findingsOf(r *record.Record) []record.Finding {
+	if r.PVP == nil {
+		return nil
+	}
+	return check.Findings(r)
+}
+
+func (t *tally) add(r *record.Record, findings []record.Finding) {
 	count := func(n *int64, is bool) {
 		if is {
 			*n++
@@ -32,61 +57,94 @@ func (t *tally) add(r *record.Record, w *row) {
 	}
 	count(&t.safe, r.Skip == nil || r.PVI != nil || r.PVP != nil)
 	count(&t.usable, r.PVI != nil && r.PVI.Usable())
-	t.categories[cmp.Or(r.Category, "none")] += max(r.Hits, 1)
+	category := cmp.Or(r.Category, "no category")
+	t.requests[category] += max(r.Hits, 1)
+	for _, f := range findings {
+		key := keyOfFinding(f)
+		t.examples[key] = cmp.Or(t.examples[key], &examples{})
+		t.examples[key].add(r, example{Evidence: f.Evidence})
+	}
 	p := r.PVP
-	if p == nil {
+	if p == nil || p.Outcome != record.OutcomeOK {
 		return
 	}
-	count(&t.working, p.Outcome == record.OutcomeOK && p.Tested() && !p.TestOnly)
+	count(&t.working, p.Tested() && !p.TestOnly)
 	if p.DeltaMS != nil && !p.Cached {
-		t.deltas = append(t.deltas, *p.DeltaMS)
+		bucket, _ := slices.BinarySearch(delayLimits[:], *p.DeltaMS)
+		t.delays[bucket]++
 	}
-	for _, f := range check.Findings(r) {
-		if f.Severity == result.SeverityFail {
-			t.addProblem(r, w, f)
+	if len(p.Hops) == 0 {
+		t.addHost(r.Host, category, p.Decrypt)
+	}
+	for _, hop := range p.Hops {
+		if hop.TLS != nil {
+			t.addHost(hop.Host, category, hop.TLS.Decrypt)
 		}
 	}
 }
 
-// Problem is the URLs that have one failing finding.
-type Problem struct {
-	Label, Remedy string
-	URLs          []Broken
+func (t *tally) addHost(name, category string, mode record.Mode) {
+	if mode == "" || mode == record.ModeOffline {
+		return
+	}
+	hash := maphash.String(t.seed, name)
+	if before, ok := t.hosts[hash]; ok {
+		category, mode = before.category.Value(), probe.Combine(before.mode.Value(), mode)
+	}
+	t.hosts[hash] = hostTally{unique.Make(category), unique.Make(mode)}
 }
 
-// Broken is a URL of a problem.
-type Broken struct {
-	*row
-	Outcome          record.Outcome
-	Evidence, Issuer string
-	Reproduce        string
+// findingKey joins the findings of records with the finding of the result that stands for them.
+type findingKey struct {
+	id, cause string
+	severity  result.Severity
 }
 
-func (t *tally) addProblem(r *record.Record, w *row, f record.Finding) {
-	p, label := r.PVP, Label(result.Finding{ID: f.ID, Cause: f.Cause})
-	if t.problems[label] == nil {
-		t.problems[label] = &Problem{Label: label}
+func keyOfFinding(f record.Finding) findingKey {
+	if !f.Severity.Valid() {
+		f.Severity = result.SeverityFail
 	}
-	if f.ID == string(p.Outcome) {
-		t.problems[label].Remedy = p.Remedy
-	}
-	b := Broken{row: w, Outcome: p.Outcome, Evidence: f.Evidence, Reproduce: summary.Reproduce(r)}
-	if tls := p.LastHop().TLS; tls != nil {
-		b.Issuer = tls.Issuer
-	}
-	t.problems[label].URLs = append(t.problems[label].URLs, b)
+	return findingKey{f.ID, f.Cause, f.Severity}
 }
 
-// Problems returns what broke, by the clients of each cause's busiest URL.
-func (t *tally) Problems() []*Problem {
-	busiest := func(a, b Broken) int { return cmp.Or(cmp.Compare(b.Clients, a.Clients), byRank(a.row, b.row)) }
-	for _, problem := range t.problems {
-		slices.SortFunc(problem.URLs, busiest)
-	}
-	return slices.SortedFunc(maps.Values(t.problems), func(a, b *Problem) int {
-		return cmp.Or(busiest(a.URLs[0], b.URLs[0]), cmp.Compare(a.Label, b.Label))
+// label names a finding in the table's filter, which tells a warning from a failure of the same cause.
+func (k findingKey) label() string {
+	return Label(result.Finding{ID: k.id, Cause: k.cause}) + ", " + strings.ToLower(plainWord(k.severity))
+}
+
+// maxExamples is how many URLs a finding or a change spells out. The table has the rest.
+const maxExamples = 5
+
+// examples holds the busiest URLs of a finding or a change.
+type examples struct {
+	List      []example
+	Sides     []side // of the first
+	Reproduce string // likewise
+}
+
+// example is one URL. A finding's has evidence, and a change's has the state before and after.
+type example struct {
+	URL     string
+	Clients int
+
+	Evidence, Before, After string
+
+	hits int64
+}
+
+func (e *examples) add(r *record.Record, x example) {
+	at := slices.IndexFunc(e.List, func(known example) bool {
+		return cmp.Or(cmp.Compare(r.Clients, known.Clients), cmp.Compare(r.Hits, known.hits)) > 0
 	})
+	if at < 0 {
+		at = len(e.List)
+	}
+	if at >= maxExamples || slices.ContainsFunc(e.List, func(known example) bool { return known.URL == r.URL }) {
+		return
+	}
+	x.URL, x.Clients, x.hits = r.URL, r.Clients, r.Hits
+	e.List = slices.Insert(e.List[:min(len(e.List), maxExamples-1)], at, x)
+	if at == 0 {
+		e.Sides, e.Reproduce = sidesOf(r), summary.Reproduce(r)
+	}
 }
-
-// Shown returns the URLs that are spelt out.
-func (p *Problem) Shown() []Broken { return p.URLs[:min(len(p.URLs), shown)] }

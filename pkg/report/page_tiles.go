@@ -1,0 +1,115 @@
+package report
+
+import (
+	"fmt"
+	"strings"
+
+	"pure.example/pure/pkg/result"
+)
+
+// tile is one headline figure of the first screen.
+type tile struct {
+	Name, Figure, Unit, Text, Anchor string
+	Tone                             tone
+	Meter                            *float64 // a share, in percent
+}
+
+// Tiles returns the figures that were measured.
+func (c *content) Tiles() (tiles []tile) {
+	res := c.Result
+	if c.HasCoverage() {
+		v := res.Coverage
+		tiles = append(tiles, tile{
+			Name: "Tested", Figure: result.Percent(v.Share), Unit: "of the traffic", Anchor: "coverage",
+			Meter: new(percentOf(v.Share, 1)),
+			Text:  fmt.Sprintf("%s of the %s asked for", withCommas(v.Tested), countedWithCommas(v.Wanted, "URL")),
+		})
+	}
+	if d := c.AllDecrypted(); d.Hosts > 0 {
+		tiles = append(tiles, tile{
+			Name: "Decrypted", Figure: d.Share(), Unit: "of the hosts", Anchor: "decryption", Meter: new(d.Percent(d.Active)),
+			Text: fmt.Sprintf("%s of %s that work over TLS", withCommas(d.Active), withCommas(d.Hosts)),
+		})
+	}
+	if v := res.Changes; v != nil {
+		t := tile{
+			Name: "Got worse", Figure: withCommas(v.Regressions), Anchor: "changes", Tone: toneGood,
+			Text: "of " + countedWithCommas(v.Compared, "URL") + " compared with the earlier run",
+		}
+		if v.Regressions > 0 {
+			t.Tone = toneBad
+		}
+		tiles = append(tiles, t)
+	}
+	if g := res.Grade; g != nil {
+		t := tile{Name: "Safety grade", Figure: plainWord(g.Safety), Anchor: "grade", Tone: toneOf(g.Safety)}
+		t.Text = fmt.Sprintf("from %s", countedWithCommas(len(g.Cases), "case"))
+		if g.AtBest != "" {
+			t.Text = "at best " + string(g.AtBest)
+		}
+		tiles = append(tiles, t)
+	}
+	return append(tiles, speedTiles(res)...)
+}
+
+// HasCoverage reports whether the coverage counts URLs, rather than a grading's cases or a capacity test's steps.
+func (c *content) HasCoverage() bool {
+	res := c.Result
+	onlyGrade := res.Grade != nil && res.Coverage.Wanted == len(res.Grade.Cases)
+	onlyCapacity := res.Capacity != nil && res.Coverage.Wanted <= len(res.Capacity.Steps) && len(c.Funnel) == 0
+	return !onlyGrade && !onlyCapacity
+}
+
+func speedTiles(res *result.Result) (tiles []tile) {
+	if k := res.Cost; k != nil && k.FirstByte != nil {
+		tiles = append(tiles, tile{
+			Name: "Added delay", Figure: signedFigure(k.FirstByte.Median), Unit: "ms", Anchor: "cost",
+			Text: "to the first byte; likely " + intervalText(*k.FirstByte),
+		})
+	} else if l := res.Latency; l != nil {
+		tiles = append(tiles, tile{
+			Name: "Added delay", Figure: signedFigure(l.AddedMS.Median), Unit: "ms", Anchor: "delay",
+			Text: "median; 1 in 20 over " + signedFigure(l.AddedMS.P95) + " ms",
+		})
+	}
+	if l := res.Load; l != nil {
+		tiles = append(tiles, tile{
+			Name: "Under load", Figure: withCommas(l.Failed), Unit: "failed", Anchor: "load",
+			Text: fmt.Sprintf("of %s; %s not started", countedWithCommas(int(l.Requests), "request"), withCommas(l.Dropped)),
+		})
+	}
+	for _, test := range capacityTests {
+		if res.Capacity == nil || test.limit(res.Capacity) == nil {
+			continue
+		}
+		limit := test.limit(res.Capacity)
+		t := tile{Name: test.title, Figure: shortFigure(limit.Value), Unit: test.unit, Anchor: "capacity"}
+		t.Text = "the firewall's limit"
+		if limit.AtLeast {
+			t.Figure, t.Text = "≥ "+t.Figure, "its limit was not reached"
+		}
+		tiles = append(tiles, t)
+	}
+	return tiles
+}
+
+// FindingCounts says how many findings each severity has.
+func (c *content) FindingCounts() string {
+	counts := map[result.Severity]int{}
+	for _, f := range c.Result.Findings {
+		counts[f.Severity]++
+	}
+	var parts []string
+	for _, s := range []struct {
+		severity result.Severity
+		noun     string
+	}{
+		{result.SeverityFail, "failure"}, {result.SeverityUnproven, "open question"},
+		{result.SeverityWarn, "warning"}, {result.SeverityNote, "note"},
+	} {
+		if counts[s.severity] > 0 {
+			parts = append(parts, result.Counted(counts[s.severity], s.noun))
+		}
+	}
+	return strings.Join(parts, ", ")
+}
