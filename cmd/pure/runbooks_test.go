@@ -55,7 +55,7 @@ var runbooks = map[string]func(*runbook){
 		r.net.DUT.Set("c.test", lab.Rule{Action: lab.Block})
 		r.block(1, 5)
 		r.holds("stdout", "blocked")
-		r.holds("upgrade.html", "What broke")
+		r.holds("upgrade.html", "The firewall blocks")
 	},
 	"A production window, with a bench": func(r *runbook) {
 		r.env = append(r.env, "PURE_PIEPA_ABSENT=no bench")
@@ -107,7 +107,7 @@ var runbooks = map[string]func(*runbook){
 		r.net.DUT.Set("a.test", lab.Rule{Action: lab.Block})
 		r.block(0, 5)
 		r.holds("checked.ndjson", `"violation"`)
-		r.holds("report.html", "What broke")
+		r.holds("report.html", "The firewall blocks")
 	},
 }
 

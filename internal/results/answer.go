@@ -67,6 +67,7 @@ func (a *Answer) write(w io.Writer, held *pipe.Held, res *result.Result, details
 		return a.out.Styled(w, func(w io.Writer) error { return report.Compact(w, res, details) })
 	case report.FormatHTML:
 		page := report.New(a.env.Now())
+		defer page.Close()
 		page.Result = res
 		if err := record.Each(held.Records(), page.Add); err != nil {
 			return err

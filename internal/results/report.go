@@ -62,7 +62,9 @@ func Report(ctx context.Context, e *env.Env, files []string, o ReportOptions) er
 		return err
 	}
 	run := e.NewRun()
-	page, err := gatherReport(ctx, e, run, files, o.Before, view == nil)
+	page := report.New(run.Now)
+	defer page.Close()
+	err = gatherReport(ctx, e, run, page, files, o.Before, view == nil)
 	if err != nil {
 		return pipe.Failed(e, "report", run, pipe.OrInterrupted(ctx, err))
 	}
@@ -115,11 +117,10 @@ func ReportFormats() []string {
 	return append(slices.Sorted(maps.Keys(report.Views)), report.FormatHTML)
 }
 
-// gatherReport reads the input. Only a page needs a row for each URL.
+// gatherReport reads the input into page. Only a page needs a row for each URL.
 func gatherReport(
-	ctx context.Context, e *env.Env, run *record.Run, files []string, before string, rows bool,
-) (page *report.Page, err error) {
-	page = report.New(run.Now)
+	ctx context.Context, e *env.Env, run *record.Run, page *report.Page, files []string, before string, rows bool,
+) (err error) {
 	sum, records := NewSummary(e), 0
 	base := &baseRun{env: e, name: before, run: e.NewRun()}
 	defer base.close()
@@ -156,7 +157,7 @@ func gatherReport(
 		page.Comparison, err = base.finish()
 	}
 	if err != nil {
-		return nil, err
+		return err
 	}
 	page.Result = sum.Result(run.Report().Flags)
 	if records == 0 {
@@ -164,7 +165,7 @@ func gatherReport(
 	}
 	for _, section := range plans {
 		if err := addPlan(page, section); err != nil {
-			return nil, err
+			return err
 		}
 	}
 	for _, res := range results {
@@ -177,7 +178,7 @@ func gatherReport(
 	}
 	page.History, err = placeInHistory(e, page.Result, sum.Checks(), run.Report().Inputs)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	for _, in := range base.run.Report().Inputs {
 		run.AddInput(in)
@@ -186,9 +187,9 @@ func gatherReport(
 		run.Flag(flag)
 	}
 	if !rows {
-		return page, nil
+		return nil
 	}
-	return page, addAudit(e, page)
+	return addAudit(e, page)
 }
 
 // addAudit adds the audit trail's head, and what anonymity withheld, which is in no record.

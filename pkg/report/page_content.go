@@ -57,6 +57,7 @@ type card struct {
 	Evidence, Remedy, Reproduce string
 	Hosts                       []string
 	MoreHosts                   int
+	NewHosts                    []string
 	Since                       string    // when it first appeared
 	Link                        string    // to its URLs in the table
 	Examples                    *examples // may be nil
@@ -77,7 +78,8 @@ func (c *content) Findings() []card {
 			Anchor: fmt.Sprint("finding-", i+1), Badge: plainWord(f.Severity), Title: f.Title, Label: Label(f),
 			Tone: toneOf(f.Severity), URLs: f.URLs, Clients: f.Clients, Evidence: f.Evidence, Remedy: f.Remedy,
 			Reproduce: f.Reproduce, Hosts: f.Hosts[:named], MoreHosts: len(f.Hosts) + f.MoreHosts - named,
-			Since: c.since(f), Examples: c.examples[key], Open: f.Severity.Decisive(), severity: f.Severity,
+			NewHosts: f.NewHosts[:min(len(f.NewHosts), pageHosts)],
+			Since:    c.age(f), Examples: c.examples[key], Open: f.Severity.Decisive(), severity: f.Severity,
 		}
 		switch {
 		case c.Rows == 0:
@@ -93,11 +95,14 @@ func (c *content) Findings() []card {
 
 func tableLink(filter, value string) string { return "#urls?" + url.Values{filter: {value}}.Encode() }
 
-func (c *content) since(f result.Finding) string {
-	switch began := c.Result.Subject.Began; {
+// age says when a finding first appeared. In a first run all are new, which says nothing.
+func (c *content) age(f result.Finding) string {
+	switch {
 	case f.FirstSeen.IsZero() || len(c.History) < 2:
 		return ""
-	case !f.FirstSeen.Before(cmp.Or(began, c.History[len(c.History)-1].At)):
+	case len(f.NewHosts) > 0:
+		return "first seen " + pageDate(f.FirstSeen) + ", and now on " + result.Counted(len(f.NewHosts), "new host")
+	case f.New && !f.FirstSeen.Before(c.Result.Subject.Began):
 		return "new in this run"
 	}
 	return "first seen " + pageDate(f.FirstSeen)

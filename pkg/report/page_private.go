@@ -102,8 +102,8 @@ func privateCapacity(c *result.Capacity) *result.Capacity {
 	out := &result.Capacity{Connections: limit(c.Connections), Throughput: limit(c.Throughput), Mix: limit(c.Mix)}
 	for _, s := range c.Steps {
 		out.Steps = append(out.Steps, result.LoadStep{
-			Test: s.Test, Path: s.Path, ObjectBytes: s.ObjectBytes, Rate: s.Rate, Achieved: s.Achieved, Mbps: s.Mbps,
-			DurationMS: s.DurationMS, Valid: s.Valid,
+			Test: s.Test, Path: fixedWord(s.Path), ObjectBytes: s.ObjectBytes, Rate: s.Rate, Achieved: s.Achieved,
+			Mbps: s.Mbps, DurationMS: s.DurationMS, Valid: s.Valid,
 		})
 	}
 	return out
@@ -162,7 +162,7 @@ var generalWordings = map[string]check.Wording{
 func privateFinding(f result.Finding, res *result.Result) result.Finding {
 	out := result.Finding{
 		ID: fixedWord(f.ID), Cause: fixedWord(f.Cause), Severity: f.Severity, URLs: f.URLs, Clients: f.Clients,
-		FirstSeen: f.FirstSeen,
+		FirstSeen: f.FirstSeen, New: f.New,
 	}
 	out.Title, out.Remedy = summary.GeneralWording(out)
 	if f.ID == result.Regression && f.URLs > 0 && res.Changes != nil {

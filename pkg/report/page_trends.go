@@ -33,7 +33,7 @@ var trendFigures = []struct {
 }
 
 // Trends returns a chart for each figure that a command measured twice. Each command has a line of its own,
-// since a spot check's figures say nothing of the nightly run's.
+// since a grading's figures say nothing of the nightly check's.
 func (c *content) Trends() (charts []*chart) {
 	if len(c.History) < 2 {
 		return nil

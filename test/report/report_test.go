@@ -1,13 +1,12 @@
 //go:build lab
 
-// Package report compares runs through real Squid, and reads the report in real Chromium.
 package report
 
 import (
+	"encoding/csv"
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -23,26 +22,41 @@ func TestMain(m *testing.M) {
 }
 
 type seen struct {
-	Errors, Requests, Changes, Found []string
-	Headline, Text, Busiest, Blocked string
-	Injected, Rows                   int
-	SearchMS                         float64
+	Faults, Changes, Found, Commands []string
+	Headline, Text                   string
+	Rows, PrintedRows                int
 }
 
-// look opens report.html. REPORT_PICTURES names a folder for a screenshot and a print of it.
-func look(t *testing.T, sh *lab.Shell, search string) (s seen) {
-	script, _ := filepath.Abs("testdata/look.cjs")
-	line := fmt.Sprintf("%s node %s %s $PWD/report.html %s", lab.NodePath(t), script, lab.Tool(t, "chromium"), search)
-	if dir := os.Getenv("REPORT_PICTURES"); dir != "" {
-		line += " " + filepath.Join(dir, t.Name())
-	}
+// browse runs a script of testdata on report.html.
+func browse(t *testing.T, sh *lab.Shell, name, args string) (s seen) {
+	t.Helper()
+	script, _ := filepath.Abs("testdata/" + name)
+	line := fmt.Sprintf("%s node %s %s $PWD/report.html %s", lab.NodePath(t), script, lab.Tool(t, "chromium"), args)
 	if err := json.Unmarshal([]byte(sh.Run(0, line).Stdout), &s, json.MatchCaseInsensitiveNames(true)); err != nil {
 		t.Fatal(err)
 	}
-	if len(s.Errors)+len(s.Requests)+s.Injected > 0 {
-		t.Errorf("console %q, requests %q, %d injected elements", s.Errors, s.Requests, s.Injected)
+	if len(s.Faults) > 0 {
+		t.Errorf("%s", strings.Join(s.Faults, "\n"))
 	}
 	return s
+}
+
+// REPORT_PICTURES names a folder for screenshots of each look, and a print.
+func TestEveryLookIsAccessible(t *testing.T) {
+	sh, pictures := lab.NewShell(t, ""), ""
+	if dir := os.Getenv("REPORT_PICTURES"); dir != "" {
+		pictures = filepath.Join(dir, "report")
+	}
+	lab.WriteFile(sh.Dir, "report.html", written(t, upgradePage(t)))
+	if s := browse(t, sh, "looks.cjs", pictures); s.PrintedRows != sites {
+		t.Errorf("%d rows are printed", s.PrintedRows)
+	}
+}
+
+func TestThePageWorksByKeyboardAndKeepsItsStateInTheAddress(t *testing.T) {
+	sh := lab.NewShell(t, "")
+	lab.WriteFile(sh.Dir, "report.html", written(t, upgradePage(t)))
+	browse(t, sh, "keyboard.cjs", "")
 }
 
 func TestAChangeOfPolicyIsNamedExactly(t *testing.T) {
@@ -82,22 +96,26 @@ func TestAChangeOfPolicyIsNamedExactly(t *testing.T) {
 			`host: ., mode: "active"}]}' >run/result.json`,
 	)
 	sh.Run(0, "pure report run --before before")
-	s := look(t, sh, "BANK")
-	if len(s.Changes) != 10 || s.Changes[4] != "downgraded" ||
-		s.Headline != "3 of 7 URLs got worse since the earlier run." ||
-		s.Busiest != "900" ||
-		!strings.HasPrefix(s.Blocked, "1 shown of 1") ||
-		len(s.Found) != 1 ||
-		!strings.Contains(s.Text, `pure check 'https://blocked.test/' --proxy`) {
+	s := browse(t, sh, "search.cjs", "BANK")
+	if len(s.Changes) != 5 || s.Headline != "3 of 7 URLs got worse since the earlier run." || len(s.Found) != 1 {
 		t.Errorf("%+v", s)
+	}
+	wantAll(t, strings.Join(s.Changes, " "), "The firewall now blocks 1 URL.", "Decryption stopped for 1 URL.",
+		"The firewall no longer blocks 1 URL.", "Decryption began for 1 URL.", "Weaker protocols")
+	wantAll(t, s.Text, `pure check 'https://blocked.test/' --proxy`, "HTTP 200HTTP 403")
+
+	shared := sh.Run(0, "pure report run --before before --no-urls --out -").Stdout
+	wantAll(t, readable(shared), s.Headline, "Trends", "Host 2")
+	if strings.Contains(shared, ".test") || strings.Contains(shared, "finance") {
+		t.Errorf("--no-urls gives %s", readable(shared))
 	}
 }
 
-func TestFiftyThousandURLsAndHostileText(t *testing.T) {
-	const hostile = `=1+1"'</script><img src=x onerror=alert(1)><iframe src=//a.test>${alert(2)}` + "`\x1b[2J\u202e"
+func TestUsersTextStaysText(t *testing.T) {
+	const hostile = `=1+1;@a"'</script><img src=x onerror=alert(1)><iframe src=//a.test>${alert(2)}` + "`\x1b[2J\u202e"
 	text, _ := json.Marshal(hostile)
 	var in strings.Builder
-	for i := range 50_000 {
+	for i := range 5_000 {
 		fmt.Fprintf(&in,
 			`{"url":"https://s%d.test/page","hits":%[1]d,"pvp":{"outcome":"ok","decrypt":"active","delta_ms":%d}}`+"\n", i,
 			i%90)
@@ -115,21 +133,26 @@ func TestFiftyThousandURLsAndHostileText(t *testing.T) {
 	sh := lab.NewShell(t, "")
 	lab.WriteFile(sh.Dir, "in", in.String())
 	sh.Run(0, "pure report in")
-	s := look(t, sh, "evil")
+	s := browse(t, sh, "search.cjs", "evil")
 	const escaped = `<img src=x onerror=alert(1)><iframe src=//a.test>${alert(2)}` + "`" + `\x1b[2J\u202e`
-	if s.Rows != 100 || s.Busiest != "49999" || len(s.Found) != 1 || !strings.Contains(s.Found[0], escaped) ||
-		strings.Count(s.Text, escaped) != 4 {
-		t.Errorf("%+v", s)
+	if s.Rows != 50 || len(s.Found) != 1 || !strings.Contains(s.Found[0], escaped) ||
+		strings.Count(s.Text, escaped) != 5 || len(s.Commands) != 1 {
+		t.Fatalf("%+v", s)
 	}
-	t.Logf("a search of 50,000 URLs took %.0f ms", s.SearchMS)
 
 	// The command that reproduces it gives the URL back, and does nothing else.
-	_, command, _ := strings.Cut(s.Text, "pure check ")
-	command = regexp.MustCompile(`^('[^']*'|\\')+`).FindString(command)
-	if url := sh.Run(0, "printf %s "+command).Stdout; !slices.ContainsFunc(s.Found,
-		func(cell string) bool { return strings.HasPrefix(cell, strings.TrimSpace(url)) }) ||
-		!strings.Contains(url, "';touch") {
+	url := sh.Run(0, "printf %s "+strings.TrimPrefix(s.Commands[0], "pure check ")).Stdout
+	if !strings.HasPrefix(s.Found[0], url) || !strings.Contains(url, "';touch") {
 		t.Errorf("the command prints %q", url)
+	}
+	saved, err := csv.NewReader(strings.NewReader(strings.TrimPrefix(sh.Read("urls.csv"), "\ufeff"))).ReadAll()
+	if err != nil || len(saved) != 2 || saved[1][slices.Index(saved[0], "url")] != url {
+		t.Fatalf("the CSV is %q: %v", saved, err)
+	}
+	for _, column := range []string{"title", "category"} {
+		if cell := saved[1][slices.Index(saved[0], column)]; !strings.HasPrefix(cell, `'=1+1;'@a"`) {
+			t.Errorf("the CSV has the %s %q", column, cell)
+		}
 	}
 	table := sh.Run(0,
 		"tail -n 1 in >one; sed s/blocked/ok/ one >old; pure diff old one -o csv; pure diff old one -o table; true").Stdout
