@@ -90,7 +90,7 @@ func (p *Page) changeGroups() (groups []*changeGroup) {
 			byKey[key], groups = g, append(groups, g)
 		}
 		g.URLs, g.Clients = g.URLs+1, max(g.Clients, r.Clients)
-		g.Examples.add(r, example{Before: plainState(r.Diff.From), After: plainState(r.Diff.To)})
+		g.Examples.add(r, example{Before: plainState(key.change, r.Diff.From), After: plainState(key.change, r.Diff.To)})
 		if row, ok := p.table.number(r.Key); ok {
 			g.rows = append(g.rows, row)
 		}
@@ -109,13 +109,16 @@ func (p *Page) changeGroups() (groups []*changeGroup) {
 		return cmp.Or(a.severity.Compare(b.severity), cmp.Compare(b.URLs, a.URLs), cmp.Compare(b.Clients, a.Clients))
 	})
 	for i, g := range groups {
-		g.Anchor = fmt.Sprint("change-", i+1)
+		g.Anchor, g.Open = fmt.Sprint("change-", i+1), i == 0
 	}
 	return groups
 }
 
 // plainState rewords the first word of a state, such as "bypass on a.test".
-func plainState(state string) string {
+func plainState(change record.Change, state string) string {
+	if change == record.ChangeDowngraded {
+		return strings.Replace("lost "+state, "lost none", "no downgrade", 1)
+	}
 	first, _, _ := strings.Cut(state, " ")
 	return plainWord(first) + state[len(first):]
 }
@@ -139,8 +142,8 @@ func (g *changeGroup) describe(compared int) {
 		what = fmt.Sprintf("%s of the %s compared", withCommas(g.URLs), countedWithCommas(compared, "URL"))
 	}
 	g.Label, g.Title = record.Escape(g.Label), fmt.Sprintf(cmp.Or(w.Title, "Something changed for %s."), what)
-	g.Tone, g.Open = toneOf(g.severity), g.severity != result.SeverityNote
-	if g.Open {
+	g.Tone = toneOf(g.severity)
+	if g.severity != result.SeverityNote {
 		g.Remedy = cmp.Or(w.Remedy, check.WordingOf(g.findingID, g.findingCause).Remedy, cause.ByID(g.findingCause).Remedy,
 			"undo the change to the firewall, or add expect rules for what the policy intends")
 	}

@@ -64,9 +64,9 @@ func numberAxis(values []float64, leastStep float64, unit string) axis {
 			break
 		}
 	}
-	first, last := math.Floor(low/step), math.Ceil(high/step)
+	first, last := math.Ceil(low/step), math.Ceil(high/step)
 	last = max(last, first+1)
-	a := axis{low: first * step, high: last * step}
+	a := axis{low: low, high: last * step}
 	for i := first; i <= last; i++ {
 		a.ticks = append(a.ticks, tick{a.place(i * step), shortFigure(i*step) + unit})
 	}

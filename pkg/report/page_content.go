@@ -18,12 +18,14 @@ type content struct {
 	At        time.Time
 	AuditHead string
 	NoURLs    bool
-	Rows      int // of the table of URLs
+	HasHits   bool // so the share tested is one of traffic
+	Rows      int  // of the table of URLs
 
-	Result  *result.Result
-	Changes []*changeGroup
-	NoiseMS float64 // a URL that slowed by less has not changed
-	History []result.Line
+	Result      *result.Result
+	Changes     []*changeGroup
+	NoiseMS     float64 // a URL that slowed by less has not changed
+	CostChanges []string
+	History     []result.Line
 
 	Funnel, Categories, Delays []bar
 	Discovery                  string
@@ -41,10 +43,10 @@ func (p *Page) content() *content {
 		At: p.At, AuditHead: p.AuditHead, Rows: len(p.table.numbers), Result: p.Result, History: p.History,
 		Funnel: p.funnel(), Categories: p.tally.categoryBars(), Delays: p.tally.delayBars(), Discovery: p.discovery(),
 		Decrypted: p.tally.decryptionRows(), Plan: p.Plan, Test: p.Test, Steps: p.Trails.Steps(),
-		examples: p.tally.examples,
+		HasHits: p.tally.hasHits, examples: p.tally.examples,
 	}
 	if p.Comparison != nil {
-		c.Changes, c.NoiseMS = p.changeGroups(), p.Comparison.Noise
+		c.Changes, c.NoiseMS, c.CostChanges = p.changeGroups(), p.Comparison.Noise, p.Comparison.CostChanges
 	}
 	return c
 }
@@ -66,8 +68,14 @@ type card struct {
 	severity result.Severity
 }
 
-// pageHosts is how many hosts a card names.
-const pageHosts = 12
+const (
+	pageHosts = 12 // that a card names
+	openCards = 3  // at the head of a section; more would hide the list
+)
+
+func (c *content) sumsUpChanges(f result.Finding) bool {
+	return f.ID == result.Regression && f.Cause == "" && len(c.Changes) > 0
+}
 
 // Findings returns a card for each finding, in the result's order.
 func (c *content) Findings() []card {
@@ -80,6 +88,9 @@ func (c *content) Findings() []card {
 			Reproduce: f.Reproduce, Hosts: f.Hosts[:named], MoreHosts: len(f.Hosts) + f.MoreHosts - named,
 			NewHosts: f.NewHosts[:min(len(f.NewHosts), pageHosts)],
 			Since:    c.age(f), Examples: c.examples[key], Open: f.Severity.Decisive(), severity: f.Severity,
+		}
+		if i >= openCards || c.sumsUpChanges(f) {
+			k.Open = false
 		}
 		switch {
 		case c.Rows == 0:
@@ -115,7 +126,7 @@ const topCards = 3
 func (c *content) Top() (top []card) {
 	for i, k := range c.Findings() {
 		f := c.Result.Findings[i]
-		if f.Severity != result.SeverityNote && (f.ID != result.Regression || f.Cause != "" || len(c.Changes) == 0) {
+		if f.Severity != result.SeverityNote && !c.sumsUpChanges(f) {
 			top = append(top, k)
 		}
 	}

@@ -23,30 +23,30 @@ type intervalRow struct {
 // Figure returns the median with its sign.
 func (r intervalRow) Figure() string { return signedFigure(r.Median) }
 
+// costWordings is keyed by the name of a cost's row.
+var costWordings = map[string]struct{ title, about string }{
+	"cost":             {"Added by the firewall", "Through the firewall minus direct, on hosts visited before."},
+	"cold":             {"On a first visit", "The same for each host's first visit, when its certificate is made."},
+	"inspection alone": {"Added by inspection alone", "Decrypted minus not decrypted, both through the firewall."},
+	"path alone":       {"Added by the path alone", "Through the firewall without decryption, minus direct."},
+	"left undecrypted": {"Where the firewall does not decrypt", "The visits that its policy left alone, minus direct."},
+	"control":          {"Noise of the measurement", "Direct minus direct, which should be near zero."},
+}
+
 // CostPlots returns a plot for each comparison that was made. The paths share a scale, and so do the payers.
 func (c *content) CostPlots() []*intervalPlot {
 	cost := c.Result.Cost
-	paths := placeIntervals(
-		delayPlot("Added by the firewall", "Through the firewall minus direct, on hosts visited before.", &cost.Delays),
-		delayPlot("On a first visit", "The same for each host's first visit, when its certificate is made.", cost.Cold),
-		delayPlot("Added by inspection alone", "Decrypted minus not decrypted, both through the firewall.",
-			cost.Inspection),
-		delayPlot("Noise of the measurement", "Direct minus direct, which should be near zero.", cost.Control),
-	)
-	return append(paths, placeIntervals(
-		payerPlot("Sites that pay most", cost.Sites), payerPlot("Categories that pay most", cost.Categories))...)
-}
-
-func delayPlot(title, about string, d *result.Delays) *intervalPlot {
-	plot := &intervalPlot{Title: title, About: about}
-	d = cmp.Or(d, &result.Delays{})
-	for i, interval := range []*result.Interval{d.Handshake, d.FirstByte, d.LastByte, d.PageLoad} {
-		if interval != nil {
-			name := []string{"Handshake", "First byte", "Last byte", "Page load"}[i]
-			plot.Rows = append(plot.Rows, intervalRow{Name: name, Interval: *interval})
+	var paths []*intervalPlot
+	for _, row := range cost.Rows() {
+		w := costWordings[row.Name]
+		plot := &intervalPlot{Title: cmp.Or(w.title, row.Name), About: w.about}
+		for _, phase := range row.Phases() {
+			plot.Rows = append(plot.Rows, intervalRow{Name: phase.Name, Interval: *phase.Interval})
 		}
+		paths = append(paths, plot)
 	}
-	return plot
+	return append(placeIntervals(paths...), placeIntervals(
+		payerPlot("Sites that pay most", cost.Sites), payerPlot("Categories that pay most", cost.Categories))...)
 }
 
 func payerPlot(title string, payers []result.Payer) *intervalPlot {

@@ -18,10 +18,12 @@ import (
 func (c *content) withoutBrowsingData() *content {
 	out := &content{
 		At: c.At, AuditHead: c.AuditHead, NoURLs: true, Result: privateResult(c.Result), NoiseMS: c.NoiseMS,
-		Funnel: c.Funnel, Delays: c.Delays, Discovery: c.Discovery, Test: privateTest(c.Test),
+		CostChanges: c.CostChanges, // worded here from figures alone
+		Funnel:      c.Funnel, Delays: c.Delays, Discovery: c.Discovery, HasHits: c.HasHits, Test: privateTest(c.Test),
 	}
 	for _, g := range c.Changes {
-		group := &changeGroup{changeKey: g.changeKey, card: card{Anchor: g.Anchor, URLs: g.URLs, Clients: g.Clients}}
+		group := &changeGroup{changeKey: g.changeKey, card: card{Anchor: g.Anchor, Open: g.Open}}
+		group.URLs, group.Clients = g.URLs, g.Clients
 		group.findingID, group.findingCause = fixedWord(g.findingID), fixedWord(g.findingCause)
 		group.describe(cmp.Or(c.Result.Changes, &result.Changes{}).Compared)
 		out.Changes = append(out.Changes, group)
@@ -78,7 +80,8 @@ func privateResult(res *result.Result) *result.Result {
 	}
 	if k := res.Cost; k != nil {
 		out.Cost = &result.Cost{
-			Pairs: k.Pairs, Delays: k.Delays, Cold: k.Cold, Inspection: k.Inspection, Control: k.Control,
+			Pairs: k.Pairs, SiteCount: k.SiteCount, BudgetMS: k.BudgetMS, Delays: k.Delays, Cold: k.Cold,
+			Inspection: k.Inspection, Control: k.Control, Path: k.Path, Undecrypted: k.Undecrypted,
 		}
 	}
 	if res.Capacity != nil {
@@ -142,6 +145,12 @@ var generalWordings = map[string]check.Wording{
 	result.ClientLacksCA: {
 		Title: "Some clients do not trust the firewall's CA.", Remedy: "install the CA on those devices",
 	},
+	result.OverBudget: {
+		Title: "The firewall's delay is not shown to be within the budget.", Remedy: "look at the firewall's load",
+	},
+	result.Noisy:         {Title: "The measurement was too noisy.", Remedy: "measure again on a quiet machine"},
+	result.FewSamples:    {Title: "There were too few visits for a sure figure.", Remedy: "give more sites or pairs"},
+	result.DecryptVaries: {Title: "The firewall decrypted only some of the timed visits."},
 	"bad-certificate-hidden": {
 		Title:  "The firewall makes a bad certificate look sound.",
 		Remedy: "make the firewall verify sites' certificates and block those that fail",

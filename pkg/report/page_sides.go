@@ -75,5 +75,8 @@ func sidesOf(r *record.Record) (sides []side) {
 			sides = append(sides, s)
 		}
 	}
+	if r.PVP.Decrypt != "" {
+		sides = append(sides, side{Name: "Decryption", Firewall: plainWord(r.PVP.Decrypt)})
+	}
 	return sides
 }

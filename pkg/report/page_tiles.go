@@ -19,22 +19,25 @@ func (c *content) Tiles() (tiles []tile) {
 	res := c.Result
 	if c.HasCoverage() {
 		v := res.Coverage
-		tiles = append(tiles, tile{
-			Name: "Tested", Figure: result.Percent(v.Share), Unit: "of the traffic", Anchor: "coverage",
-			Meter: new(percentOf(v.Share, 1)),
-			Text:  fmt.Sprintf("%s of the %s asked for", withCommas(v.Tested), countedWithCommas(v.Wanted, "URL")),
-		})
+		t := tile{
+			Name: "Tested", Figure: result.Percent(v.Share), Unit: "of the input", Anchor: "coverage",
+			Meter: new(percentOf(v.Share, 1)), Text: withCommas(v.Tested) + " of " + countedWithCommas(v.Wanted, "URL"),
+		}
+		if c.HasHits {
+			t.Unit = "of the traffic"
+		}
+		tiles = append(tiles, t)
 	}
 	if d := c.AllDecrypted(); d.Hosts > 0 {
 		tiles = append(tiles, tile{
 			Name: "Decrypted", Figure: d.Share(), Unit: "of the hosts", Anchor: "decryption", Meter: new(d.Percent(d.Active)),
-			Text: fmt.Sprintf("%s of %s that work over TLS", withCommas(d.Active), withCommas(d.Hosts)),
+			Text: withCommas(d.Active) + " of " + countedWithCommas(d.Hosts, "TLS host"),
 		})
 	}
-	if v := res.Changes; v != nil {
+	if v := res.Changes; v != nil && v.Compared > 0 {
 		t := tile{
 			Name: "Got worse", Figure: withCommas(v.Regressions), Anchor: "changes", Tone: toneGood,
-			Text: "of " + countedWithCommas(v.Compared, "URL") + " compared with the earlier run",
+			Text: "of " + countedWithCommas(v.Compared, "URL") + " compared",
 		}
 		if v.Regressions > 0 {
 			t.Tone = toneBad
@@ -63,13 +66,13 @@ func (c *content) HasCoverage() bool {
 func speedTiles(res *result.Result) (tiles []tile) {
 	if k := res.Cost; k != nil && k.FirstByte != nil {
 		tiles = append(tiles, tile{
-			Name: "Added delay", Figure: signedFigure(k.FirstByte.Median), Unit: "ms", Anchor: "cost",
-			Text: "to the first byte; likely " + intervalText(*k.FirstByte),
+			Name: "Delay to the first byte", Figure: signedFigure(k.FirstByte.Median), Unit: "ms", Anchor: "cost",
+			Text: intervalText(*k.FirstByte),
 		})
 	} else if l := res.Latency; l != nil {
 		tiles = append(tiles, tile{
 			Name: "Added delay", Figure: signedFigure(l.AddedMS.Median), Unit: "ms", Anchor: "delay",
-			Text: "median; 1 in 20 over " + signedFigure(l.AddedMS.P95) + " ms",
+			Text: "rough median, without load",
 		})
 	}
 	if l := res.Load; l != nil {

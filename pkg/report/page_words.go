@@ -101,7 +101,7 @@ func shortFigure(v float64) string {
 	} else if math.Abs(v) < 1 {
 		scale = 100
 	}
-	return strconv.FormatFloat(math.Round(v*scale)/scale+0, 'f', -1, 64)
+	return strconv.FormatFloat(float64(int64(math.Round(v*scale)))/scale, 'f', -1, 64) // an integer has no minus zero
 }
 
 func signedFigure(v float64) string {
@@ -111,4 +111,10 @@ func signedFigure(v float64) string {
 	return shortFigure(v)
 }
 
-func intervalText(i result.Interval) string { return shortFigure(i.Low) + " to " + shortFigure(i.High) }
+// intervalText gives no bounds for a rough figure, as they are no 95% interval.
+func intervalText(i result.Interval) string {
+	if i.Rough {
+		return "rough"
+	}
+	return shortFigure(i.Low) + " to " + shortFigure(i.High)
+}

@@ -112,6 +112,7 @@ var pageFunctions = template.FuncMap{
 	"date":     pageDate,
 	"join":     func(words []string) string { return strings.Join(words, ", ") },
 	"number":   withCommas[int],
+	"long":     withCommas[int64],
 	"figure":   shortFigure,
 	"counted":  countedWithCommas,
 	"percent":  result.Percent,

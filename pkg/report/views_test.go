@@ -53,6 +53,7 @@ func TestAllViewsAgreeAndNothingTestedNeverPasses(t *testing.T) {
 	verdicts := map[result.Verdict]int{}
 	rapid.Check(t, func(t *rapid.T) {
 		sum, page := summary.New(result.Subject{}, 0.8), New(time.Time{})
+		defer page.Close()
 		var wanted, tested int
 		var wantedHits, testedHits int64
 		fails := false
@@ -150,7 +151,11 @@ func checkViews(t *rapid.T, page *Page, schema *jsonschema.Schema) {
 				t.Fatalf("%s lacks %q", name, f.Title)
 			}
 		}
-		if figures := Facts(res)[0].Text; name != "json" && !strings.Contains(text, figures) {
+		figures := Facts(res)[0].Text
+		if name == FormatHTML { // the page has the reasons in a picture
+			figures, _, _ = strings.Cut(figures, ")")
+		}
+		if name != "json" && !strings.Contains(text, figures) {
 			t.Fatalf("%s lacks %q", name, figures)
 		}
 	}

@@ -3,7 +3,6 @@ package report
 
 import (
 	"fmt"
-	"math"
 	"strings"
 	"testing"
 	"time"
@@ -29,7 +28,8 @@ var categories = []string{"business", "news", "shopping", "business", "finance",
 func visit(host, path, issuer string, mode record.Mode, at time.Time) record.Visit {
 	tls := &record.TLS{Version: "TLS 1.3", KeyExchange: "X25519", Issuer: issuer, Decrypt: mode}
 	return record.Visit{
-		At: at, Path: path, Depth: "fetch", Status: 200, Protocol: "h2", Title: "Private page of " + host, Size: 48211, MS: 84,
+		At: at, Path: path, Depth: "fetch", Status: 200, Protocol: "h2", Title: "Private page of " + host,
+		Size: 48211, MS: 84,
 		Hops: []record.Hop{{URL: "https://" + host + "/", Host: host, Status: 200, TLS: tls}},
 	}
 }
@@ -80,7 +80,7 @@ func upgradePage(t *testing.T) *report.Page {
 	for i := range sites {
 		before = append(before, checked(i, false))
 	}
-	differ, err := diff.NewDiffer(record.Of(before...), nil)
+	differ, err := diff.NewDiffer(record.Of(before...), nil, 0.8)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -134,11 +134,13 @@ func around(ms float64) *result.Interval {
 
 func cost() *result.Cost {
 	return &result.Cost{
-		Pairs: 600, Delays: result.Delays{Handshake: around(7.1), FirstByte: around(9.2), LastByte: around(12.6)},
+		Pairs: 600, SiteCount: 100, BudgetMS: 20,
+		Delays:     result.Delays{Handshake: around(7.1), FirstByte: around(9.2), LastByte: around(12.6)},
 		Cold:       &result.Delays{Handshake: around(28), FirstByte: around(31)},
 		Inspection: &result.Delays{FirstByte: around(6.4)}, Control: &result.Delays{FirstByte: around(0.1)},
 		Sites: []result.Payer{
-			{Name: "video5.test", Pairs: 6, FirstByte: *around(48)}, {Name: "shop2.test", Pairs: 6, FirstByte: *around(22)},
+			{Name: "video5.test", Pairs: 6, FirstByte: *around(48)},
+			{Name: "shop2.test", Pairs: 2, FirstByte: result.Interval{Median: 22, Low: 17, High: 27, Rough: true}},
 		},
 		Categories: []result.Payer{{Name: "streaming", Pairs: 60, FirstByte: *around(19)}},
 	}
@@ -151,7 +153,7 @@ func capacity() *result.Capacity {
 			s := result.LoadStep{Test: "connections", Path: path, Rate: rate, Achieved: rate, Valid: true}
 			s.DurationMS = result.Spread{Median: 3, P95: 5 + rate/100}
 			if path == "firewall" {
-				s.Achieved, s.Valid, s.DurationMS.P95 = min(rate, 455), rate < 500, 14+math.Pow(rate/50, 2)
+				s.Achieved, s.Valid, s.DurationMS.P95 = min(rate, 455), rate < 500, 14+rate*rate/2500
 			}
 			if !s.Valid {
 				s.Why = "origin.test did not answer"

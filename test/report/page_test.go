@@ -34,11 +34,12 @@ func TestTheFirstScreenSaysWhatAnUpgradeDid(t *testing.T) {
 	first, rest, _ := strings.Cut(page, `<section id="findings">`)
 	wantAll(t, readable(first), "Decryption stopped for 273 of the 392 URLs compared.",
 		"The firewall no longer blocks 1 URL.", proxy, dutCA, "netops", "CHG-4711", "firmware=7.6.1",
-		"Compared with 2031-03-08 02:00 UTC", "392 of the 396 URLs asked for", "185+ people",
+		"Compared with 2031-03-08 02:00 UTC", "99% of the traffic 392 of 396 URLs", "185+ people",
 		"Check the firewall's decryption policy")
 	wantAll(t, readable(rest), "Weaker protocols than before are used for 10 URLs.", "Answer HTTP 200 HTTP 403",
 		"pure check 'https://wiki3.test/' --proxy '"+proxy+"'", "first seen 2031-02-28", "new in this run",
-		"not as expected at 02:07:05", "New connections: 400 a second", "First byte +9.2 8.3 to 10.2", "revoked hidden")
+		"not as expected at 02:07:05", "New connections: 400 a second", "first byte +9.2 8.3 to 10.2", "revoked hidden",
+		"shop2.test +22 rough")
 	if groups := strings.Count(rest, `id="change-`); groups != 4 {
 		t.Errorf("the changes are in %d groups", groups)
 	}
@@ -118,9 +119,9 @@ func TestNoURLsLeavesNothingFromBrowsing(t *testing.T) {
 		return readable(text)
 	}
 	wantAll(t, check(), page.Result.Headline, "The firewall blocks 3 URLs that at least 185 people use.",
-		"Decryption stopped for 273", "392 of 396 URLs", "Host 2", "First byte +9.2", "revoked hidden", "Trends", proxy)
+		"Decryption stopped for 273", "392 of 396 URLs", "Host 2", "first byte +9.2", "revoked hidden", "Trends", proxy)
 
-	for _, id := range []string{result.RunInvalid, result.Portal, result.Pinned, result.Regression, "unheard-of", "a.test"} {
+	for _, id := range strings.Fields("run-invalid portal pinned regression over-budget unheard-of a.test") {
 		page.Result.Conclude(result.Finding{ID: id, Severity: result.SeverityFail, Title: "On planted.", Clients: 999})
 	}
 	page.Plan = &plan.Manifest{}
