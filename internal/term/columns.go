@@ -33,7 +33,7 @@ var Columns = []Column{
 	{"pvp", func(r *record.Record) string { return string(orZero(r.PVP).Outcome) }, true},
 	{"pvp_status", func(r *record.Record) string { return count(orZero(r.PVP).Status) }, false},
 	{"decrypt", decrypt, true},
-	{"delta_ms", delta, true},
+	{"delta_ms", func(r *record.Record) string { return milliseconds(orZero(r.PVP).DeltaMS) }, true},
 	{"cause", func(r *record.Record) string { return orZero(r.PVP).Cause }, true},
 	{"remedy", func(r *record.Record) string { return orZero(r.PVP).Remedy }, false},
 	{"violation", func(r *record.Record) string { return orZero(r.PVP).Violation }, true},
@@ -43,6 +43,8 @@ var Columns = []Column{
 	{"skip", func(r *record.Record) string { return orZero(r.Skip).Reason }, true},
 	{"skip_by", func(r *record.Record) string { return orZero(r.Skip).By }, false},
 	{"detail", func(r *record.Record) string { return orZero(r.Skip).Detail }, true},
+	{"cost_ms", func(r *record.Record) string { return milliseconds(orZero(r.Cost).AddedMS) }, true},
+	{"untimed", func(r *record.Record) string { return orZero(r.Cost).Untested }, true},
 }
 
 func orZero[T any](section *T) (v T) {
@@ -74,11 +76,11 @@ func decrypt(r *record.Record) string {
 	return string(orZero(r.PVP).Decrypt)
 }
 
-func delta(r *record.Record) string {
-	if r.PVP == nil || r.PVP.DeltaMS == nil {
+func milliseconds(ms *float64) string {
+	if ms == nil {
 		return ""
 	}
-	return strconv.FormatFloat(*r.PVP.DeltaMS, 'f', 1, 64)
+	return strconv.FormatFloat(*ms, 'f', 1, 64)
 }
 
 func weight(r *record.Record) string {

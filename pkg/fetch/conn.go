@@ -183,7 +183,7 @@ func (c *Client) handshake(
 		Issuer: verdict.Issuer, LeafKey: verdict.LeafKey, NotAfter: chain[0].NotAfter, Decrypt: verdict.Mode,
 		Basis: verdict.Basis,
 		Chain: names(chain), Incomplete: verdict.Incomplete || fetched, Fetched: fetched, ClientCert: asked.Load(),
-		ALPN: state.NegotiatedProtocol,
+		ALPN: state.NegotiatedProtocol, KeyType: probe.KeyType(chain[0]),
 	}
 	if verdict.Mode == record.ModeActive && !probe.Untrusted(verdict.Basis) {
 		hop.TLS.Flaws, hop.TLS.CANotAfter = c.Classifier.Flaws(chain, time.Now())

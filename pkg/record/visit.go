@@ -151,6 +151,7 @@ type TLS struct {
 	ALPN        string    `json:"alpn,omitzero"` // the protocol that the server chose, if it chose one
 	Issuer      string    `json:"issuer,omitzero"`
 	LeafKey     string    `json:"leaf_key,omitzero"` // SHA-256 of the leaf's SubjectPublicKeyInfo, in hex
+	KeyType     string    `json:"key_type,omitzero"` // of the leaf, such as rsa2048 or p256
 	NotAfter    time.Time `json:"not_after,omitzero"`
 	Decrypt     Mode      `json:"decrypt,omitzero"`
 	Basis       string    `json:"basis,omitzero"` // what the decrypt mode rests on
