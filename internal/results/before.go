@@ -25,6 +25,7 @@ type baseRun struct {
 	run    *record.Run // its flags are kept apart, as they say nothing of the report's own input
 	differ *diff.Differ
 	sought bool
+	take   func(*record.Record) // is given each change
 
 	subject result.Subject
 }
@@ -56,6 +57,9 @@ func (b *baseRun) open(ctx context.Context, first *record.Record) error {
 		}
 	}
 	b.differ, err = diff.NewDiffer(record.Tap(records, b.describe), rules, b.env.Config.MinCoverage)
+	if err == nil {
+		b.differ.TakeChange = b.take
+	}
 	return err
 }
 

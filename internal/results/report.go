@@ -122,7 +122,7 @@ func gatherReport(
 	ctx context.Context, e *env.Env, run *record.Run, page *report.Page, files []string, before string, rows bool,
 ) (err error) {
 	sum, records := NewSummary(e), 0
-	base := &baseRun{env: e, name: before, run: e.NewRun()}
+	base := &baseRun{env: e, name: before, run: e.NewRun(), take: page.AddChange}
 	defer base.close()
 	var plans []record.Plan
 	take := func(r *record.Record) error {

@@ -7,11 +7,10 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"unique"
 
-	"pure.example/pure/pkg/check"
 	"pure.example/pure/pkg/expect"
 	"pure.example/pure/pkg/fault"
-	"pure.example/pure/pkg/probe"
 	"pure.example/pure/pkg/record"
 	"pure.example/pure/pkg/result"
 	"pure.example/pure/pkg/stats"
@@ -29,21 +28,25 @@ const (
 
 // Comparison is what changed between two runs.
 type Comparison struct {
-	Changes            []*record.Record // each with its Diff, by clients affected
+	Changes            []*record.Record // each with its Diff, by clients affected; none if TakeChange took them
 	Compared, Added    int
 	Share              float64 // of the earlier run that was compared, weighed by hits
 	MedianShift, Noise float64 // in milliseconds
 
 	CostChanges  []string // where both runs have a cost
 	costFindings []result.Finding
+	totals       totals
 }
 
 // Differ finds every transition from an earlier run. Of each URL it holds only what is compared:
 // the records that may be needed once all is known wait in spools.
 type Differ struct {
 	Comparison
+	// TakeChange, if it is set, is given each change as it is found, so that none is kept.
+	TakeChange func(*record.Record)
+
 	rules            expect.Rules
-	earlier          map[string]*earlier
+	earlier          *earlierRun
 	before, slowed   *record.Spool
 	shifts           []float64
 	oldCost, newCost costRun
@@ -51,38 +54,10 @@ type Differ struct {
 	weight, comparedWeight int64 // of the earlier run
 }
 
-// earlier is a URL's result in the earlier run.
-type earlier struct {
-	place             int // in that run, from 1; 0 if only the new run has it
-	outcome           record.Outcome
-	deltaMS           *float64
-	seen              []expect.Seen
-	weight            int64
-	expected          bool
-	failures, checked []string
-	findings          []record.Finding // their ids and causes
-	met               bool             // the new run has tested it
-	skipped           string           // or else why not
-}
-
-func newEarlier(r *record.Record, place int) *earlier {
-	p := r.PVP
-	e := &earlier{
-		place: place, outcome: p.Outcome, deltaMS: p.DeltaMS, seen: expect.Of(p).Seen, weight: max(r.Hits, 1),
-		expected: p.Expected, checked: p.Checked,
-	}
-	for _, f := range check.Findings(r) {
-		e.findings = append(e.findings, record.Finding{ID: f.ID, Cause: f.Cause})
-		if f.Severity == result.SeverityFail {
-			e.failures = append(e.failures, f.ID)
-		}
-	}
-	return e
-}
-
 // NewDiffer reads the earlier run. rules have been parsed. Close it after use.
 func NewDiffer(before record.Stream, rules expect.Rules, minCoverage float64) (d *Differ, err error) {
-	d = &Differ{rules: rules, earlier: map[string]*earlier{}}
+	d = &Differ{rules: rules, earlier: newEarlierRun()}
+	d.totals = newTotals()
 	d.oldCost.minCoverage, d.newCost.minCoverage = minCoverage, minCoverage
 	d.before, err = record.NewSpool()
 	if err != nil {
@@ -98,12 +73,11 @@ func NewDiffer(before record.Stream, rules expect.Rules, minCoverage float64) (d
 			if err == nil {
 				err = d.oldCost.add(r)
 			}
-			if err == nil && (!r.PVP.Tested() || d.earlier[r.Key] != nil) {
+			if err == nil && (!r.PVP.Tested() || d.earlier.get(r.Key) != nil) {
 				continue
 			}
 			if err == nil {
-				d.earlier[r.Key] = newEarlier(r, len(d.earlier)+1)
-				d.weight += d.earlier[r.Key].weight
+				d.weight += d.earlier.add(r).weight
 			}
 			if !yield(r, err) {
 				return
@@ -128,9 +102,9 @@ func (d *Differ) Add(r *record.Record) error {
 	if err := d.newCost.add(r); err != nil {
 		return err
 	}
-	switch old := d.earlier[r.Key]; {
+	switch old := d.earlier.get(r.Key); {
 	case old == nil && r.PVP.Tested():
-		d.earlier[r.Key] = &earlier{met: true}
+		d.earlier.urls[d.earlier.hash(r.Key)] = onlyNew
 		d.Added++
 	case old == nil, old.met:
 	case r.PVP.Tested():
@@ -141,7 +115,7 @@ func (d *Differ) Add(r *record.Record) error {
 		d.compareFindings(old, r)
 		return err
 	case r.Skip != nil:
-		old.skipped = r.Skip.Reason
+		old.skipped = unique.Make(r.Skip.Reason)
 	}
 	return nil
 }
@@ -166,12 +140,7 @@ func (d *Differ) Finish() (*Comparison, error) {
 	if err := errors.Join(d.findSlower(), d.findGone()); err != nil {
 		return nil, err
 	}
-	slices.SortStableFunc(d.Changes, func(a, b *record.Record) int {
-		if order := cmp.Or(cmp.Compare(b.Clients, a.Clients), cmp.Compare(b.Hits, a.Hits)); order != 0 {
-			return order
-		}
-		return cmp.Compare(d.earlier[a.Key].place, d.earlier[b.Key].place)
-	})
+	slices.SortStableFunc(d.Changes, func(a, b *record.Record) int { return d.rankOf(a).compare(d.rankOf(b)) })
 	return &d.Comparison, nil
 }
 
@@ -180,7 +149,7 @@ func (d *Differ) findSlower() error {
 		if err != nil {
 			return err
 		}
-		if was, is := *d.earlier[r.Key].deltaMS, *r.PVP.DeltaMS; is-was > d.Noise &&
+		if was, is := d.earlier.get(r.Key).deltaMS, *r.PVP.DeltaMS; is-was > d.Noise &&
 			(is >= record.SlowMS || d.Noise < record.SlowMS) {
 			confirmed := r.PVP.Paired && is >= record.SlowMS
 			d.add(r, record.ChangeSlower, confirmed, fmt.Sprintf("%+.0f ms", was), fmt.Sprintf("%+.0f ms", is))
@@ -197,12 +166,12 @@ func (d *Differ) findGone() error {
 		if err != nil {
 			return err
 		}
-		switch old := d.earlier[r.Key]; {
+		switch old := d.earlier.get(r.Key); {
 		case old.met:
-		case old.skipped == "":
+		case old.skipped == unique.Handle[string]{}:
 			d.add(r, record.ChangeGone, false, string(old.outcome), "not in the new run")
 		default:
-			d.add(r, record.ChangeGone, false, string(old.outcome), "skipped as "+old.skipped)
+			d.add(r, record.ChangeGone, false, string(old.outcome), "skipped as "+old.skipped.Value())
 		}
 	}
 	return nil
@@ -225,10 +194,19 @@ func (c *Comparison) measureNoise(shifts []float64) {
 	}
 }
 
-func (c *Comparison) add(r *record.Record, change record.Change, regression bool, from, to string) {
+func (d *Differ) add(r *record.Record, change record.Change, regression bool, from, to string) {
 	changed := *r
 	changed.Diff = &record.Diff{Change: change, Regression: regression, From: from, To: to}
-	c.Changes = append(c.Changes, &changed)
+	d.totals.add(&changed, d.rankOf(r))
+	if d.TakeChange != nil {
+		d.TakeChange(&changed)
+	} else {
+		d.Changes = append(d.Changes, &changed)
+	}
+}
+
+func (d *Differ) rankOf(r *record.Record) rank {
+	return rank{hits: r.Hits, clients: int32(min(r.Clients, math.MaxInt32)), place: d.earlier.get(r.Key).place}
 }
 
 func (d *Differ) compare(old *earlier, r *record.Record) error {
@@ -247,11 +225,11 @@ func (d *Differ) compare(old *earlier, r *record.Record) error {
 	if p.Outcome != record.OutcomeOK || old.outcome != record.OutcomeOK {
 		return nil
 	}
-	d.compareModes(old.seen, res.Seen, r)
-	if old.deltaMS == nil || p.DeltaMS == nil {
+	d.compareModes(old, res.Seen, r)
+	if math.IsNaN(old.deltaMS) || p.DeltaMS == nil {
 		return nil
 	}
-	shift := *p.DeltaMS - *old.deltaMS
+	shift := *p.DeltaMS - old.deltaMS
 	d.shifts = append(d.shifts, shift)
 	if shift > leastNoise {
 		return d.slowed.Add(r)
@@ -261,10 +239,10 @@ func (d *Differ) compare(old *earlier, r *record.Record) error {
 
 // compareModes goes host by host, since one hop can be decrypted and the next bypassed. A mode
 // that is no longer known to be active counts as bypassed.
-func (d *Differ) compareModes(was, is []expect.Seen, r *record.Record) {
+func (d *Differ) compareModes(old *earlier, is []expect.Seen, r *record.Record) {
 	reported := map[record.Change]bool{}
 	for _, s := range is {
-		from, to, want := modeOf(was, s.Host), modeOf(is, s.Host), d.rules.Decrypt(r, s.Host)
+		from, to, want := d.earlier.modeOf(old, s.Host), modeOf(is, s.Host), d.rules.Decrypt(r, s.Host)
 		change, regression := record.ChangeBypassed, want != record.ModeBypass && !r.PVP.Expected
 		if to == record.ModeActive {
 			change, regression = record.ChangeDecrypted, want == record.ModeBypass
@@ -283,8 +261,8 @@ func (d *Differ) compareModes(was, is []expect.Seen, r *record.Record) {
 
 func modeOf(seen []expect.Seen, host string) (mode record.Mode) {
 	for _, s := range seen {
-		if s.Host == host && s.Mode != "" && s.Mode != record.ModeOffline {
-			mode = probe.Combine(cmp.Or(mode, s.Mode), s.Mode)
+		if s.Host == host {
+			mode = withMode(mode, s.Mode)
 		}
 	}
 	return mode

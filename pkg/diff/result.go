@@ -3,6 +3,7 @@ package diff
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -12,21 +13,45 @@ import (
 	"pure.example/pure/pkg/result"
 )
 
+// rank orders changes: by clients, then by hits, then as the earlier run had them.
+type rank struct {
+	hits           int64
+	clients, place int32
+}
+
+func (a rank) compare(b rank) int {
+	return cmp.Or(cmp.Compare(b.clients, a.clients), cmp.Compare(b.hits, a.hits), cmp.Compare(a.place, b.place))
+}
+
+// totals counts the changes as they are found.
+type totals struct {
+	kinds, worseKinds map[string]int
+	worseURLs         map[int32]struct{} // by place
+	worseHosts        map[string]rank    // of each host's busiest URL
+}
+
+func newTotals() totals {
+	return totals{map[string]int{}, map[string]int{}, map[int32]struct{}{}, map[string]rank{}}
+}
+
+func (t totals) add(r *record.Record, at rank) {
+	t.kinds[string(r.Diff.Change)]++
+	if !r.Diff.Regression {
+		return
+	}
+	t.worseKinds[string(r.Diff.Change)]++
+	t.worseURLs[at.place] = struct{}{}
+	if best, ok := t.worseHosts[r.Host]; !ok || at.compare(best) < 0 {
+		t.worseHosts[strings.Clone(r.Host)] = at // the record's own text may be a part of its whole URL
+	}
+}
+
 // Section returns the comparison as a result holds it.
 func (c *Comparison) Section() *result.Changes {
-	section := &result.Changes{
-		Compared: c.Compared, Added: c.Added, Share: result.FloorShare(c.Share),
-		Kinds: map[string]int{}, MedianShiftMS: math.Round(c.MedianShift*10) / 10,
+	return &result.Changes{
+		Compared: c.Compared, Added: c.Added, Share: result.FloorShare(c.Share), Regressions: len(c.totals.worseURLs),
+		Kinds: maps.Clone(c.totals.kinds), MedianShiftMS: math.Round(c.MedianShift*10) / 10,
 	}
-	worse := map[string]bool{}
-	for _, r := range c.Changes {
-		section.Kinds[string(r.Diff.Change)]++
-		if r.Diff.Regression {
-			worse[r.Key] = true
-		}
-	}
-	section.Regressions = len(worse)
-	return section
 }
 
 // Findings returns what keeps the comparison from being all clear.
@@ -54,19 +79,9 @@ func (c *Comparison) regression(urls int) result.Finding {
 		Title:  fmt.Sprintf("%d of %s got worse since the earlier run.", urls, result.Counted(c.Compared, "URL")),
 		Remedy: "undo the change to the firewall, or add expect rules for what the policy intends",
 	}
-	counts, named := map[string]int{}, map[string]bool{}
-	var hosts []string
-	for _, r := range c.Changes {
-		if !r.Diff.Regression {
-			continue
-		}
-		counts[string(r.Diff.Change)]++
-		f.Clients = max(f.Clients, r.Clients)
-		if !named[r.Host] {
-			named[r.Host], hosts = true, append(hosts, r.Host)
-		}
-	}
-	f.Evidence = result.Figures(counts)
+	ranks := c.totals.worseHosts
+	hosts := slices.SortedFunc(maps.Keys(ranks), func(a, b string) int { return ranks[a].compare(ranks[b]) })
+	f.Clients, f.Evidence = int(ranks[hosts[0]].clients), result.Figures(c.totals.worseKinds)
 	f.SetHosts(hosts)
 	return f
 }

@@ -79,22 +79,24 @@ func keyOfChange(r *record.Record) changeKey {
 	return key
 }
 
-// changeGroups groups the comparison's changes: the regressions first, then by the people and URLs affected.
-func (p *Page) changeGroups() (groups []*changeGroup) {
-	byKey := map[changeKey]*changeGroup{}
-	for _, r := range p.Comparison.Changes {
-		key := keyOfChange(r)
-		g := byKey[key]
-		if g == nil {
-			g = &changeGroup{changeKey: key, card: card{Examples: &examples{}}}
-			byKey[key], groups = g, append(groups, g)
-		}
-		g.URLs, g.Clients = g.URLs+1, max(g.Clients, r.Clients)
-		g.Examples.add(r, example{Before: plainState(key.change, r.Diff.From), After: plainState(key.change, r.Diff.To)})
-		if row, ok := p.table.number(r.Key); ok {
-			g.rows = append(g.rows, row)
-		}
+// AddChange takes in a change of the comparison, after the record of its URL.
+func (p *Page) AddChange(r *record.Record) {
+	key := keyOfChange(r)
+	i := slices.IndexFunc(p.changes, func(g *changeGroup) bool { return g.changeKey == key })
+	if i < 0 {
+		i, p.changes = len(p.changes), append(p.changes, &changeGroup{changeKey: key, card: card{Examples: &examples{}}})
 	}
+	g := p.changes[i]
+	g.URLs, g.Clients = g.URLs+1, max(g.Clients, r.Clients)
+	g.Examples.add(r, example{Before: plainState(key.change, r.Diff.From), After: plainState(key.change, r.Diff.To)})
+	if row, ok := p.table.number(r.Key); ok {
+		g.rows = append(g.rows, row)
+	}
+}
+
+// changeGroups words and ranks the groups: the regressions first, then by the URLs and people affected.
+func (p *Page) changeGroups() []*changeGroup {
+	groups := p.changes
 	for _, g := range groups {
 		g.describe(p.Comparison.Compared)
 		g.Reproduce = g.Examples.Reproduce

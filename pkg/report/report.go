@@ -46,6 +46,7 @@ type Page struct {
 
 	tally       tally
 	table       urlTable
+	changes     []*changeGroup
 	discoveries map[string]map[string]int64
 }
 

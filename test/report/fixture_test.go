@@ -85,6 +85,7 @@ func upgradePage(t *testing.T) *report.Page {
 		t.Fatal(err)
 	}
 	defer differ.Close()
+	differ.TakeChange = page.AddChange
 	for i := range sites {
 		r := checked(i, true)
 		if sum.Add(r) != nil || page.Add(r) != nil || differ.Add(r) != nil {
