@@ -11,17 +11,29 @@ var capacityTests = []struct {
 	name, title, unit string
 	limit             func(*result.Capacity) *result.Limit
 }{
-	{"connections", "New connections", "a second", func(c *result.Capacity) *result.Limit { return c.Connections }},
-	{"throughput", "Throughput", "Mbit/s", func(c *result.Capacity) *result.Limit { return c.Throughput }},
-	{"mix", "Traffic mix", "a second", func(c *result.Capacity) *result.Limit { return c.Mix }},
+	{
+		result.TestConnections, "New connections", "a second",
+		func(c *result.Capacity) *result.Limit { return c.Connections },
+	},
+	{
+		result.TestThroughput, "Throughput", "Mbit/s",
+		func(c *result.Capacity) *result.Limit { return c.Throughput },
+	},
+	{
+		result.TestMix, "Traffic mix", "a second",
+		func(c *result.Capacity) *result.Limit { return c.Mix },
+	},
 }
 
-var pathNames = map[string]string{"firewall": "through the firewall", "bypass": "not decrypted", "direct": "direct"}
+var pathNames = map[string]string{
+	result.PathFirewall: "through the firewall", result.PathBypass: "not decrypted", result.PathDirect: "direct",
+}
 
 // capacityCurve is one test of capacity.
 type capacityCurve struct {
-	Title, Unit string
-	Limit       *result.Limit // may be nil
+	Title, Test string
+	Limit       *result.Limit  // may be nil
+	Sizes       []result.Curve // if there is more to say than Limit does
 	Charts      []*chart
 	Steps       []capacityStep
 }
@@ -34,20 +46,28 @@ type capacityStep struct {
 // CapacityCurves returns the tests that ran.
 func (c *content) CapacityCurves() (curves []capacityCurve) {
 	for _, test := range capacityTests {
-		curve := capacityCurve{Title: test.title, Unit: test.unit, Limit: test.limit(c.Result.Capacity)}
+		curve := capacityCurve{Title: test.title, Test: test.name, Limit: test.limit(c.Result.Capacity)}
+		for _, size := range c.Result.Capacity.Curves {
+			if size.Test == test.name {
+				curve.Sizes = append(curve.Sizes, size)
+			}
+		}
+		if len(curve.Sizes) == 1 && curve.Sizes[0].Bypass == nil {
+			curve.Sizes = nil
+		}
 		for _, s := range c.Result.Capacity.Steps {
 			if s.Test != test.name {
 				continue
 			}
 			name := cmp.Or(pathNames[s.Path], s.Path)
 			if s.ObjectBytes > 0 {
-				name += ", " + shortFigure(float64(s.ObjectBytes)/1024) + " KiB"
+				name += ", " + shortFigure(float64(s.ObjectBytes)/1000) + " kB"
 			}
 			curve.Steps = append(curve.Steps, capacityStep{s, name})
 		}
 		if len(curve.Steps) > 0 {
 			done := stepChart("Connections completed a second", curve.Steps, func(s capacityStep) float64 { return s.Achieved })
-			if test.name == "throughput" {
+			if test.name == result.TestThroughput {
 				done = stepChart("Mbit/s carried", curve.Steps, func(s capacityStep) float64 { return s.Mbps })
 			}
 			curve.Charts = []*chart{done, stepChart("Time of a request, 95th percentile, in ms", curve.Steps,

@@ -100,9 +100,19 @@ func privateCapacity(c *result.Capacity) *result.Capacity {
 		if l == nil {
 			return nil
 		}
-		return &result.Limit{Value: l.Value, AtLeast: l.AtLeast}
+		out := &result.Limit{Value: l.Value, AtLeast: l.AtLeast}
+		if result.Ending(l.EndedBy) != l.EndedBy { // it is one of the fixed words
+			out.EndedBy = l.EndedBy
+		}
+		return out
 	}
 	out := &result.Capacity{Connections: limit(c.Connections), Throughput: limit(c.Throughput), Mix: limit(c.Mix)}
+	for _, k := range c.Curves {
+		out.Curves = append(out.Curves, result.Curve{
+			Test: k.Test, ObjectBytes: k.ObjectBytes, Firewall: *limit(&k.Firewall), Bypass: limit(k.Bypass),
+			DecryptionCost: k.DecryptionCost,
+		})
+	}
 	for _, s := range c.Steps {
 		out.Steps = append(out.Steps, result.LoadStep{
 			Test: s.Test, Path: fixedWord(s.Path), ObjectBytes: s.ObjectBytes, Rate: s.Rate, Achieved: s.Achieved,
@@ -162,6 +172,12 @@ var generalWordings = map[string]check.Wording{
 	"weak-hello": {
 		Title: "The firewall offers sites weaker TLS than a browser does.", Remedy: "update the firewall's TLS settings",
 	},
+	"undecrypted-under-load": {
+		Title:  "The firewall passes traffic undecrypted under load.",
+		Remedy: "make the firewall block what it has no resources to decrypt, or keep its load lower",
+	},
+	"limit-not-reached":     {Title: "The firewall's limit was not reached."},
+	"no-reference":          {Title: "No run without the firewall shows that the limit is the firewall's own."},
 	"forged-chain":          {Title: "The firewall's certificates break some clients."},
 	"incompatible":          {Title: "The firewall breaks a protocol feature."},
 	"content-not-inspected": {Title: "The firewall decrypts downloads and lets a test virus through."},

@@ -59,8 +59,7 @@ func (c *content) Tiles() (tiles []tile) {
 func (c *content) HasCoverage() bool {
 	res := c.Result
 	onlyGrade := res.Grade != nil && res.Coverage.Wanted == len(res.Grade.Cases)
-	onlyCapacity := res.Capacity != nil && res.Coverage.Wanted <= len(res.Capacity.Steps) && len(c.Funnel) == 0
-	return !onlyGrade && !onlyCapacity
+	return !onlyGrade && !res.OnlyCapacity()
 }
 
 func speedTiles(res *result.Result) (tiles []tile) {
@@ -88,7 +87,9 @@ func speedTiles(res *result.Result) (tiles []tile) {
 		limit := test.limit(res.Capacity)
 		t := tile{Name: test.title, Figure: shortFigure(limit.Value), Unit: test.unit, Anchor: "capacity"}
 		t.Text = "the firewall's limit"
-		if limit.AtLeast {
+		if limit.AtLeast && limit.Value == 0 {
+			t.Figure, t.Unit, t.Text = "?", "", "not measured"
+		} else if limit.AtLeast {
 			t.Figure, t.Text = "≥ "+t.Figure, "its limit was not reached"
 		}
 		tiles = append(tiles, t)

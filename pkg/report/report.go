@@ -118,6 +118,7 @@ var pageFunctions = template.FuncMap{
 	"counted":  countedWithCommas,
 	"percent":  result.Percent,
 	"plain":    plainWord,
+	"ending":   result.Ending,
 	"tone":     toneOf,
 	"advice":   advice,
 	"interval": intervalText,

@@ -148,7 +148,10 @@ func cost() *result.Cost {
 }
 
 func capacity() *result.Capacity {
-	c := &result.Capacity{Connections: &result.Limit{Value: 400, EndedBy: "requests to origin.test failed"}}
+	c := &result.Capacity{Connections: &result.Limit{Value: 400, EndedBy: result.EndedFailures}}
+	c.Curves = []result.Curve{
+		{Test: "connections", Firewall: *c.Connections, Bypass: &result.Limit{Value: 800}, DecryptionCost: new(50.0)},
+	}
 	for _, path := range []string{"firewall", "direct"} {
 		for rate := 50.0; rate <= 800; rate *= 2 {
 			s := result.LoadStep{Test: "connections", Path: path, Rate: rate, Achieved: rate, Valid: true}

@@ -38,7 +38,8 @@ func TestTheFirstScreenSaysWhatAnUpgradeDid(t *testing.T) {
 		"Check the firewall's decryption policy")
 	wantAll(t, readable(rest), "Weaker protocols than before are used for 10 URLs.", "Answer HTTP 200 HTTP 403",
 		"pure check 'https://wiki3.test/' --proxy '"+proxy+"'", "first seen 2031-02-28", "new in this run",
-		"not as expected at 02:07:05", "New connections: 400 a second", "first byte +9.2 8.3 to 10.2", "revoked hidden",
+		"not as expected at 02:07:05", "New connections: 400 connections a second", "decryption costs 50%",
+		"first byte +9.2 8.3 to 10.2", "revoked hidden",
 		"shop2.test +22 rough")
 	if groups := strings.Count(rest, `id="change-`); groups != 4 {
 		t.Errorf("the changes are in %d groups", groups)
