@@ -19,7 +19,7 @@ import (
 const checkedRecord = `{"url":"%[1]s","rank":%[3]d,"hits":%[3]d,"clients":9,"category":"news",` +
 	`"pvi":{"verdict":"both","path":"direct","depth":"fetch","status":200,"title":"The front page of aisle %[3]d",` +
 	`"hops":[{"url":"%[1]s","host":"%[2]s","status":200,"tls":{"version":"TLS 1.3","issuer":"CN=Public CA"}}]},` +
-	`"pvp":{"outcome":"%[4]s","decrypt":"%[5]s","delta_ms":%[6]d,"path":"proxy http://fw.test:8080","status":200,` +
+	`"pvp":{%[4]s,"decrypt":"%[5]s","delta_ms":%[6]d,"path":"proxy http://fw.test:8080","status":200,` +
 	`"hops":[{"url":"%[1]s","host":"%[2]s","status":200,"tls":{"issuer":"CN=Firewall CA","decrypt":"%[5]s"}}]}}` + "\n"
 
 // writeChecked writes a run with ten URLs on each host. In the later run nearly every URL has changed.
@@ -31,9 +31,9 @@ func writeChecked(b *testing.B, name string, urls int, later bool) {
 	defer file.Close()
 	w := bufio.NewWriter(file)
 	for i := range urls {
-		host, outcome, mode := fmt.Sprintf("www.s%d.test", i/10), "ok", "active"
+		host, outcome, mode := fmt.Sprintf("www.s%d.test", i/10), `"outcome":"ok"`, "active"
 		if later && i%10 == 0 {
-			outcome = "blocked"
+			outcome = `"outcome":"blocked","issue":true`
 		} else if later && i > 100 {
 			mode = "bypass"
 		}
