@@ -64,7 +64,7 @@ func (p *Page) funnel() []bar {
 	t := &p.tally
 	for i, n := range []int64{int64(len(p.table.numbers)), t.safe, t.usable, t.working, int64(p.table.planned)} {
 		name := []string{"Found", "Safe to request", "Work directly", through, "In the load plan"}[i]
-		if n > 0 || name == through && len(names) > 0 && p.Result.Coverage.Tested > 0 {
+		if n > 0 || name == through && t.tested > 0 {
 			names, counts = append(names, name), append(counts, n)
 		}
 	}

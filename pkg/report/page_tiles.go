@@ -66,7 +66,7 @@ func speedTiles(res *result.Result) (tiles []tile) {
 	if k := res.Cost; k != nil && k.FirstByte != nil {
 		tiles = append(tiles, tile{
 			Name: "Delay to the first byte", Figure: signedFigure(k.FirstByte.Median), Unit: "ms", Anchor: "cost",
-			Text: intervalText(*k.FirstByte),
+			Text: "median; " + intervalText(*k.FirstByte),
 		})
 	} else if l := res.Latency; l != nil {
 		tiles = append(tiles, tile{

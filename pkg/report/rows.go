@@ -82,6 +82,8 @@ func (t *urlTable) add(r *record.Record, findings []record.Finding) (err error) 
 	}
 	if r.PVP != nil {
 		mode, added = plainWord(r.PVP.Decrypt), r.PVP.DeltaMS
+	} else if r.Cost != nil && len(r.Cost.Rounds) > 0 {
+		mode = plainWord(r.Cost.Rounds[0].Decrypt)
 	}
 	labels := make([]int, len(findings))
 	for i, f := range findings {
@@ -115,6 +117,8 @@ func progress(r *record.Record) string {
 		return plainWord(r.PVP.Outcome) + ", as intended"
 	case r.PVP.Tested():
 		return plainWord(r.PVP.Outcome)
+	case r.Cost != nil && len(r.Cost.Rounds) > 0:
+		return "timed"
 	case r.Skip != nil:
 		return "not tested: " + plainWord(r.Skip.Reason)
 	}

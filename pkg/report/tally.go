@@ -16,8 +16,8 @@ import (
 
 // tally is what the page keeps of the records, besides their rows.
 type tally struct {
-	safe, usable, working int64
-	hasHits               bool
+	safe, usable, tested, working int64
+	hasHits                       bool
 
 	requests map[string]int64 // by category
 	delays   [len(delayLimits) + 1]int64
@@ -58,6 +58,7 @@ func (t *tally) add(r *record.Record, findings []record.Finding) {
 	}
 	count(&t.safe, r.Skip == nil || r.PVI != nil || r.PVP != nil)
 	count(&t.usable, r.PVI != nil && r.PVI.Usable())
+	count(&t.tested, r.PVP.Tested())
 	t.hasHits = t.hasHits || r.Hits > 0
 	category := cmp.Or(r.Category, "no category")
 	t.requests[category] += max(r.Hits, 1)
