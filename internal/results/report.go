@@ -36,7 +36,7 @@ type ReportOptions struct {
 }
 
 // reportGCPercent keeps the heap from doubling: a report holds a little of each URL, and drops each record at once.
-const reportGCPercent = 50
+const reportGCPercent = 40
 
 // Report writes one view of the result of the records, plans and result files in files.
 func Report(ctx context.Context, e *env.Env, files []string, o ReportOptions) error {

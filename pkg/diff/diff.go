@@ -198,6 +198,10 @@ func (d *Differ) add(r *record.Record, change record.Change, regression bool, fr
 	changed := *r
 	changed.Diff = &record.Diff{Change: change, Regression: regression, From: from, To: to}
 	d.totals.add(&changed, d.rankOf(r))
+	if old := d.earlier.get(r.Key); regression && !old.worse {
+		old.worse = true
+		d.totals.worseURLs++
+	}
 	if d.TakeChange != nil {
 		d.TakeChange(&changed)
 	} else {
@@ -242,7 +246,7 @@ func (d *Differ) compare(old *earlier, r *record.Record) error {
 func (d *Differ) compareModes(old *earlier, is []expect.Seen, r *record.Record) {
 	reported := map[record.Change]bool{}
 	for _, s := range is {
-		from, to, want := d.earlier.modeOf(old, s.Host), modeOf(is, s.Host), d.rules.Decrypt(r, s.Host)
+		from, to, want := d.earlier.modeOf(old, r.Host, s.Host), modeOf(is, s.Host), d.rules.Decrypt(r, s.Host)
 		change, regression := record.ChangeBypassed, want != record.ModeBypass && !r.PVP.Expected
 		if to == record.ModeActive {
 			change, regression = record.ChangeDecrypted, want == record.ModeBypass

@@ -71,3 +71,31 @@ func TestTheShareComparedWeighsByHits(t *testing.T) {
 		t.Errorf("%+v", found)
 	}
 }
+
+func TestModesAreComparedHostByHost(t *testing.T) {
+	via := func(own, next record.Mode) *record.Record {
+		p := record.PVP{Outcome: "ok", Decrypt: own}
+		p.Hops = []record.Hop{{Host: "a.test", TLS: &record.TLS{Decrypt: own}}}
+		if next != "" {
+			p.Hops = append(p.Hops, record.Hop{Host: "b.test", TLS: &record.TLS{Decrypt: next}})
+		}
+		return checked("a.test", 1, p)
+	}
+	for _, c := range []struct {
+		old, now *record.Record
+		want     string
+	}{
+		{via("active", "bypass"), via("active", "bypass"), ""},
+		{via("active", ""), via("active", "bypass"), ""},
+		{via("active", ""), via("bypass", ""), "bypass"},
+		{via("bypass", "active"), via("bypass", "bypass"), "bypass on b.test"},
+	} {
+		got := ""
+		for _, r := range compare(t, c.now, c.old).Changes {
+			got += r.Diff.To
+		}
+		if got != c.want {
+			t.Errorf("%q, want %q", got, c.want)
+		}
+	}
+}

@@ -26,9 +26,10 @@ type earlier struct {
 	*shape
 	deltaMS float64 // NaN if it was not measured
 	weight  int64
-	hosts   []uint64 // the hashes of the hosts that shape.modes stand for
-	place   int32    // in that run, from 1
-	met     bool     // the new run has tested it
+	hosts   *[]uint64 // the hashes of the hosts that shape.modes stand for; nil if all are the URL's own
+	place   int32     // in that run, from 1
+	worse   bool      // it has a regression
+	met     bool      // the new run has tested it
 
 	skipped unique.Handle[string] // or else why not, if the new run says so
 }
@@ -60,8 +61,12 @@ func (run *earlierRun) add(r *record.Record) *earlier {
 		e.deltaMS = *p.DeltaMS
 	}
 	s := &shape{outcome: p.Outcome, expected: p.Expected, checked: p.Checked}
+	var hosts []uint64
 	for _, seen := range expect.Of(p).Seen {
-		e.hosts, s.modes = append(e.hosts, run.hash(seen.Host)), append(s.modes, seen.Mode)
+		hosts, s.modes = append(hosts, run.hash(seen.Host)), append(s.modes, seen.Mode)
+		if seen.Host != r.Host {
+			e.hosts = &hosts
+		}
 	}
 	for _, f := range check.Findings(r) {
 		s.findings = append(s.findings, record.Finding{ID: f.ID, Cause: f.Cause})
@@ -97,12 +102,12 @@ func (s *shape) appendName(name []byte) []byte {
 	return name
 }
 
-// modeOf returns the mode that a host had in the visit of e.
-func (run *earlierRun) modeOf(e *earlier, host string) (mode record.Mode) {
+// modeOf returns the mode that a host had in the visit of e, whose URL has the host own.
+func (run *earlierRun) modeOf(e *earlier, own, host string) (mode record.Mode) {
 	hash := run.hash(host)
-	for i, known := range e.hosts {
-		if known == hash {
-			mode = withMode(mode, e.modes[i])
+	for i, one := range e.modes {
+		if e.hosts == nil && host == own || e.hosts != nil && (*e.hosts)[i] == hash {
+			mode = withMode(mode, one)
 		}
 	}
 	return mode

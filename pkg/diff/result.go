@@ -26,12 +26,12 @@ func (a rank) compare(b rank) int {
 // totals counts the changes as they are found.
 type totals struct {
 	kinds, worseKinds map[string]int
-	worseURLs         map[int32]struct{} // by place
-	worseHosts        map[string]rank    // of each host's busiest URL
+	worseURLs         int
+	worseHosts        map[string]rank // of each host's busiest URL
 }
 
 func newTotals() totals {
-	return totals{map[string]int{}, map[string]int{}, map[int32]struct{}{}, map[string]rank{}}
+	return totals{kinds: map[string]int{}, worseKinds: map[string]int{}, worseHosts: map[string]rank{}}
 }
 
 func (t totals) add(r *record.Record, at rank) {
@@ -40,7 +40,6 @@ func (t totals) add(r *record.Record, at rank) {
 		return
 	}
 	t.worseKinds[string(r.Diff.Change)]++
-	t.worseURLs[at.place] = struct{}{}
 	if best, ok := t.worseHosts[r.Host]; !ok || at.compare(best) < 0 {
 		t.worseHosts[strings.Clone(r.Host)] = at // the record's own text may be a part of its whole URL
 	}
@@ -49,7 +48,7 @@ func (t totals) add(r *record.Record, at rank) {
 // Section returns the comparison as a result holds it.
 func (c *Comparison) Section() *result.Changes {
 	return &result.Changes{
-		Compared: c.Compared, Added: c.Added, Share: result.FloorShare(c.Share), Regressions: len(c.totals.worseURLs),
+		Compared: c.Compared, Added: c.Added, Share: result.FloorShare(c.Share), Regressions: c.totals.worseURLs,
 		Kinds: maps.Clone(c.totals.kinds), MedianShiftMS: math.Round(c.MedianShift*10) / 10,
 	}
 }
