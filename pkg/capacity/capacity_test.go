@@ -144,11 +144,11 @@ func TestWhatEndedTheSearch(t *testing.T) {
 		verdict          result.Verdict
 	}{
 		{devices{"firewall": {limit: 100}, "direct": {limit: 900}}, "backlog", "", false, "pass"},
-		{devices{"firewall": {limit: 100, refuses: true}}, "failures", NoReference, false, "pass"},
-		{devices{"firewall": {limit: 100}, "direct": {limit: 110}}, "test-bed", LimitNotReached, true, "pass"},
-		{devices{"firewall": {limit: 100, cpu: 0.9}}, "generator", LimitNotReached, true, "pass"},
-		{devices{"firewall": {limit: 1e5}}, "max-rate", LimitNotReached, true, "pass"},
-		{devices{"firewall": {limit: 100, splices: true, cpu: 1}}, "undecrypted", UndecryptedUnderLoad, false, "fail"},
+		{devices{"firewall": {limit: 100, refuses: true}}, "failures", result.NoReference, false, "pass"},
+		{devices{"firewall": {limit: 100}, "direct": {limit: 110}}, "test-bed", result.LimitNotReached, true, "pass"},
+		{devices{"firewall": {limit: 100, cpu: 0.9}}, "generator", result.LimitNotReached, true, "pass"},
+		{devices{"firewall": {limit: 1e5}}, "max-rate", result.LimitNotReached, true, "pass"},
+		{devices{"firewall": {limit: 100, splices: true, cpu: 1}}, "undecrypted", result.UndecryptedUnderLoad, false, "fail"},
 		{devices{"firewall": {limit: 0.1}}, "backlog", result.Overloaded, false, "fail"},
 		{devices{"firewall": {limit: 0.1, cpu: 1}}, "generator", result.NoLoad, true, "unproven"},
 	} {

@@ -7,9 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/go-json-experiment/json"
-	"github.com/tidwall/gjson"
-
 	"pure.example/pure/pkg/fault"
 	"pure.example/pure/pkg/origin"
 	"pure.example/pure/pkg/record"
@@ -79,10 +76,8 @@ func (m *Mix) Add(r *record.Record) {
 
 // keyOf returns the type of a site's own key, if the handshake shows one that the origin has.
 func keyOf(t *record.TLS) string {
-	text, _ := json.Marshal(t)
-	key := gjson.GetBytes(text, "key_type").Str
-	if t.Decrypt != record.ModeActive && slices.Contains(origin.KeyTypes, key) {
-		return key
+	if t.Decrypt != record.ModeActive && slices.Contains(origin.KeyTypes, t.KeyType) {
+		return t.KeyType
 	}
 	return ""
 }

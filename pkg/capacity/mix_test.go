@@ -21,10 +21,10 @@ func TestTheMixWeighsByHitsAndTrustsOnlyASitesOwnKey(t *testing.T) {
 	if _, _, err := m.traffic(); err == nil {
 		t.Error("a record without a baseline gave a mix")
 	}
-	m.Add(visited("a.test", 40, 1000, record.TLS{Unknown: []byte(`{"key_type":"p256"}`)}))
-	m.Add(visited("a.test", 20, 1000, record.TLS{Unknown: []byte(`{"key_type":"p256"}`)}))
-	m.Add(visited("b.test", 30, 1000, record.TLS{Unknown: []byte(`{"key_type":"p384"}`), Decrypt: record.ModeActive}))
-	cut := visited("c.test", 10, 1<<20, record.TLS{Unknown: []byte(`{"key_type":"rsa4096"}`)})
+	m.Add(visited("a.test", 40, 1000, record.TLS{KeyType: "p256"}))
+	m.Add(visited("a.test", 20, 1000, record.TLS{KeyType: "p256"}))
+	m.Add(visited("b.test", 30, 1000, record.TLS{KeyType: "p384", Decrypt: record.ModeActive}))
+	cut := visited("c.test", 10, 1<<20, record.TLS{KeyType: "rsa4096"})
 	cut.PVI.Content = &record.Content{Length: 5_001_000}
 	m.Add(cut)
 	_, shape, err := m.traffic()

@@ -11,13 +11,6 @@ import (
 	"pure.example/pure/pkg/result"
 )
 
-// The ids of the findings that only this test has.
-const (
-	UndecryptedUnderLoad = "undecrypted-under-load"
-	LimitNotReached      = "limit-not-reached"
-	NoReference          = "no-reference"
-)
-
 // result concludes a test that ended with err.
 func (t *Test) result(err error) *result.Result {
 	c := t.capacity
@@ -59,7 +52,7 @@ func (t *Test) result(err error) *result.Result {
 
 func undecrypted(c *result.Capacity) result.Finding {
 	f := result.Finding{
-		ID: UndecryptedUnderLoad, Severity: result.SeverityFail,
+		ID: result.UndecryptedUnderLoad, Severity: result.SeverityFail,
 		Title:    "The firewall passes traffic undecrypted even without load.",
 		Evidence: result.Counted(c.Undecrypted, "connection") + " came with the origin's own certificate",
 		Remedy:   "make the firewall block what it has no resources to decrypt, or keep its load below this",
@@ -105,14 +98,14 @@ func (t *Test) doubts(c result.Curve) []result.Finding {
 		f.Title = fmt.Sprintf("Not even the lowest load was valid (%s).", c.Name())
 		f.Remedy = "see whether one such download works with pure grade, or try a smaller --size or a longer --timeout"
 	case limit.AtLeast:
-		f.ID = LimitNotReached
+		f.ID = result.LimitNotReached
 		f.Title = fmt.Sprintf("The firewall's limit was not reached (%s), so what it does there is unknown.", c.Name())
 		f.Remedy = "give k6 and the origin more cores, use --runners, or raise the origin's --max-connections"
 		if limit.EndedBy == result.EndedMaxRate {
 			f.Remedy = "raise --max-rate"
 		}
 	case !c.Referenced:
-		f.ID = NoReference
+		f.ID = result.NoReference
 		f.Title = fmt.Sprintf("The limit (%s) may be that of the origin or the network.", c.Name())
 		f.Evidence = "no path reaches the origin without the firewall"
 		f.Remedy = "give the config an egress path that goes round the firewall"

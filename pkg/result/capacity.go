@@ -12,6 +12,13 @@ const (
 	TestMix         = "mix"
 )
 
+// The ids of the findings that only pure capacity has.
+const (
+	UndecryptedUnderLoad = "undecrypted-under-load"
+	LimitNotReached      = "limit-not-reached"
+	NoReference          = "no-reference"
+)
+
 // The paths that a load takes.
 const (
 	PathFirewall = "firewall"
