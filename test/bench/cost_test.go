@@ -99,14 +99,19 @@ func BenchmarkCostOfInspectors(b *testing.B) {
 			sh := lab.NewShell(b, n.Config(n.Egress.URL, ""))
 			sh.Run(0, fmt.Sprintf("seq -f s%%g.test %d >urls; cat %s %s >both.pem", sites, n.DUTCA, n.OriginCA))
 			c := costOf(b, sh, way.Command("pure cost urls"))
-			byPure[name] = c.FirstByte.Median
-			b.ReportMetric(byPure[name], "pure-ms")
 			// Both must send a like hello: SSLsplit waits 200 ms on one with a post-quantum key share.
+			like := way.Command("pure cost urls --pairs 1")
 			if sh.Try("curl --curves X25519MLKEM768 https://s1.test/").Code == curlLacksCurve {
-				byPure[name] = costOf(b, sh, "GODEBUG=tlsmlkem=0 "+way.Command("pure cost urls")).FirstByte.Median
-				b.ReportMetric(byPure[name], "pure-small-hello-ms")
+				like = "GODEBUG=tlsmlkem=0 " + like
 			}
-			byCurl[name] = curlPairs(b, sh, way, n.Egress.URL, sites)
+			var pure, curl []float64
+			for range 7 { // in turn, as the machine's speed drifts
+				pure = append(pure, costOf(b, sh, like).FirstByte.Median)
+				curl = append(curl, curlPairs(b, sh, way, n.Egress.URL, sites))
+			}
+			byPure[name], byCurl[name] = stats.Median(pure), stats.Median(curl)
+			b.ReportMetric(c.FirstByte.Median, "pure-ms")
+			b.ReportMetric(byPure[name], "pure-like-curl-ms")
 			b.ReportMetric(byCurl[name], "curl-ms")
 			b.ReportMetric(c.Cold.FirstByte.Median, "pure-cold-ms")
 			if name == "privoxy" && c.Cold.FirstByte.Low <= c.FirstByte.High {
@@ -122,11 +127,11 @@ func BenchmarkCostOfInspectors(b *testing.B) {
 	}
 }
 
-// curlPairs returns the median delay of the first byte, in six pairs for each site.
+// curlPairs returns the median delay of the first byte, in one pair for each site.
 func curlPairs(b *testing.B, sh *lab.Shell, way lab.Way, direct string, sites int) float64 {
 	var delays []float64
-	for i := range 6 * sites {
-		curl := fmt.Sprintf("curl -sSf --cacert both.pem -o /dev/null -w %%{time_starttransfer} https://s%d.test/", i%sites+1)
+	for i := range sites {
+		curl := fmt.Sprintf("curl -sSf --cacert both.pem -o /dev/null -w %%{time_starttransfer} https://s%d.test/", i+1)
 		lines, seconds := []string{way.Command(curl), curl + " --proxy " + direct}, [2]float64{}
 		for _, arm := range rand.Perm(2) {
 			var err error
