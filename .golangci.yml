@@ -155,12 +155,14 @@ linters:
             - "**/pkg/{fault,verbose,input,platform,pac,stats,normalize,secret,result,redact,record,provenance}/*.go"
             - "**/pkg/{harm,anonymity,netpath,waf,probe,gate,expect,filter,category,sanitize,sources,origin}/*.go"
             - "**/pkg/{fetch,browser,cause,check,summary,pvi,pvp,plan,piepa,watch,catalog}/*.go"
-            - "**/pkg/{sources/*,diff,engine,piepa/*,report,exclusion,grade}/*.go"
+            - "**/pkg/{sources/*,diff,engine,piepa/*,report,exclusion,grade,cost,capacity}/*.go"
             - "!$test"
           deny:
             - pkg: pure.example/pure/pkg/report$
             - pkg: pure.example/pure/pkg/exclusion$
             - pkg: pure.example/pure/pkg/grade$
+            - pkg: pure.example/pure/pkg/cost$
+            - pkg: pure.example/pure/pkg/capacity$
         state:
           files:
             - "**/internal/{config,store,term}/*.go"
@@ -207,6 +209,8 @@ linters:
         stages:
           files:
             - "**/internal/{config,store,term,env,index,pipe,discover,bench,results,run,doctor,urlcheck,grading,stage}/*.go"
+            - "**/internal/loadtest/*.go"
             - "!$test"
           deny:
             - pkg: pure.example/pure/internal/stage$
+            - pkg: pure.example/pure/internal/loadtest$

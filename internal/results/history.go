@@ -41,7 +41,10 @@ func History(e *env.Env, last int) error {
 }
 
 func historyRow(l result.Line) []string {
-	var decrypted, cost, capacity string
+	var tested, decrypted, cost, capacity string
+	if l.Wanted > 0 {
+		tested = result.Percent(l.Share)
+	}
 	if l.Decrypted != nil {
 		decrypted = result.Percent(*l.Decrypted)
 	}
@@ -55,7 +58,7 @@ func historyRow(l result.Line) []string {
 		}
 	}
 	return []string{
-		record.Date(l.At), l.Command, string(l.Verdict), result.Percent(l.Share), decrypted, cost, string(l.Grade),
+		record.Date(l.At), l.Command, string(l.Verdict), tested, decrypted, cost, string(l.Grade),
 		capacity, strconv.Itoa(l.Open), term.ShortID(l.Result), l.Headline,
 	}
 }

@@ -51,7 +51,7 @@ func placeInHistory(e *env.Env, res *result.Result, runs []record.Step, files []
 func earlierRuns(all []stored, run stored) []stored {
 	return slices.DeleteFunc(slices.Clone(all), func(s stored) bool {
 		return s.snap.Seq >= run.snap.Seq || s.At.After(run.At) || s.Command != run.Command ||
-			s.Firewall != run.Firewall || s.Tested == 0
+			s.Firewall != run.Firewall || s.Tested == 0 && s.Wanted > 0
 	})
 }
 

@@ -23,6 +23,9 @@ func (r *Result) Merge(other *Result) {
 	r.Latency, r.Changes = cmp.Or(r.Latency, other.Latency), cmp.Or(r.Changes, other.Changes)
 	r.Load, r.Watch = cmp.Or(r.Load, other.Load), cmp.Or(r.Watch, other.Watch)
 	r.Cost, r.Capacity = cmp.Or(r.Cost, other.Cost), cmp.Or(r.Capacity, other.Capacity)
+	if other.Capacity != nil && other.Capacity.Undecrypted > r.Capacity.Undecrypted {
+		r.Capacity = other.Capacity // the section must not deny the finding
+	}
 	r.Grade = worseGrade(r.Grade, other.Grade)
 	for _, f := range other.Findings {
 		same := func(known Finding) bool {
