@@ -12,7 +12,6 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -34,9 +33,6 @@ type ReportOptions struct {
 	Before, Out, Format       string
 	ExitCode, OnlyNew, NoURLs bool
 }
-
-// reportGCPercent keeps the heap from doubling: a report holds a little of each URL, and drops each record at once.
-const reportGCPercent = 40
 
 // Report writes one view of the result of the records, plans and result files in files.
 func Report(ctx context.Context, e *env.Env, files []string, o ReportOptions) error {
@@ -65,7 +61,8 @@ func Report(ctx context.Context, e *env.Env, files []string, o ReportOptions) er
 	if err != nil {
 		return err
 	}
-	defer debug.SetGCPercent(debug.SetGCPercent(reportGCPercent))
+	restore := collectSooner()
+	defer restore()
 	run := e.NewRun()
 	page := report.New(run.Now)
 	defer page.Close()

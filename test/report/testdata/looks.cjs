@@ -22,8 +22,9 @@ withReport(chromium, file, async (page, faults) => {
     const seen = await page.evaluate(async (forced) => {
       const closed = [...document.querySelectorAll('details:not([open])')];
       closed.forEach((details) => { details.open = true; });
+      const alike = ['#table tbody tr:nth-child(n+11)']; // more rows of the same kinds only take time
       // axe-core reads the page's own colours, which the system's replace when they are forced.
-      const { violations } = forced ? { violations: [] } : await window.axe.run({ resultTypes: ['violations'] });
+      const { violations } = forced ? { violations: [] } : await window.axe.run({ exclude: alike }, { resultTypes: ['violations'] });
       const width = document.documentElement.scrollWidth;
       closed.forEach((details) => { details.open = false; });
       return {
