@@ -141,7 +141,7 @@
 #  max_age: 0s                 # reuse a baseline that is no older
 #  pages: 100                  # hosts that get a page loaded whole
 #pvp:
-#  concurrency: 16
+#  concurrency: 512
 #  timeout: 10s
 #  issue_ratio: 0.2            # refuse if a larger share of the URLs have issues
 #  no_baseline: false          # accept records that pvi has not seen

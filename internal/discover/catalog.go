@@ -18,6 +18,7 @@ func Catalog(ctx context.Context, e *env.Env, f filter.Filter) error {
 	if err != nil {
 		return err
 	}
+	pipe.LimitMemory()
 	stage := func(ctx context.Context, _ record.Stream, run *record.Run) record.Stream {
 		read, err := index.Catalog.Read(ctx, e, time.Time{}, ranked.AddRecord)
 		if err != nil {

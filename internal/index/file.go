@@ -101,13 +101,13 @@ func (f *file) close() {
 	}
 }
 
-func write(path string, h header, records []*record.Record) error {
+func write(path string, h header, records record.Stream) error {
 	spool, err := record.NewSpool()
 	if err != nil {
 		return err
 	}
 	defer spool.Close()
-	if err := spool.AddAll(record.Of(records...)); err != nil {
+	if err := spool.AddAll(records); err != nil {
 		return err
 	}
 	packed, err := spool.Packed()

@@ -143,10 +143,8 @@ func (v View) build(
 	ctx context.Context, e *env.Env, path string, files []*file, snaps []store.Snapshot, held map[string]uint64,
 ) error {
 	var merged catalog.Merger
-	w, err := v.walk(ctx, e, files, snaps, func(r *record.Record) error {
-		merged.Add(r)
-		return nil
-	})
+	defer merged.Close()
+	w, err := v.walk(ctx, e, files, snaps, merged.Add)
 	if err != nil {
 		return err
 	}

@@ -30,10 +30,10 @@ var Baselines = View{
 	wants: func(stage string) bool { return stage == record.StagePVI },
 	read:  (*walk).readNewBaselines,
 	pick: func(w *walk, r *record.Record) *record.Record {
-		if r.PVI == nil || !r.PVI.At.After(w.checked[r.URL]) {
+		if r.PVI == nil || r.PVI.At.IsZero() || !w.checked.isNewer(r.URL, r.PVI.At) {
 			return nil
 		}
-		w.checked[r.URL] = r.PVI.At
+		w.checked.set(r.URL, r.PVI.At)
 		return &record.Record{URL: r.URL, Key: r.Key, Host: r.Host, Site: r.Site, PVI: r.PVI}
 	},
 }
@@ -48,10 +48,9 @@ func findsURLs(stage string) bool {
 // readNewBaselines is readSnapshot without the URLs that have a newer baseline, which most of an older night's
 // have. Passing over their lines is several times as fast as decoding them.
 func (w *walk) readNewBaselines(snap store.Snapshot, take func(*record.Record) error) error {
-	known := maps.Clone(w.checked)
+	known := newestChecks{w.checked.seed, maps.Clone(w.checked.times)}
 	return w.readLines(snap, take, func(line []byte) bool {
-		newest, found := known[gjson.GetBytes(line, "url").Str]
-		return !found || gjson.GetBytes(line, "pvi.at").Time().After(newest)
+		return known.isNewer(gjson.GetBytes(line, "url").Str, gjson.GetBytes(line, "pvi.at").Time())
 	})
 }
 
@@ -124,8 +123,8 @@ func (w *walk) dropOutdated(r *record.Record) {
 	if at.IsZero() {
 		return
 	}
-	if newest, ok := w.checked[r.Key]; !ok || at.After(newest) {
-		w.checked[r.Key] = at
+	if w.checked.isNewer(r.Key, at) {
+		w.checked.set(r.Key, at)
 		return
 	}
 	dropChecks(r)

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"cmp"
 	"context"
+	"hash/maphash"
 	"io"
 	"slices"
 	"time"
@@ -30,8 +31,24 @@ type walk struct {
 	until   time.Time // when a date that was removed no longer lies ahead; zero if there is none
 
 	trails  provenance.Index
-	checked map[string]time.Time // the newest check of each URL so far
-	covered map[string]bool      // snapshots whose every record is in a later one
+	checked newestChecks
+	covered map[string]bool // snapshots whose every record is in a later one
+}
+
+// newestChecks holds the time of each URL's newest check so far. A hash stands for the URL, to save memory.
+type newestChecks struct {
+	seed  maphash.Seed
+	times map[uint64]int64
+}
+
+// isNewer reports whether a check at that time is the URL's first, or newer than its newest.
+func (c newestChecks) isNewer(url string, at time.Time) bool {
+	newest, found := c.times[maphash.String(c.seed, url)]
+	return !found || at.UnixMicro() > newest
+}
+
+func (c newestChecks) set(url string, at time.Time) {
+	c.times[maphash.String(c.seed, url)] = at.UnixMicro()
 }
 
 // walk gives the records of snapshots, and then those of files, which are older. Both lists start with the oldest.
@@ -40,7 +57,7 @@ func (v View) walk(
 ) (*walk, error) {
 	w := &walk{
 		env: e, horizon: e.Now().Add(catalog.MaxAhead),
-		checked: map[string]time.Time{}, covered: map[string]bool{},
+		checked: newestChecks{maphash.MakeSeed(), map[uint64]int64{}}, covered: map[string]bool{},
 	}
 	picked := func(r *record.Record) error {
 		r = v.pick(w, r)

@@ -2,6 +2,7 @@ package pipe
 
 import (
 	"bytes"
+	"crypto/sha256"
 	"strings"
 	"testing"
 	"time"
@@ -16,13 +17,10 @@ func TestEscapedRecordsAreNotEdited(t *testing.T) {
 	r := &record.Record{URL: "https://a.test/", PVI: &record.PVI{}}
 	r.PVI.Title = title
 	var line, escaped bytes.Buffer
-	digest, err := record.Sum(record.Of(r))
-	if err != nil {
-		t.Fatal(err)
-	}
-	step, err := json.Marshal(record.Step{Stage: "pvi", Snapshot: digest, Of: 1})
-	if err != nil || record.Encode(&line, r) != nil {
-		t.Fatal(err)
+	err := record.Encode(&line, r)
+	step, stepErr := json.Marshal(record.Step{Stage: "pvi", Snapshot: record.DigestOf(sha256.Sum256(line.Bytes())), Of: 1})
+	if err != nil || stepErr != nil {
+		t.Fatal(err, stepErr)
 	}
 	_, err = (&asciiJSON{w: &escaped}).Write(record.AppendStep(nil, line.Bytes(), step))
 	if err != nil || !strings.Contains(escaped.String(), `Caf\u00e9 \u2028 \ud83d\ude00 \\u00e9 \u001b`) {

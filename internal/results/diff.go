@@ -23,38 +23,46 @@ func Diff(ctx context.Context, e *env.Env, oldFile, newFile string) error {
 	case was.Cost != nil:
 		return diffCosts(ctx, e, &was, newFile)
 	}
+	pipe.LimitMemory()
 	return pipe.Produce(ctx, e, "diff", func(ctx context.Context, _ record.Stream, run *record.Run) record.Stream {
-		c, err := compare(ctx, e, run, oldFile, newFile)
-		if err != nil {
-			return record.Fail(err)
+		return func(yield func(*record.Record, error) bool) {
+			d, err := newDiffer(ctx, e, run, oldFile)
+			if err == nil {
+				defer d.Close()
+				err = compare(ctx, e, run, d, newFile)
+			}
+			if err != nil {
+				yield(nil, err)
+				return
+			}
+			d.Changes()(yield)
 		}
-		section := c.Section()
-		for kind, n := range section.Kinds {
-			run.Count(kind, int64(n))
-		}
-		run.Notef("%s", report.ChangesText(section))
-		for _, line := range c.CostChanges {
-			run.Notef("%s", line)
-		}
-		var failures []error
-		for _, f := range c.Findings(e.Config.MinCoverage) {
-			failures = append(failures, fault.Unexpectedf("%s", f.Title).WithHint("%s; %s", f.Evidence, f.Remedy))
-		}
-		run.Conclude(errors.Join(failures...))
-		return record.Of(c.Changes...)
 	})
 }
 
-func compare(ctx context.Context, e *env.Env, run *record.Run, oldFile, newFile string) (*diff.Comparison, error) {
-	d, err := newDiffer(ctx, e, run, oldFile)
-	if err != nil {
-		return nil, err
-	}
-	defer d.Close()
+// compare gives d the new run, and leaves the comparison's figures and exit on run.
+func compare(ctx context.Context, e *env.Env, run *record.Run, d *diff.Differ, newFile string) error {
 	if err := record.Each(pipe.NewSource(e, run).Records(ctx, []string{newFile}), d.Add); err != nil {
-		return nil, err
+		return err
 	}
-	return d.Finish()
+	c, err := d.Finish()
+	if err != nil {
+		return err
+	}
+	section := c.Section()
+	for kind, n := range section.Kinds {
+		run.Count(kind, int64(n))
+	}
+	run.Notef("%s", report.ChangesText(section))
+	for _, line := range c.CostChanges {
+		run.Notef("%s", line)
+	}
+	var failures []error
+	for _, f := range c.Findings(e.Config.MinCoverage) {
+		failures = append(failures, fault.Unexpectedf("%s", f.Title).WithHint("%s; %s", f.Evidence, f.Remedy))
+	}
+	run.Conclude(errors.Join(failures...))
+	return nil
 }
 
 func newDiffer(ctx context.Context, e *env.Env, run *record.Run, oldFile string) (*diff.Differ, error) {

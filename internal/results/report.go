@@ -12,6 +12,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -27,6 +28,9 @@ import (
 	"pure.example/pure/pkg/report"
 	"pure.example/pure/pkg/result"
 )
+
+// reportGCPercent trades a little time for memory, as a report drops each record at once.
+const reportGCPercent = 50
 
 // ReportOptions holds the flags of report that are no settings.
 type ReportOptions struct {
@@ -61,8 +65,8 @@ func Report(ctx context.Context, e *env.Env, files []string, o ReportOptions) er
 	if err != nil {
 		return err
 	}
-	restore := collectSooner()
-	defer restore()
+	pipe.LimitMemory()
+	defer debug.SetGCPercent(debug.SetGCPercent(reportGCPercent))
 	run := e.NewRun()
 	page := report.New(run.Now)
 	defer page.Close()

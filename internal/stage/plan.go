@@ -40,6 +40,8 @@ func Plan(ctx context.Context, e *env.Env, files []string, dir string) error {
 		Manifest: plan.Manifest{Mode: c.Mode, TestID: c.TestID, Labels: c.LabelMap(), UserAgent: fetch.UserAgent},
 		Settings: c.Values("plan", "persona_prefixes", "allow_nets", "allow_replay", "internal_suffixes", "expect"),
 	}
+	defer b.Close()
+	pipe.LimitMemory()
 	var arming bench.Arming
 	defer func() {
 		if arming.Isolation != nil {

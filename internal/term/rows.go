@@ -2,12 +2,15 @@ package term
 
 import (
 	"encoding/csv"
+	"errors"
 	"io"
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/olekukonko/tablewriter"
+	"github.com/olekukonko/tablewriter/pkg/twwidth"
 	"github.com/olekukonko/tablewriter/tw"
 
 	"pure.example/pure/pkg/record"
@@ -23,12 +26,14 @@ const (
 	// A table is laid out a page at a time, so that a long one does not grow in memory.
 	pageRows  = 1000
 	cellWidth = 72
+	columnGap = "  "
 )
 
 type table struct {
 	w      io.Writer
 	header []string
 	rows   [][]string
+	long   bool // it has filled a page
 }
 
 // NewTable returns a table without borders. It clips long cells and leaves out empty columns.
@@ -59,29 +64,63 @@ func (t *table) Flush() error {
 			}
 		}
 	}
+	// tablewriter takes 20 µs a row, which only a long table shows.
+	lay := layOut
+	t.long = t.long || len(t.rows) == pageRows
+	if t.long {
+		lay = padCells
+	}
 	t.rows = nil
+	page, err := lay(header, rows)
+	for line := range strings.Lines(page) {
+		if err == nil {
+			_, err = io.WriteString(t.w, strings.TrimRight(line, " \n")+"\n")
+		}
+	}
+	return err
+}
+
+// padCells gives the lines that layOut does.
+func padCells(header []string, rows [][]string) (string, error) {
+	rows = append([][]string{header}, rows...)
+	widths := make([]int, len(header))
+	for _, row := range rows {
+		for i, cell := range row {
+			row[i] = strings.TrimSpace(cell)
+			widths[i] = max(widths[i], width(row[i]))
+		}
+	}
+	var page strings.Builder
+	for _, row := range rows {
+		for i, cell := range row {
+			page.WriteString(cell)
+			page.WriteString(strings.Repeat(" ", widths[i]-width(cell)+len(columnGap)))
+		}
+		page.WriteByte('\n')
+	}
+	return page.String(), nil
+}
+
+func width(cell string) int {
+	if utf8.RuneCountInString(cell) == len(cell) {
+		return len(cell)
+	}
+	return twwidth.Width(cell)
+}
+
+func layOut(header []string, rows [][]string) (string, error) {
 	var page strings.Builder
 	out := tablewriter.NewTable(&page,
 		tablewriter.WithHeaderAutoFormat(tw.Off),
 		tablewriter.WithHeaderAlignment(tw.AlignLeft),
 		tablewriter.WithRowAutoWrap(tw.WrapNone),
-		tablewriter.WithPadding(tw.Padding{Right: "  ", Overwrite: true}),
+		tablewriter.WithPadding(tw.Padding{Right: columnGap, Overwrite: true}),
 		tablewriter.WithRendition(tw.Rendition{
 			Borders: tw.BorderNone, Settings: tw.Settings{Lines: tw.LinesNone, Separators: tw.SeparatorsNone},
 		}))
 	out.Header(header)
-	if err := out.Bulk(rows); err != nil {
-		return err
-	}
-	if err := out.Render(); err != nil {
-		return err
-	}
-	for line := range strings.Lines(page.String()) {
-		if _, err := io.WriteString(t.w, strings.TrimRight(line, " \n")+"\n"); err != nil {
-			return err
-		}
-	}
-	return nil
+	err := errors.Join(out.Bulk(rows), out.Render())
+	return page.String(), err
 }
 
 type csvRows struct{ *csv.Writer }
@@ -112,8 +151,8 @@ func (c csvRows) Flush() error {
 
 // Clip shortens a text to so many characters.
 func Clip(text string, width int) string {
-	if runes := []rune(text); len(runes) > width {
-		return string(runes[:width-1]) + "…"
+	if utf8.RuneCountInString(text) > width {
+		return string([]rune(text)[:width-1]) + "…"
 	}
 	return text
 }

@@ -1,12 +1,8 @@
 package catalog
 
 import (
-	"bytes"
-	"cmp"
 	"slices"
 	"time"
-
-	"github.com/go-json-experiment/json"
 
 	"pure.example/pure/pkg/harm"
 	"pure.example/pure/pkg/normalize"
@@ -14,7 +10,7 @@ import (
 	"pure.example/pure/pkg/redact"
 )
 
-// AddRecord adds a record that pure wrote. It may keep r, and change it.
+// AddRecord adds a record that pure wrote. It may change r.
 func (c *Catalog) AddRecord(r *record.Record) error {
 	u, err := normalize.Parse(r.URL)
 	if err != nil {
@@ -41,16 +37,21 @@ func (c *Catalog) AddRecord(r *record.Record) error {
 		r = forAncestor(r)
 	}
 	c.cleanSections(r)
+	more := extras{hits: max(r.Hits, 0), force: r.Force}
+	more.record, more.list, err = c.keeper.keep(r)
+	if err != nil {
+		return err
+	}
 	// Traffic and the operator's own input are counted apart, since anonymity may withhold only the first.
 	if all&observed != 0 {
-		part := observedPart(newStats(clean, all, cleaned), r, all, guessed)
+		part := observedPart(statsOfRecord(newStats(clean, all, cleaned), r, more, all, guessed), r, all)
 		part.marks |= marksOfKind(kind)
-		c.put(c.intern(part))
+		c.put(part)
 	}
 	if all&observed == 0 || all&^observed != 0 {
-		part := ownPart(newStats(clean, all&^observed, cleaned), r, all, guessed)
+		part := ownPart(statsOfRecord(newStats(clean, all&^observed, cleaned), r, more, all, guessed), all)
 		part.marks |= marksOfKind(kind)
-		c.put(c.intern(part))
+		c.put(part)
 	}
 	return nil
 }
@@ -91,7 +92,7 @@ func (c *Catalog) cleanSections(r *record.Record) {
 }
 
 // statsOfRecord fills c from r.
-func statsOfRecord(c urlStats, r *record.Record, all sourceSet, guessed bool) *urlStats {
+func statsOfRecord(c urlStats, r *record.Record, more extras, all sourceSet, guessed bool) *urlStats {
 	c.facts = facts{inputs: 1, sources: all, evidence: evidenceBit(r.Evidence)}
 	if !r.AsOf.IsZero() {
 		c.newest = r.AsOf.Unix()
@@ -100,7 +101,7 @@ func statsOfRecord(c urlStats, r *record.Record, all sourceSet, guessed bool) *u
 		c.marks |= schemeSeen
 	}
 	c.category = newRankedCategory(all, uint8(max(0, slices.Index(vocabulary[:], r.Category))))
-	c.extras = &extras{record: r, hits: max(r.Hits, 0), list: r.List, force: r.Force}
+	c.extras = &more
 	if r.List != nil {
 		c.extras.position = r.List.Rank
 	}
@@ -110,8 +111,7 @@ func statsOfRecord(c urlStats, r *record.Record, all sourceSet, guessed bool) *u
 	return &c
 }
 
-func observedPart(c urlStats, r *record.Record, all sourceSet, guessed bool) *urlStats {
-	part := statsOfRecord(c, r, all, guessed)
+func observedPart(part *urlStats, r *record.Record, all sourceSet) *urlStats {
 	part.sources &= observed
 	part.extras.decryption = r.Decryption
 	part.extras.list, part.extras.clients = nil, max(r.Clients, 1)
@@ -121,8 +121,7 @@ func observedPart(c urlStats, r *record.Record, all sourceSet, guessed bool) *ur
 	return part
 }
 
-func ownPart(c urlStats, r *record.Record, all sourceSet, guessed bool) *urlStats {
-	part := statsOfRecord(c, r, all, guessed)
+func ownPart(part *urlStats, all sourceSet) *urlStats {
 	switch {
 	case all == 0: // a bare line
 		part.sources = sourceBit(record.SourceManual)
@@ -135,25 +134,6 @@ func ownPart(c urlStats, r *record.Record, all sourceSet, guessed bool) *urlStat
 		part.newest, part.evidence, part.category, part.extras.hits = 0, 0, 0, 0
 	}
 	return part
-}
-
-// betterRecord picks the record whose sections a merge keeps: the one checked last.
-func betterRecord(a, b *record.Record) *record.Record {
-	if a == nil || b == nil || a == b {
-		return cmp.Or(a, b)
-	}
-	order := cmp.Or(CheckedAt(a).Compare(CheckedAt(b)), cmp.Compare(len(a.Visits()), len(b.Visits())),
-		a.AsOf.Compare(b.AsOf), cmp.Compare(len(a.Trail), len(b.Trail)))
-	if order == 0 {
-		// Any fixed order will do. A record that cannot be written fails when it is.
-		textA, _ := json.Marshal(a)
-		textB, _ := json.Marshal(b)
-		order = cmp.Or(cmp.Compare(len(textA), len(textB)), bytes.Compare(textA, textB))
-	}
-	if order < 0 {
-		return b
-	}
-	return a
 }
 
 // CheckedAt returns the time of the newest check of r, or zero.

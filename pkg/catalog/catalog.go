@@ -10,7 +10,6 @@ import (
 	"pure.example/pure/pkg/anonymity"
 	"pure.example/pure/pkg/harm"
 	"pure.example/pure/pkg/normalize"
-	"pure.example/pure/pkg/record"
 	"pure.example/pure/pkg/redact"
 	"pure.example/pure/pkg/sources"
 )
@@ -36,7 +35,7 @@ type Catalog struct {
 	clients         anonymity.Identities
 	handshakes      handshakes
 	categories      categoryMemo
-	interned        interned
+	keeper          keeper
 	maxUnpacked     int // how many URLs a shard or a partition holds before it saves memory
 	size            int
 	logEnds         []int64 // by a log's number, from 1
@@ -93,7 +92,7 @@ func New(o Options, rules *redact.Rules) *Catalog {
 		limit: o.MinClients, maxUnpacked: 512,
 		seed: maphash.MakeSeed(), checkSeed: maphash.MakeSeed(),
 		handshakes: handshakes{trusting: map[uint32]bool{}, failed: map[string]failures{}},
-		interned:   interned{records: map[recordKey]*record.Record{}},
+		keeper:     keeper{plain: map[plainKey]*kept{}},
 	}
 }
 

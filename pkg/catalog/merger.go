@@ -1,59 +1,95 @@
 package catalog
 
-import "pure.example/pure/pkg/record"
+import (
+	"crypto/sha256"
+	"fmt"
+	"time"
+
+	"pure.example/pure/pkg/record"
+)
 
 // Merger shrinks the records of many runs to a few for each URL, which give a Catalog the same result
-// under any config. The zero Merger is empty.
+// under any config. The zero Merger is empty. Close it after use.
 type Merger struct {
-	places  map[mergeKey]int
-	records []*record.Record
+	places map[mergeKey]*merged
+	order  []*merged
+	spool  record.IndexedSpool
 }
 
-// mergeKey holds all that decides how the rules treat a record. Records that agree in it merge by maximum.
-type mergeKey struct {
-	url, category      string
-	by, reason, detail string // of the skip
-	sources            sourceSet
-	evidence           record.Evidence
-	guessed, force     bool
-}
+// mergeKey is a hash of all that decides how the rules treat a record. Records that agree in it merge by maximum.
+type mergeKey [16]byte
 
-// Add takes in a record. It may keep r, and change it.
-func (m *Merger) Add(r *record.Record) {
-	key := mergeKey{url: r.URL, category: r.Category, evidence: r.Evidence, guessed: r.SchemeGuessed, force: r.Force}
+func mergeKeyOf(r *record.Record) mergeKey {
+	var sources sourceSet
 	for _, source := range r.Sources {
-		key.sources |= sourceBit(source)
+		sources |= sourceBit(source)
 	}
+	words := []string{r.URL, r.Category, string(r.Evidence)}
 	if r.Skip != nil {
-		key.by, key.reason, key.detail = r.Skip.By, r.Skip.Reason, r.Skip.Detail
+		words = append(words, r.Skip.By, r.Skip.Reason, r.Skip.Detail)
 	}
-	at, known := m.places[key]
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q %d %t %t", words, sources, r.SchemeGuessed, r.Force))
+	return mergeKey(sum[:])
+}
+
+// merged is the best of some records, with the highest figures of all.
+type merged struct {
+	best       kept
+	hits       int64
+	clients    int
+	asOf       time.Time
+	list       *record.List
+	decryption *record.Decryption
+}
+
+// Add takes in a record.
+func (m *Merger) Add(r *record.Record) (err error) {
+	key := mergeKeyOf(r)
+	held, known := m.places[key]
 	if !known {
 		if m.places == nil {
-			m.places = map[mergeKey]int{}
+			m.places = map[mergeKey]*merged{}
 		}
-		m.places[key], m.records = len(m.records), append(m.records, r)
-		return
+		held = &merged{list: r.List}
+		m.places[key], m.order = held, append(m.order, held)
 	}
-	held := m.records[at]
-	best, list, asOf := betterRecord(held, r), held.List, held.AsOf
-	if comparePlaces(placeOf(r), placeOf(held)) < 0 {
-		list = r.List
+	if this := (kept{recency: recencyOf(r)}); !known || held.best.compare(this.recency) <= 0 {
+		this.at, err = m.spool.Add(r)
+		if !known || better(&held.best, &this) == &this {
+			held.best = this
+		}
 	}
-	if r.AsOf.After(asOf) {
-		asOf = r.AsOf
+	if comparePlaces(placeIn(r.List), placeIn(held.list)) < 0 {
+		held.list = r.List
 	}
-	best.Hits, best.Clients, best.AsOf, best.List = max(held.Hits, r.Hits), max(held.Clients, r.Clients), asOf, list
-	best.Decryption = newerDecryption(held.Decryption, r.Decryption)
-	m.records[at] = best
+	if r.AsOf.After(held.asOf) {
+		held.asOf = r.AsOf
+	}
+	held.hits, held.clients = max(held.hits, r.Hits), max(held.clients, r.Clients)
+	held.decryption = newerDecryption(held.decryption, r.Decryption)
+	return err
 }
 
-func placeOf(r *record.Record) *extras {
-	if r.List == nil {
+func placeIn(list *record.List) *extras {
+	if list == nil {
 		return &extras{}
 	}
-	return &extras{list: r.List, position: r.List.Rank}
+	return &extras{list: list, position: list.Rank}
 }
 
 // Records returns the merged records, in the order in which they first came.
-func (m *Merger) Records() []*record.Record { return m.records }
+func (m *Merger) Records() record.Stream {
+	positions := make([]record.Position, len(m.order))
+	for i, held := range m.order {
+		positions[i] = held.best.at
+	}
+	rest := m.order
+	return record.Tap(record.Stored(m.spool.Lines(positions)), func(r *record.Record) {
+		held := rest[0]
+		r.Hits, r.Clients, r.AsOf, r.List, r.Decryption = held.hits, held.clients, held.asOf, held.list, held.decryption
+		rest = rest[1:]
+	})
+}
+
+// Close frees the records.
+func (m *Merger) Close() { m.spool.Close() }

@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"cmp"
+	"math"
 	"math/bits"
 	"slices"
 	"strings"
@@ -32,11 +33,31 @@ const (
 
 // entry is a URL that will be written. It is smaller than its record, which is made only then.
 type entry struct {
-	urlStats
-	clients int
-	skip    *record.Skip
+	form, key           string
+	hits, newest        int64
+	decrypted, bypassed int64
+	clients             int
+	position            int32 // in its list; 0 if none
+	sources             sourceSet
+	marks               marks
+	category            rankedCategory
+	evidence            uint8
+	force               bool
 
-	decryption *record.Decryption // from the logs of this run
+	record     *kept
+	list       *record.List
+	skip       *record.Skip
+	decryption *record.Decryption
+}
+
+func newEntry(s *urlStats) *entry {
+	more := cmp.Or(s.extras, &extras{})
+	return &entry{
+		form: s.form, key: s.key, hits: s.allHits(), newest: s.newest, decrypted: s.decrypted, bypassed: s.bypassed,
+		sources: s.sources, marks: s.marks, category: s.category, evidence: s.evidence,
+		position: int32(min(more.position, math.MaxInt32)), force: more.force,
+		record: more.record, list: more.list, skip: more.skip, decryption: more.decryption,
+	}
 }
 
 // release makes the entry of a key from the stats of the operator's own input and of the traffic.
@@ -46,23 +67,22 @@ func (c *Catalog) release(own, seen *urlStats, kind harm.Kind, out *outcome) err
 		out.forbidden += own.inputs // such traffic is never released
 		return nil
 	}
-	e := &entry{urlStats: *cmp.Or(seen, own)}
+	all, clients := *cmp.Or(seen, own), 0
 	if seen != nil {
-		e.clients = seen.clients()
+		clients = seen.clients()
 	}
-	e.visits = anonymity.Visits{}
+	all.visits = anonymity.Visits{}
 	if seen != nil && own != nil {
 		if seen.role == roleBelow || own.sources.trustRank() < seen.sources.trustRank() {
-			e.form = own.form
+			all.form = own.form
 		}
-		e.merge(&own.tally, c.limit)
+		all.merge(&own.tally, c.limit)
 	}
+	e := newEntry(&all)
+	e.clients, e.newest = clients, max(e.newest, c.timeOf(all.assumed))
 	u, err := normalize.Parse(e.form)
 	if err != nil {
 		return err
-	}
-	if e.extras != nil {
-		e.skip = e.extras.skip
 	}
 	detail := kind.String()
 	if kind == harm.None {
@@ -77,9 +97,8 @@ func (c *Catalog) release(own, seen *urlStats, kind harm.Kind, out *outcome) err
 	if c.rules.Internal(u.Host) {
 		e.skip = higherSkip(e.skip, &record.Skip{By: record.StageDiscover, Reason: record.ReasonInternal})
 	}
-	e.hits, e.newest = e.allHits(), max(e.newest, c.timeOf(e.assumed))
-	if e.extras != nil && e.extras.list != nil {
-		if date := dateOf(e.extras.list); date > c.horizon() {
+	if e.list != nil {
+		if date := dateOf(e.list); date > c.horizon() {
 			c.future.Add(1)
 		} else {
 			e.newest = max(e.newest, date)
@@ -93,6 +112,7 @@ func (c *Catalog) release(own, seen *urlStats, kind harm.Kind, out *outcome) err
 // on run for all that went in.
 func (c *Catalog) Records(run *record.Run) record.Stream {
 	return func(yield func(*record.Record, error) bool) {
+		defer c.keeper.spool.Close()
 		outcomes, err := c.rollUp()
 		if err != nil {
 			yield(nil, err)
@@ -113,7 +133,11 @@ func (c *Catalog) Records(run *record.Run) record.Stream {
 		c.size = len(all.entries)
 		for i, e := range all.entries {
 			all.entries[i] = nil
-			if r, err := e.record(i+1, run.Now); !yield(r, err) || err != nil {
+			r, err := c.keeper.load(e.record)
+			if err == nil {
+				err = e.fill(r, i+1, run.Now)
+			}
+			if !yield(r, err) || err != nil {
 				return
 			}
 		}
@@ -183,38 +207,28 @@ func byRank(a, b *entry) int {
 }
 
 // place is the entry's position in its list; those without one come last.
-func (e *entry) place() uint {
-	if e.extras == nil {
-		return ^uint(0)
-	}
-	return uint(e.extras.position - 1)
-}
+func (e *entry) place() uint32 { return uint32(e.position - 1) }
 
-func (e *entry) record(rank int, now time.Time) (*record.Record, error) {
+// fill writes into r, which has the kept sections, what the catalog knows of the URL.
+func (e *entry) fill(r *record.Record, rank int, now time.Time) error {
 	u, err := normalize.Parse(e.form)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	r := &record.Record{}
-	more := cmp.Or(e.extras, &extras{})
-	if more.record != nil {
-		*r = *more.record
-		if isSafetySkip(r.Skip) {
-			r.Skip = nil // release has already merged it into e.skip, and applied allow_replay
-		}
+	if isSafetySkip(r.Skip) {
+		r.Skip = nil // release has already merged it into e.skip, and applied allow_replay
 	}
 	r.URL, r.Key, r.Host, r.Site = e.form, e.key, u.Host, u.Site()
 	r.Rank, r.Hits, r.Clients, r.Sources = rank, e.hits, e.clients, e.sources.list()
-	r.SchemeGuessed, r.Force, r.Skip = e.marks&schemeSeen == 0, more.force, cmp.Or(e.skip, r.Skip)
+	r.SchemeGuessed, r.Force, r.Skip = e.marks&schemeSeen == 0, e.force, cmp.Or(e.skip, r.Skip)
 	// A word from outside the vocabulary is the operator's own choice.
 	if slices.Contains(vocabulary[:], r.Category) {
 		r.Category = e.category.name()
 	}
-	r.Decryption = cmp.Or(e.decryption, more.decryption)
-	r.List = nil
-	if more.list != nil {
-		list := *more.list
-		list.Rank, r.List = more.position, &list
+	r.Decryption, r.List = e.decryption, nil
+	if e.list != nil {
+		r.List = new(*e.list)
+		r.List.Rank = int(e.position)
 	}
 	switch {
 	case e.evidence != 0:
@@ -225,7 +239,7 @@ func (e *entry) record(rank int, now time.Time) (*record.Record, error) {
 		r.Evidence = record.EvidenceList
 	}
 	r.AsOf = e.asOf(now)
-	return r, nil
+	return nil
 }
 
 // asOf returns the date of the newest evidence.

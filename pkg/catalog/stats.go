@@ -55,7 +55,7 @@ type extras struct {
 	force    bool
 	list     *record.List
 	skip     *record.Skip
-	record   *record.Record
+	record   *kept
 
 	decryption *record.Decryption
 }
@@ -96,7 +96,7 @@ func (t *tally) addExtras(o *extras) {
 	}
 	r.skip = higherSkip(r.skip, o.skip)
 	r.decryption = newerDecryption(r.decryption, o.decryption)
-	r.record = betterRecord(r.record, o.record)
+	r.record = better(r.record, o.record)
 }
 
 // comparePlaces puts a place in a top list first, then the higher place, then the newer list.

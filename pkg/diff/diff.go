@@ -28,7 +28,6 @@ const (
 
 // Comparison is what changed between two runs.
 type Comparison struct {
-	Changes            []*record.Record // each with its Diff, by clients affected; none if TakeChange took them
 	Compared, Added    int
 	Share              float64 // of the earlier run that was compared, weighed by hits
 	MedianShift, Noise float64 // in milliseconds
@@ -49,9 +48,18 @@ type Differ struct {
 	earlier          *earlierRun
 	before, slowed   *record.Spool
 	shifts           []float64
+	changed          record.IndexedSpool
+	changes          []rankedChange
+	err              error // of changed
 	oldCost, newCost costRun
 
 	weight, comparedWeight int64 // of the earlier run
+}
+
+// rankedChange is a record with its Diff, as it waits to be ranked.
+type rankedChange struct {
+	rank
+	at record.Position
 }
 
 // NewDiffer reads the earlier run. rules have been parsed. Close it after use.
@@ -95,6 +103,7 @@ func NewDiffer(before record.Stream, rules expect.Rules, minCoverage float64) (d
 func (d *Differ) Close() {
 	d.before.Close()
 	d.slowed.Close()
+	d.changed.Close()
 }
 
 // Add takes a record of the new run. Of several for a URL, the first that was tested counts.
@@ -137,11 +146,18 @@ func (d *Differ) Finish() (*Comparison, error) {
 	}
 	d.Share = float64(d.comparedWeight) / float64(d.weight)
 	d.measureNoise(d.shifts)
-	if err := errors.Join(d.findSlower(), d.findGone()); err != nil {
-		return nil, err
+	err := errors.Join(d.findSlower(), d.findGone())
+	return &d.Comparison, cmp.Or(err, d.err)
+}
+
+// Changes returns a record for each change that TakeChange did not take, by the clients affected. It follows Finish.
+func (d *Differ) Changes() record.Stream {
+	slices.SortStableFunc(d.changes, func(a, b rankedChange) int { return a.compare(b.rank) })
+	positions := make([]record.Position, len(d.changes))
+	for i, c := range d.changes {
+		positions[i] = c.at
 	}
-	slices.SortStableFunc(d.Changes, func(a, b *record.Record) int { return d.rankOf(a).compare(d.rankOf(b)) })
-	return &d.Comparison, nil
+	return record.Stored(d.changed.Lines(positions))
 }
 
 func (d *Differ) findSlower() error {
@@ -194,9 +210,9 @@ func (c *Comparison) measureNoise(shifts []float64) {
 	}
 }
 
-func (d *Differ) add(r *record.Record, change record.Change, regression bool, from, to string) {
+func (d *Differ) add(r *record.Record, kind record.Change, regression bool, from, to string) {
 	changed := *r
-	changed.Diff = &record.Diff{Change: change, Regression: regression, From: from, To: to}
+	changed.Diff = &record.Diff{Change: kind, Regression: regression, From: from, To: to}
 	d.totals.add(&changed, d.rankOf(r))
 	if old := d.earlier.get(r.Key); regression && !old.worse {
 		old.worse = true
@@ -204,9 +220,10 @@ func (d *Differ) add(r *record.Record, change record.Change, regression bool, fr
 	}
 	if d.TakeChange != nil {
 		d.TakeChange(&changed)
-	} else {
-		d.Changes = append(d.Changes, &changed)
+		return
 	}
+	at, err := d.changed.Add(&changed)
+	d.changes, d.err = append(d.changes, rankedChange{d.rankOf(r), at}), cmp.Or(d.err, err)
 }
 
 func (d *Differ) rankOf(r *record.Record) rank {

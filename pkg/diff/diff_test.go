@@ -13,7 +13,7 @@ func checked(host string, hits int64, p record.PVP) *record.Record {
 	return &record.Record{URL: "https://" + host + "/", Key: host, Host: host, Hits: hits, PVP: &p}
 }
 
-func compare(t *testing.T, now *record.Record, before ...*record.Record) *Comparison {
+func compare(t *testing.T, now *record.Record, before ...*record.Record) compared {
 	d, err := NewDiffer(record.Of(before...), nil, 0.8)
 	if err != nil {
 		t.Fatal(err)
@@ -26,7 +26,19 @@ func compare(t *testing.T, now *record.Record, before ...*record.Record) *Compar
 	if err != nil {
 		t.Fatal(err)
 	}
-	return c
+	all := compared{Comparison: c}
+	for r, err := range d.Changes() {
+		if err != nil {
+			t.Fatal(err)
+		}
+		all.Changes = append(all.Changes, r)
+	}
+	return all
+}
+
+type compared struct {
+	*Comparison
+	Changes []*record.Record
 }
 
 func TestWhatIsARegression(t *testing.T) {

@@ -80,6 +80,7 @@ type Request struct {
 	Depth    string
 	Opaque   bool          // the secrets rule covers opaque tokens too
 	Fresh    bool          // every hop gets a full handshake of its own
+	Prove    bool          // a host's connections are reused only once a few new ones have shown one decrypt mode
 	TLS12    bool          // offer nothing newer, as old firewalls do
 	Baseline *record.Visit // gives the leaf keys to compare with; may be nil
 

@@ -35,6 +35,7 @@ type conn struct {
 	asked   *atomic.Bool // for a client certificate, perhaps in a renegotiation
 	tls     *record.TLS
 	timing  record.Timing
+	opened  time.Time
 	idle    time.Time // since when
 }
 
@@ -118,7 +119,7 @@ func (c *Client) open(ctx context.Context, req Request, u normalize.URL, hop *re
 	}
 	return &conn{
 		raw: raw, http: newTransport(raw), origin: u.Origin(), path: path, orderly: req.orderly,
-		trace: trace, address: hop.Address, h2: h2, asked: asked, tls: hop.TLS, timing: *hop.Timing,
+		trace: trace, address: hop.Address, h2: h2, asked: asked, tls: hop.TLS, timing: *hop.Timing, opened: time.Now(),
 	}, nil
 }
 
@@ -151,7 +152,7 @@ func (c *Client) handshake(
 		config.MaxVersion = tls.VersionTLS12
 	}
 	var hello *helloConn
-	if req.Fresh { // as are all visits through the firewall
+	if req.Fresh || req.Prove { // as are all visits through the firewall
 		hello = &helloConn{Conn: raw}
 		raw = hello
 	}
@@ -177,10 +178,9 @@ func (c *Client) handshake(
 	state := secure.ConnectionState()
 	verdict, fetched := c.classify(ctx, chain, hop.Host, leafKey(req.Baseline, hop.Host))
 	hop.TLS = &record.TLS{
-		Version: tls.VersionName(
-			state.Version,
-		), Cipher: tls.CipherSuiteName(state.CipherSuite), KeyExchange: state.CurveID.String(),
-		Issuer: verdict.Issuer, LeafKey: verdict.LeafKey, NotAfter: chain[0].NotAfter, Decrypt: verdict.Mode,
+		Version: tls.VersionName(state.Version), Cipher: tls.CipherSuiteName(state.CipherSuite),
+		KeyExchange: state.CurveID.String(),
+		Issuer:      verdict.Issuer, LeafKey: verdict.LeafKey, NotAfter: chain[0].NotAfter, Decrypt: verdict.Mode,
 		Basis: verdict.Basis,
 		Chain: names(chain), Incomplete: verdict.Incomplete || fetched, Fetched: fetched, ClientCert: asked.Load(),
 		ALPN: state.NegotiatedProtocol, KeyType: probe.KeyType(chain[0]),

@@ -118,7 +118,7 @@ func (q *queue) add(r *record.Record, wanted bool) {
 
 // start hands out the jobs that the pace has room for.
 func (q *queue) start() {
-	for len(q.ready) > 0 && q.running < q.Workers && q.admit(q.ready[0]) {
+	for len(q.ready) > 0 && q.running < q.inFlight() && q.admit(q.ready[0]) {
 		// Workers live on, as growing a new stack for each handshake is costly.
 		q.running++
 		if q.running > q.started {
@@ -175,7 +175,7 @@ func (q *queue) pump(busy func() bool) (bool, error) {
 			return true, nil
 		default:
 			var due <-chan time.Time
-			if len(q.ready) > 0 && q.running < q.Workers {
+			if len(q.ready) > 0 && q.running < q.inFlight() && len(q.starting) > 0 {
 				due = q.next()
 			}
 			select {

@@ -108,7 +108,7 @@ func (c *Client) ask(
 		return err
 	}
 	if !req.Fresh {
-		if cn := c.hosts.take(h, u.Origin()); cn != nil && cn.path.Route() != req.route.Route() {
+		if cn := c.hosts.take(h, u.Origin(), req.Prove && u.Scheme == "https"); cn != nil && cn.path.Route() != req.route.Route() {
 			cn.close()
 		} else if cn != nil {
 			hop.Address, hop.TLS, hop.Route = cn.address, cn.tls, cn.path.Route()
@@ -125,6 +125,9 @@ func (c *Client) ask(
 	cn, err := c.open(ctx, req, u, hop, res)
 	if err != nil {
 		return err
+	}
+	if req.Prove && cn.tls != nil {
+		c.hosts.noteMode(h, cn.tls.Decrypt)
 	}
 	return use(cn)
 }

@@ -1,6 +1,7 @@
 package fetch
 
 import (
+	"cmp"
 	"container/list"
 	"context"
 	"errors"
@@ -11,6 +12,7 @@ import (
 	"time"
 
 	"pure.example/pure/pkg/netpath"
+	"pure.example/pure/pkg/probe"
 	"pure.example/pure/pkg/record"
 )
 
@@ -18,6 +20,10 @@ const (
 	perHost      = 2   // connections to a host, open or in use
 	maxIdleHosts = 128 // hosts that keep their connections while nothing visits them
 	maxIdle      = 15 * time.Second
+	// proofs is how many new connections to a host show its decrypt mode. A kept one goes on showing the mode that it
+	// began in, so none is used for longer than maxProofAge.
+	proofs      = 3
+	maxProofAge = 30 * time.Second
 	// maxTimeouts is how often in a row a host may time out, or ask for a pause, before its
 	// other URLs fail without a try. Without it one host could cost a timeout for each URL.
 	maxTimeouts = 3
@@ -41,6 +47,9 @@ type host struct {
 	unused *list.Element
 	idle   []*conn
 	quic   map[uint16]func() (*record.HTTP3, error) // by port
+
+	proving int         // the connections that were opened to prove the mode
+	mode    record.Mode // of all its connections
 
 	silent       int
 	silentOrigin string
@@ -101,9 +110,14 @@ func (s *hosts) drop(h *host) {
 }
 
 // take returns a kept connection to origin, or nil after making room for a new one.
-func (s *hosts) take(h *host, origin string) *conn {
+// With prove, it gives none until the host's decrypt mode has been proven.
+func (s *hosts) take(h *host, origin string, prove bool) *conn {
 	s.mu.Lock()
 	i := slices.IndexFunc(h.idle, func(c *conn) bool { return c.origin == origin })
+	if prove && (h.proving < proofs || h.mode == record.ModeMixed) {
+		i = -1
+		h.proving++
+	}
 	if i < 0 && len(h.idle)+len(h.slots) <= perHost || len(h.idle) == 0 {
 		s.mu.Unlock()
 		return nil
@@ -111,11 +125,18 @@ func (s *hosts) take(h *host, origin string) *conn {
 	c := h.idle[max(i, 0)]
 	h.idle = slices.DeleteFunc(h.idle, func(other *conn) bool { return other == c })
 	s.mu.Unlock()
-	if i < 0 || time.Since(c.idle) > maxIdle {
+	if i < 0 || time.Since(c.idle) > maxIdle || prove && time.Since(c.opened) > maxProofAge {
 		c.close()
 		return nil
 	}
 	return c
+}
+
+// noteMode takes in the decrypt mode of a new connection.
+func (s *hosts) noteMode(h *host, mode record.Mode) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	h.mode = probe.Combine(cmp.Or(h.mode, mode), mode)
 }
 
 // untilRetry returns the wait before a failed URL is asked for again. A host gets it once,
@@ -133,12 +154,12 @@ func (s *hosts) untilRetry(name string) time.Duration {
 	return retryDelay - time.Since(h.failed)
 }
 
-// warm reports whether a connection to the host is kept.
+// warm reports whether the next visit to the host will find a kept connection.
 func (s *hosts) warm(name string) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	h := s.byName[name]
-	return h != nil && len(h.idle) > 0
+	return h != nil && len(h.idle) > 0 && (h.proving == 0 || h.proving >= proofs && h.mode != record.ModeMixed)
 }
 
 func (s *hosts) keep(h *host, c *conn) {

@@ -13,6 +13,10 @@ type Pace struct {
 	MaxStarting int // 0: no limit
 	Hold        time.Duration
 	Client      *Client // if set, a visit that finds a kept connection has a shorter Hold
+
+	// If Speed is set, it divides Hold. At first only FirstWorkers are in flight, and it multiplies them up to Workers.
+	Speed        *Speed
+	FirstWorkers int
 }
 
 const (
@@ -36,6 +40,16 @@ type pacer struct {
 
 func newPacer(p Pace) *pacer { return &pacer{Pace: p, timer: time.NewTimer(time.Hour)} }
 
+func (p *pacer) hold() time.Duration { return time.Duration(float64(p.Hold) / p.Speed.Factor()) }
+
+// inFlight returns how many visits may run now.
+func (p *pacer) inFlight() int {
+	if p.Speed == nil {
+		return p.Workers
+	}
+	return min(p.Workers, int(float64(p.FirstWorkers)*p.Speed.Factor()))
+}
+
 // admit counts j as starting, if there is room.
 func (p *pacer) admit(j *job) bool {
 	if p.MaxStarting == 0 {
@@ -44,7 +58,7 @@ func (p *pacer) admit(j *job) bool {
 	if len(p.starting) == p.MaxStarting {
 		return false
 	}
-	now, hold := time.Now(), p.Hold
+	now, hold := time.Now(), p.hold()
 	if p.Client != nil && p.Client.hosts.warm(j.record.Host) {
 		hold /= warmShare
 	}
@@ -68,7 +82,7 @@ func (p *pacer) expire() {
 	now := time.Now()
 	for i, v := range p.starting {
 		if now.Sub(p.due) > lateTimer && now.Before(v.end) {
-			p.starting[i].until = now.Add(p.Hold / 2)
+			p.starting[i].until = now.Add(p.hold() / 2)
 		}
 	}
 	p.starting = slices.DeleteFunc(p.starting, func(v startingVisit) bool { return !v.until.After(now) })

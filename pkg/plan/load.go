@@ -26,24 +26,33 @@ type Load struct {
 
 // pick is a planned record as the schedule sees it.
 type pick struct {
-	target Target
-	sites  []string // of each request
-	hits   int64
-	weight float64
+	requests []Request
+	sites    []string // of each request
+	hosts    []string // that a browser may contact
+	browser  record.Verdict
+	hits     int64
+	visitMS  float64
+	weight   float64
 }
 
 func newPick(r *record.Record) *pick {
-	p := &pick{target: Target{Requests: requests(r), Hosts: map[string]string{}}, hits: r.Hits}
+	p := &pick{requests: requests(r), hosts: r.Hosts(), hits: r.Hits, visitMS: lastVisit(r).MS}
 	if r.PVI != nil && (r.PVI.Verdict == record.VerdictBrowser || r.PVI.Verdict == record.VerdictStealth) {
-		p.target.Browser = r.PVI.Verdict
+		p.browser = r.PVI.Verdict
 	}
-	for _, request := range p.target.Requests {
+	for _, request := range p.requests {
 		p.sites = append(p.sites, normalize.Site(request.Host))
 	}
-	for _, host := range r.Hosts() {
-		p.target.Hosts[host] = normalize.Site(host)
-	}
 	return p
+}
+
+// target returns the pick as the engines read it, with the end of its slots.
+func (p *pick) target(until int64) Target {
+	t := Target{Requests: p.requests, Hosts: map[string]string{}, Browser: p.browser, Until: until}
+	for _, host := range p.hosts {
+		t.Hosts[host] = normalize.Site(host)
+	}
+	return t
 }
 
 // weigh gives each pick a share of the visits in proportion to its hits. A URL with no hits counts as one.
@@ -119,7 +128,7 @@ func schedule(o Options, picks []*pick) (load Load, targets []Target, busiest st
 	picks = slices.Clone(picks)
 	slices.SortFunc(picks, func(a, b *pick) int {
 		return cmp.Or(strings.Compare(a.sites[0], b.sites[0]),
-			strings.Compare(a.target.Requests[0].URL, b.target.Requests[0].URL))
+			strings.Compare(a.requests[0].URL, b.requests[0].URL))
 	})
 	for allowed := max(1, int64(o.SiteRate*float64(load.Seconds)*(1+slack))); ; {
 		var most int64
@@ -158,8 +167,7 @@ func allotSlots(picks []*pick, visits int64) (targets []Target, most int64) {
 				requests[site] += next - until
 				most = max(most, requests[site])
 			}
-			until, p.target.Until = next, next
-			targets = append(targets, p.target)
+			until, targets = next, append(targets, p.target(next))
 		}
 	}
 	return targets, most

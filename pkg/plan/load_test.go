@@ -23,9 +23,9 @@ func TestScheduleFollowsWeightsUnderTheCaps(t *testing.T) {
 		for i := range picks {
 			site := fmt.Sprint("site", random.IntN(6))
 			picks[i] = &pick{
-				hits:   random.Int64N(1 << random.IntN(12)),
-				sites:  []string{site},
-				target: Target{Requests: []Request{{URL: fmt.Sprint(i), Host: site}}},
+				hits:     random.Int64N(1 << random.IntN(12)),
+				sites:    []string{site},
+				requests: []Request{{URL: fmt.Sprint(i), Host: site}},
 			}
 		}
 		weigh(picks)
@@ -54,7 +54,7 @@ func TestFlatteningReachesTheRateThatTheCapsAllow(t *testing.T) {
 	for rate, want := range map[float64]float64{5: 5, 100: 6} {
 		var picks []*pick
 		for i, hits := range []int64{1000, 10, 1} {
-			picks = append(picks, &pick{hits: hits, sites: []string{fmt.Sprint(i)}, target: Target{Requests: []Request{{}}}})
+			picks = append(picks, &pick{hits: hits, sites: []string{fmt.Sprint(i)}, requests: []Request{{}}})
 		}
 		weigh(picks)
 		o := Options{Rate: rate, SiteRate: 2, Duration: 100 * time.Second, Flatten: true}

@@ -78,14 +78,38 @@ func TestWhatIsLeftOut(t *testing.T) {
 	}
 }
 
-func TestSelectionLimits(t *testing.T) {
-	s := newSelection(Options{Top: 2, PerSite: 1})
-	for i, name := range []string{"a.test/", "b.test/", "c.test/1", "c.test/2", "d.test/", "b.test/"} {
-		s.add(seen("https://"+name, int64(i+1)), "")
+func selected(t rapid.TB, s *selection) (records []*record.Record) {
+	defer s.spool.Close()
+	for r, err := range record.Stored(s.spool.Lines(s.positions())) {
+		if err != nil {
+			t.Fatal(err)
+		}
+		records = append(records, r)
 	}
-	s.add(seen("https://d.test/", 1), "broken")
+	return records
+}
+
+func TestSelectionFromALongInput(t *testing.T) {
+	const n = 5 * spare
+	s := newSelection(Options{Top: 3}, new(record.IndexedSpool))
+	for i := range int64(n) {
+		_, _ = s.add(seen(fmt.Sprint("https://a.test/", i), n-i), "")
+	}
+	_, _ = s.add(seen("https://late.test/", 2*n), "")
+	kept := selected(t, s)
+	if len(kept) != 3 || kept[1].Hits != n-1 || kept[2].Host != "late.test" || s.left["top"] != n-2 {
+		t.Errorf("kept %v, and left out %v", kept, s.left)
+	}
+}
+
+func TestSelectionLimits(t *testing.T) {
+	s := newSelection(Options{Top: 2, PerSite: 1}, new(record.IndexedSpool))
+	for i, name := range []string{"a.test/", "b.test/", "c.test/1", "c.test/2", "d.test/", "b.test/"} {
+		_, _ = s.add(seen("https://"+name, int64(i+1)), "")
+	}
+	_, _ = s.add(seen("https://d.test/", 1), "broken")
 	var got []string
-	for _, r := range s.records() {
+	for _, r := range selected(t, s) {
 		got = append(got, r.URL)
 	}
 	left := map[string]int64{"top": 1, "per-site": 1, "duplicate": 2, "broken": 1}
@@ -97,11 +121,11 @@ func TestSelectionLimits(t *testing.T) {
 func TestSelectionKeepsTheBusiestInAnyOrder(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		hits := rapid.SliceOfNDistinct(rapid.Int64Range(1, 1000), 1, 40, rapid.ID).Draw(t, "hits")
-		s := newSelection(Options{Top: rapid.IntRange(1, len(hits)).Draw(t, "top")})
+		s := newSelection(Options{Top: rapid.IntRange(1, len(hits)).Draw(t, "top")}, new(record.IndexedSpool))
 		for _, n := range hits {
-			s.add(seen(fmt.Sprintf("https://a.test/%d", n), n), "")
+			_, _ = s.add(seen(fmt.Sprintf("https://a.test/%d", n), n), "")
 		}
-		least, kept := slices.Sorted(slices.Values(hits))[len(hits)-s.Top], s.records()
+		least, kept := slices.Sorted(slices.Values(hits))[len(hits)-s.Top], selected(t, s)
 		if len(kept) != s.Top || slices.ContainsFunc(kept, func(r *record.Record) bool { return r.Hits < least }) {
 			t.Fatalf("kept %d, want the %d with %d hits or more", len(kept), s.Top, least)
 		}

@@ -22,7 +22,7 @@ type Options struct {
 
 // Defaults returns the options of an empty config.
 func Defaults() Options {
-	return Options{Concurrency: 16, Timeout: 10 * time.Second, IssueRatio: 0.20, Pages: 100}
+	return Options{Concurrency: 512, Timeout: 10 * time.Second, IssueRatio: 0.20, Pages: 100}
 }
 
 // Check returns a usage error for options that no run can have.

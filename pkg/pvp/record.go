@@ -19,8 +19,9 @@ func (s *stage) testRecord(ctx context.Context, r *record.Record) error {
 	if neverAllowed(r) {
 		target = bareOrigin(r)
 	}
-	j, err := s.visitAndJudge(ctx, target)
+	j, err := s.visitAndJudge(ctx, target, true)
 	if err == nil {
+		s.noteDelay(j.PVP)
 		j, err = s.retry(ctx, target, j)
 	}
 	if errors.Is(err, browser.ErrUnavailable) {

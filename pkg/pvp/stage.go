@@ -27,8 +27,8 @@ const (
 const (
 	// startHold is a few times what a software firewall spends on a decrypted connection.
 	startHold = 25 * time.Millisecond
-	// workersPerStart is the number of workers for each visit that may be starting.
-	workersPerStart = 16
+	// firstWorkers is how many visits are in flight until the firewall has shown that it keeps up.
+	firstWorkers = 16
 )
 
 // Tools is what the stage works with.
@@ -54,6 +54,7 @@ type stage struct {
 	run       *record.Run
 	pages     *check.Pages
 	hellos    sync.Map // by origin: whether only a small ClientHello passes
+	speed     fetch.Speed
 	shared    sharedPages
 	confirmer confirmer
 	noBrowser atomic.Pointer[error]
@@ -76,7 +77,9 @@ func New(o Options, t Tools) (record.Stage, error) {
 		}
 		s := &stage{Options: o, Tools: t, run: run, confirmer: confirmer{turns: fetch.NewTurns()}}
 		s.pages, in = check.PickPages(in, o.Pages, loadedWhole)
-		pace := fetch.Pace{Workers: o.Concurrency, MaxStarting: max(1, o.Concurrency/workersPerStart), Hold: startHold}
+		pace := fetch.Pace{
+			Workers: o.Concurrency, FirstWorkers: firstWorkers, MaxStarting: 1, Hold: startHold, Speed: &s.speed, Client: t.Client,
+		}
 		return s.conclude(ctx, fetch.Each(ctx, t.Client.Survey(in), pace, s.begin, s.testRecord))
 	}, nil
 }

@@ -22,11 +22,15 @@ func request(r *record.Record) fetch.Request {
 	return fetch.Request{Depth: fetch.DepthFetch, Fresh: true, Baseline: r.Baseline()}
 }
 
-// visitAndJudge makes one visit, with the engine of the baseline, and judges it.
-func (s *stage) visitAndJudge(ctx context.Context, r *record.Record) (*judged, error) {
+// visitAndJudge makes one visit, with the engine of the baseline, and judges it. A first visit may use
+// connections whose decrypt mode is proven.
+func (s *stage) visitAndJudge(ctx context.Context, r *record.Record, first bool) (*judged, error) {
 	base := r.Baseline()
 	whole := request(r)
 	whole.WholeBody = s.Thorough
+	if first && !s.Thorough {
+		whole.Fresh, whole.Prove = false, true
+	}
 	res, err := s.Client.VisitRecord(ctx, r, whole, s.run)
 	if err == nil && base != nil && base.Browser != nil && res.Hops[0].Status != 0 {
 		res, err = s.browse(ctx, r, res)
@@ -46,6 +50,17 @@ func (s *stage) visitAndJudge(ctx context.Context, r *record.Record) (*judged, e
 		p, reason = Judge(r, res.Visit)
 	}
 	return &judged{p, reason, res.Body}, err
+}
+
+// noteDelay tells the pace how the firewall kept up with a visit.
+func (s *stage) noteDelay(p *record.PVP) {
+	switch {
+	case p.Failure != nil || p.Hops[0].Timing == nil || p.Hops[0].Timing.Reused:
+	case p.DeltaMS != nil:
+		s.speed.Note(*p.DeltaMS)
+	case s.NoBaseline:
+		s.speed.Note(p.MS)
+	}
 }
 
 // browse follows a plain visit, which gives the timing, with one in Chromium.
@@ -76,7 +91,7 @@ func (s *stage) retry(ctx context.Context, r *record.Record, first *judged) (j *
 	if failed := s.failsUnexpectedly(r, first.PVP); failed || fetch.OwnPathFailed(first.Failure) {
 		verbose.Log("retry", "url", first.FinalURL, "after", first.Outcome)
 		s.Client.PrepareRetry(ctx, &first.Visit)
-		j, err = s.visitAndJudge(ctx, r)
+		j, err = s.visitAndJudge(ctx, r, false)
 		if err != nil {
 			return nil, err
 		}

@@ -124,10 +124,3 @@ func (rd *Reader) Flags() []string {
 	}
 	return flags
 }
-
-// Sum returns the digest of records as Encode writes them.
-func Sum(in Stream) (string, error) {
-	hash := sha256.New()
-	_, err := encodeAll(hash, in)
-	return Digest(hash), err
-}

@@ -34,6 +34,7 @@ type Reader struct {
 
 	digestCheck digestCheck
 	trusted     bool // the lines are our own
+	brief       bool // and their hops and trails are not wanted
 }
 
 // Read returns the records of r, for a caller that needs no more of a Reader.
@@ -143,6 +144,8 @@ func (rd *Reader) decode(b *batch) {
 		}
 		if !rd.trusted {
 			line = asEncoded(line)
+		} else if rd.brief {
+			line = briefLine(line)
 		}
 		r, err := decode(line)
 		if err == nil && !rd.trusted {

@@ -63,10 +63,14 @@ func pviCompare(b *testing.B, sh *lab.Shell, pure, httpx cost, urls, live int) {
 	b.ReportMetric(float64(live-pviCount(b, sh, "wc -l <httpx.out")), "httpx-lost")
 }
 
+func buildBareClient(b *testing.B, sh *lab.Shell) {
+	lab.Run(b, "env", "CGO_ENABLED=0", "go", "build", "-tags", "bench", "-o", sh.Dir+"/bare", "./bareclient")
+}
+
 // BenchmarkPVIHosts is 5,000 hosts beside httpx -json and a bare Go client.
 func BenchmarkPVIHosts(b *testing.B) {
 	sh, n := pviLab(b, lab.NginxAddress, 5000, 5000)
-	lab.Run(b, "env", "CGO_ENABLED=0", "go", "build", "-tags", "bench", "-o", sh.Dir+"/bare", "./bareclient")
+	buildBareClient(b, sh)
 	costs := sideBySide(b, sh, 3, pviLine, "./bare "+n.OriginCA+" <urls.txt >bare.out")
 	pviCompare(b, sh, costs[0], measure(b, sh, httpxLine+" -json"), 5000, 5000)
 	costs[1].report(b, "bare")
@@ -80,16 +84,28 @@ func BenchmarkPVIPages(b *testing.B) {
 	pviCompare(b, sh, costs[0], costs[1], 5000, 5000)
 }
 
+const farAddress = "127.0.10.21"
+
+// startFarRelay puts nginx a round trip of 50 ms away, at farAddress.
+func startFarRelay(b *testing.B) {
+	const rtt = 50 * time.Millisecond
+	lab.StartRelay(b, farAddress+":443", lab.NginxAddress+":443", lab.Link{Once: rtt, RTT: rtt})
+}
+
+func silenceEveryTenth(b *testing.B, n *lab.Internet, hosts int) {
+	const silent = "127.0.10.99"
+	lab.Filter(b, "ip daddr "+silent+" drop")
+	for i := 0; i < hosts; i += 10 {
+		n.Resolver.Set(fmt.Sprintf("h%d.site.test", i), "A "+silent)
+	}
+}
+
 // BenchmarkPVILatency is 5,000 hosts behind a relay with a round trip of 50 ms, of which every
 // tenth drops all packets.
 func BenchmarkPVILatency(b *testing.B) {
-	const far, silent, rtt = "127.0.10.21", "127.0.10.99", 50 * time.Millisecond
-	sh, n := pviLab(b, far, 5000, 5000)
-	lab.StartRelay(b, far+":443", lab.NginxAddress+":443", lab.Link{Once: rtt, RTT: rtt})
-	lab.Filter(b, "ip daddr "+silent+" drop")
-	for i := 0; i < 5000; i += 10 {
-		n.Resolver.Set(fmt.Sprintf("h%d.site.test", i), "A "+silent)
-	}
+	sh, n := pviLab(b, farAddress, 5000, 5000)
+	startFarRelay(b)
+	silenceEveryTenth(b, n, 5000)
 	costs := sideBySide(b, sh, 1, pviLine, httpxLine)
 	pviCompare(b, sh, costs[0], costs[1], 5000, 4500)
 }

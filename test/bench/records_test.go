@@ -3,6 +3,7 @@
 package bench
 
 import (
+	"fmt"
 	"testing"
 
 	"pure.example/pure/internal/lab"
@@ -19,5 +20,26 @@ func BenchmarkRecords(b *testing.B) {
 		"jq -c . all.ndjson >/dev/null", "pure plan all.ndjson --out run >/dev/null", "pure catalog >/dev/null",
 		"pure catalog --top 100 >/dev/null") {
 		c.report(b, names[i])
+	}
+}
+
+// BenchmarkChecked runs the commands that rank on records that pvi and pvp have checked. Those of 1,000 URLs on
+// 50 hosts are repeated under other names. In the second run of diff, every host is bypassed.
+func BenchmarkChecked(b *testing.B) {
+	for _, thousands := range []int{100, 1000} {
+		b.Run(fmt.Sprint(thousands*1000), func(b *testing.B) {
+			sh, _ := throughSquid(b, 1000, 50)
+			sh.Env = append(sh.Env, "PURE_MODE=lab", "PURE_STATE=large")
+			sh.Run(0, fmt.Sprintf(`for i in $(seq %d); do sed "s/\.site\.test/.s$i.test/g" pure.out; done | pure discover >all`,
+				thousands))
+			sh.Run(0, `sed 's/"active"/"bypass"/g' all >later; test $(wc -l <all) = `+fmt.Sprint(thousands*1000))
+			for _, c := range [][2]string{
+				{"plan", "pure plan all --out run"}, {"catalog", "pure catalog"}, {"diff", "pure diff all later || test $? = 5"},
+				{"report", "pure report later --before all"},
+				{"table", "pure snapshot cat $(pure snapshot list -o csv | grep ,discover, | cut -d, -f1) -o table"},
+			} {
+				measure(b, sh, "exec >/dev/null; "+c[1]).report(b, c[0])
+			}
+		})
 	}
 }
