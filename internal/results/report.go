@@ -12,7 +12,6 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -28,9 +27,6 @@ import (
 	"pure.example/pure/pkg/report"
 	"pure.example/pure/pkg/result"
 )
-
-// reportGCPercent trades a little time for memory, as a report drops each record at once.
-const reportGCPercent = 50
 
 // ReportOptions holds the flags of report that are no settings.
 type ReportOptions struct {
@@ -66,7 +62,6 @@ func Report(ctx context.Context, e *env.Env, files []string, o ReportOptions) er
 		return err
 	}
 	pipe.LimitMemory()
-	defer debug.SetGCPercent(debug.SetGCPercent(reportGCPercent))
 	run := e.NewRun()
 	page := report.New(run.Now)
 	defer page.Close()

@@ -57,11 +57,11 @@ func (s *Speed) Note(delay float64) {
 		if factor == 1 { // then the delay is not of our making
 			s.lowest = &now
 		}
-		factor *= 0.7
+		factor *= 0.8
 	case excess < noQueueMS:
 		factor *= 1.3
 	default:
-		factor *= 1.03
+		factor *= 1.05
 	}
 	s.percentAbove.Store(int64(100 * (min(max(factor, 1), maxSpeed) - 1)))
 }

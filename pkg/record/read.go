@@ -34,7 +34,7 @@ type Reader struct {
 
 	digestCheck digestCheck
 	trusted     bool // the lines are our own
-	brief       bool // and their hops and trails are not wanted
+	brief       bool // and StoredBriefly wants them
 }
 
 // Read returns the records of r, for a caller that needs no more of a Reader.

@@ -30,48 +30,40 @@ func Lines(r io.Reader) iter.Seq2[[]byte, error] {
 // Stored returns the records that Encode wrote to r. Unlike Read, it takes them on trust.
 func Stored(r io.Reader) Stream { return (&Reader{trusted: true}).Read(context.Background(), r) }
 
-// StoredBriefly is Stored without the hops and trails, which take most of the time and which no table shows.
+// StoredBriefly is Stored without the trails, and without the objects inside sections, such as hops. Those take
+// most of the time, and no table shows them.
 func StoredBriefly(r io.Reader) Stream {
 	return (&Reader{trusted: true, brief: true}).Read(context.Background(), r)
 }
 
-// briefLine cuts the trail and each visit's hops out of a line that Encode wrote, in place.
+// briefLine cuts the trail off a line that Encode wrote, and empties each object in a section or list of them.
+// It works in place.
 func briefLine(line []byte) []byte {
 	end := bytes.LastIndex(line, []byte(trailMember))
 	if end < 0 {
 		return line
 	}
-	rest, brief := line[:end], line[:0]
-	for {
-		before, after, found := bytes.Cut(rest, []byte(`"hops":[`))
-		brief = append(brief, before...)
-		if !found {
-			return append(brief, '}')
-		}
-		brief, rest = append(brief, `"hops":[`...), after[arrayEnd(after):]
-	}
-}
-
-// arrayEnd returns the place of the bracket that closes the JSON array whose content text starts with.
-func arrayEnd(text []byte) int {
-	depth, quoted := 0, false
-	for i := 0; i < len(text); i++ {
-		switch text[i] {
+	const inSection = 2
+	brief, from, depth := line[:0], 0, 0
+	for i := 0; i < end; i++ {
+		switch line[i] {
 		case '"':
-			quoted = !quoted
-		case '\\':
-			i++
-		case '[':
-			if !quoted {
-				depth++
+			for i++; i < end && line[i] != '"'; i++ {
+				if line[i] == '\\' {
+					i++
+				}
 			}
-		case ']':
-			if !quoted && depth == 0 {
-				return i
-			} else if !quoted {
-				depth--
+		case '{', '[':
+			if depth == inSection && (line[i] == '{' || line[i+1] == '{') {
+				brief, from = append(brief, line[from:i+1]...), -1
+			}
+			depth++
+		case '}', ']':
+			depth--
+			if depth == inSection && from < 0 {
+				from = i
 			}
 		}
 	}
-	return len(text)
+	return append(append(brief, line[from:end]...), '}')
 }
