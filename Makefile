@@ -4,7 +4,7 @@ TOOLS ?= $(HOME)/.cache/pure-tools
 export TOOLS
 export PATH := $(TOOLS)/conda/bin:$(TOOLS)/node/node_modules/.bin:$(TOOLS)/bin:$(PATH):/usr/sbin:/sbin
 
-.PHONY: build completions dist test test-corpus test-lab test-race lab-tools lint demo bench clean
+.PHONY: build completions docs refresh-list dist test test-corpus test-lab test-race lab-tools lint demo bench clean
 
 build:
 	CGO_ENABLED=0 go build -trimpath -ldflags '-s -w -X main.version=$(VERSION)' -o bin/pure ./cmd/pure
@@ -14,6 +14,14 @@ completions: build
 	bin/pure completion zsh >completions/_pure
 	bin/pure completion fish >completions/pure.fish
 	bin/pure completion powershell >completions/pure.ps1
+
+# Rewrites the parts of the manual that come from the code.
+docs:
+	go test ./cmd/pure -run TestManualIsCurrent -update
+
+# Embeds Tranco's newest list. Needs a network.
+refresh-list: build
+	scripts/refresh-list bin/pure
 
 # Needs dpkg-deb and zip.
 dist:
@@ -44,7 +52,7 @@ lint: lab-tools
 	go vet -tags bench,corpus,lab,manual ./...
 	GOOS=darwin GOARCH=arm64 go vet ./cmd/pure ./pkg/platform
 	GOOS=windows GOARCH=amd64 go vet -trimpath ./cmd/pure ./pkg/platform
-	shellcheck .ci/run scripts/dist scripts/install-tools scripts/lint-js
+	shellcheck .ci/run scripts/dist scripts/install-tools scripts/lint-js scripts/refresh-list scripts/screenshot
 	scripts/lint-js
 
 demo: build

@@ -28,7 +28,10 @@ var exitCodes = []struct {
 	{
 		fault.ExitUnexpected,
 		"the firewall or the bench did not behave as expected",
-		[]string{"pure", "piepa", "status", "run", "pvp", "probe-decrypt", "diff", "report", "grade", "capacity"},
+		[]string{
+			"pure", "check", "ca", "pvp", "cost", "grade", "capacity", "probe-decrypt", "piepa", "status", "run", "diff",
+			"report", "exclusions",
+		},
 	},
 }
 

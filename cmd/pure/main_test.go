@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
+
+	"pure.example/pure/pkg/sources/lists"
 )
 
 // today is the date of every script, unless it sets NOW. The embedded list is 9 days old then.
@@ -18,6 +20,7 @@ func TestMain(m *testing.M) {
 		if err != nil {
 			panic(err)
 		}
+		lists.EmbeddedVersion = "4672X 2026-10-11" // a refresh of the list must not move the scripts' dates
 		os.Exit(execute(func() time.Time { return now }))
 	}})
 }

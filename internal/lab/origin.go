@@ -86,6 +86,17 @@ func (o *Origin) SetCertificate(host string, cert *tls.Certificate) {
 	o.SetTLS(host, &tls.Config{Certificates: []tls.Certificate{*cert}, NextProtos: []string{"h2", "http/1.1"}})
 }
 
+// ServeOnlyHTTP2 gives host a handler that answers no other protocol.
+func (o *Origin) ServeOnlyHTTP2(host string, h http.HandlerFunc) {
+	o.SetTLS(host, &tls.Config{Certificates: []tls.Certificate{*o.CA.Leaf(host)}, NextProtos: []string{"h2"}})
+	o.Handle(host, func(w http.ResponseWriter, r *http.Request) {
+		if r.ProtoMajor != 2 {
+			panic(http.ErrAbortHandler)
+		}
+		h(w, r)
+	})
+}
+
 // URL returns the https URL of path on host, with the origin's port.
 func (o *Origin) URL(host, path string) string {
 	_, port, _ := net.SplitHostPort(o.Addr)

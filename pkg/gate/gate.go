@@ -75,7 +75,7 @@ func (g *Gate) Use(r *record.Record) {
 	if l := evidenceGapOf(r, g.run.Scope, g.run.Now); l != "" {
 		g.evidence[l]++
 	}
-	g.evidenceAges.add(r.AsOf, g.run.Now)
+	g.evidenceAges.add(r, g.run.Now)
 }
 
 // Oldest returns the oldest known as_of of the records in use.

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"pure.example/pure/pkg/fault"
+	"pure.example/pure/pkg/record"
 )
 
 const (
@@ -18,17 +19,18 @@ const (
 // evidenceAges follows the as_of of the records in use.
 type evidenceAges struct {
 	oldest         time.Time
+	oldestListed   bool // it is a top list's date
 	unknown, ahead int
 }
 
-func (a *evidenceAges) add(asOf, now time.Time) {
-	switch {
+func (a *evidenceAges) add(r *record.Record, now time.Time) {
+	switch asOf := r.AsOf; {
 	case asOf.IsZero():
 		a.unknown++
 	case asOf.Sub(now) > day: // logs in local time are less than a day ahead
 		a.ahead++
 	case a.oldest.IsZero() || asOf.Before(a.oldest):
-		a.oldest = asOf
+		a.oldest, a.oldestListed = asOf, r.List != nil
 	}
 }
 
@@ -43,6 +45,11 @@ func (g *Gate) fresh() *fault.Refusal {
 	switch {
 	case age >= refuseFrom:
 		figures = fmt.Sprintf("%s, and the limit is %d days", oldest, refuseFrom/day)
+		if g.oldestListed {
+			hint = "Take a newer list with `pure discover --curated NAME --refresh`. With no network, download it elsewhere " +
+				"(Tranco's is https://tranco-list.eu/top-1m.csv.zip), carry the file in, and use " +
+				"`pure discover FILE --format NAME --list-date YYYY-MM-DD --top 1000`"
+		}
 	case g.unknown > 0:
 		figures = fmt.Sprintf("%d of %d URLs have no known date", g.unknown, g.used)
 	case g.ahead > 0:

@@ -3,7 +3,6 @@
 package checks
 
 import (
-	"crypto/tls"
 	"fmt"
 	"io"
 	"net"
@@ -60,17 +59,6 @@ func startGRPC(t *testing.T, n *lab.Internet, host string) {
 	n.Resolver.Set(host, "A "+address)
 }
 
-func serveOnlyHTTP2(n *lab.Internet, host string) {
-	n.Origin.SetTLS(host,
-		&tls.Config{Certificates: []tls.Certificate{*n.Origin.CA.Leaf(host)}, NextProtos: []string{"h2"}})
-	n.Origin.Handle(host, func(w http.ResponseWriter, r *http.Request) {
-		if r.ProtoMajor != 2 {
-			panic(http.ErrAbortHandler)
-		}
-		page("over HTTP/2")(w, r)
-	})
-}
-
 const upgrade = "--http1.1 -i -H 'Connection: Upgrade' -H 'Upgrade: websocket' -H 'Sec-WebSocket-Version: 13' " +
 	"-H 'Sec-WebSocket-Key: MDEyMzQ1Njc4OWFiY2RlZg==' -H 'Origin: https://socket.test' "
 
@@ -98,7 +86,7 @@ func TestProtocols(t *testing.T) {
 	n.Origin.Handle("endless.test", events(-1))
 	n.Origin.Handle("events.test", events(4))
 	startGRPC(t, n, "grpc.test")
-	serveOnlyHTTP2(n, "h2.test")
+	n.Origin.ServeOnlyHTTP2("h2.test", page("over HTTP/2"))
 	b := newBench(t, n, "", "wss://socket.test/live", "chat.test", "endless.test", "events.test", "grpc.test", "h2.test")
 	lab.WriteFile(b.sh.Dir, "empty.grpc", "\x00\x00\x00\x00\x00")
 	base := byHost(t, b.sh.Read("base.ndjson"))

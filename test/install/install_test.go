@@ -6,15 +6,20 @@ package install
 import (
 	"cmp"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"pure.example/pure/internal/lab"
+	"pure.example/pure/pkg/sources/lists"
 )
 
 func TestMain(m *testing.M) {
@@ -69,7 +74,7 @@ func (s *stranger) sees(script string, words ...string) {
 
 func (s *stranger) plansAirGapped() {
 	s.t.Helper()
-	s.sees("cd ~; "+lab.Blocks("../../docs/runbooks.md")["Air-gapped"]["sh"][0]+"pure audit verify", "intact: plan",
+	s.sees("cd ~; "+lab.Blocks("../../docs/getting-started.md")["Air-gapped"]["sh"][0]+"pure audit verify", "intact: plan",
 		"intact: 2 audit entries")
 }
 
@@ -80,8 +85,11 @@ func mount(t *testing.T, args ...string) {
 
 func TestFromThePackage(t *testing.T) {
 	dist, root := lab.Dir(t), lab.Dir(t)
-	lab.Run(t, "env", "GOFLAGS=", "DIST="+dist, "SOURCE_DATE_EPOCH=1792411200", "../../scripts/dist", "1.2.3",
+	listed, _ := time.Parse(time.DateOnly, lists.Embedded().Date)
+	said := lab.Run(t, "env", "GOFLAGS=", "DIST="+dist, "SOURCE_DATE_EPOCH=1792411200",
+		fmt.Sprint("PURE_DIST_NOW=", listed.AddDate(0, 0, 31).Unix()), "sh", "-c", `../../scripts/dist 1.2.3 "$0" 2>&1`,
 		"linux/"+runtime.GOARCH)
+	lab.Says(t, said, "warning: the embedded top list is 31 days old")
 	deb := "pure_1.2.3_" + runtime.GOARCH + ".deb"
 	// dpkg installs it into an empty system, whose /usr then stands in for /usr/local.
 	lab.Run(t, "mkdir", "-p", root+"/var/lib/dpkg")
@@ -94,7 +102,7 @@ func TestFromThePackage(t *testing.T) {
 	s.sees("pure version", "pure 1.2.3,", "embedded list: tranco")
 	s.plansAirGapped()
 	s.sees("MANWIDTH=200 man -M $SHARE/man pure-piepa-restore", "Disarm the plan", "the bench is not fully restored")
-	s.sees("cd $SHARE/doc/pure; cat NOTICE THIRD-PARTY; ls docs", "Tranco", "==== go.etcd.io/bbolt", "runbooks.md")
+	s.sees("cd $SHARE/doc/pure; cat NOTICE THIRD-PARTY; ls docs", "Tranco", "==== go.etcd.io/bbolt", "getting-started.md")
 	s.sees("tar xzf $DIST/*.tar.gz; ./pure-1.2.3-*/bin/pure version", "pure 1.2.3,")
 
 	s.run("pure snapshot list -o csv | sed -n 2p | cut -d, -f1 >id")
@@ -134,6 +142,38 @@ func TestFromAClone(t *testing.T) {
 	s.sees("git clone -q file://"+origin+" pure; cd pure; test ! -e ../shared; go install ./cmd/pure; pure version",
 		"embedded list: tranco")
 	s.plansAirGapped()
-	s.sees("cd pure; make demo", "the test is valid")
+	// The README shows the demo's check, whose times differ from run to run.
+	_, shown, _ := strings.Cut(lab.Run(t, "cat", "../../README.md"), "$ pure check")
+	shown, _, _ = strings.Cut(shown, "```")
+	lines := slices.DeleteFunc(strings.Split(shown, "\n")[1:], func(line string) bool { return strings.Contains(line, " ms") })
+	for i := range lines {
+		lines[i] = strings.TrimSpace(lines[i])
+	}
+	s.sees("cd pure; make demo", append(lines, "report: PASS: ")...)
 	s.sees("cd pure; make test", "ok  \tpure.example/pure/cmd/pure")
+}
+
+func TestRefreshingTheList(t *testing.T) {
+	var rows strings.Builder
+	for rank := range 1500 {
+		fmt.Fprintf(&rows, "%d,site%d.test\r\n", rank+1, rank)
+	}
+	tranco := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if strings.HasPrefix(r.URL.Path, "/download/") {
+			fmt.Fprint(w, rows.String())
+		} else {
+			fmt.Fprint(w, `{"list_id":"NEW1","available":true,"configuration":{"endDate":"2020-02-03"}}`)
+		}
+	}))
+	defer tranco.Close()
+	root, _ := filepath.Abs("../..")
+	sh := lab.NewShell(t, "")
+	sh.Run(0, "mkdir -p pkg/sources/lists; cp "+root+"/NOTICE .")
+	refresh := " " + root + `/scripts/refresh-list "$(command -v pure)" .`
+	sh.Run(1, "PURE_API_LISTS_TRANCO="+tranco.URL+"/download/"+refresh)
+	sh.Run(0, "cmp NOTICE "+root+"/NOTICE && test ! -e pkg/sources/lists/tranco-top.csv")
+	sh.Run(0, "PURE_API_LISTS_TRANCO="+tranco.URL+refresh)
+	sh.Run(0, `cd pkg/sources/lists && test "$(tail -1 tranco-top.csv) $(cat tranco-top.id)" = "1000,site999.test NEW1 2020-02-03"`+
+		` && grep -q "$(sha256sum <tranco-top.csv | cut -c1-64)" ../../../NOTICE`)
+	lab.Says(t, sh.Read("NOTICE"), "Tranco list NEW1 of 2020-02-03", "NON-COMMERCIAL")
 }

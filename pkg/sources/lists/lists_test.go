@@ -1,6 +1,7 @@
 package lists
 
 import (
+	"os"
 	"strings"
 	"testing"
 	"time"
@@ -102,13 +103,14 @@ func TestTranco(t *testing.T) {
 	}
 	for i, s := range all {
 		if _, err := normalize.Parse(string(s.URL)); err != nil || int(s.Rank) != i+1 ||
-			s.At != time.Date(2026, 10, 11, 0, 0, 0, 0, time.UTC).Unix() {
+			time.Unix(s.At, 0).UTC().Format(time.DateOnly) != Embedded().Date {
 			t.Fatalf("row %d: %+v, %v", i+1, s, err)
 		}
 	}
-	if l := all[0].List; l.ID != "4672X" ||
-		l.SHA256 != "ac95a315425ee541221a8d7c9e0d1836efb80509d4cf3969dc4931983958726e" {
-		t.Errorf("the list is %+v", l)
+	notice, err := os.ReadFile("../../../NOTICE")
+	if l := all[0].List; err != nil || !strings.Contains(string(notice), "Tranco list "+l.ID+" of "+l.Date) ||
+		!strings.Contains(string(notice), l.SHA256+".") || l.SHA256 == "" {
+		t.Errorf("NOTICE does not name the list %+v: %v", l, err)
 	}
 	if notes := run.Report().Notes; len(notes) != 1 || !strings.Contains(notes[0], "non-commercial") {
 		t.Errorf("notes: %q", notes)

@@ -2,6 +2,7 @@ package lists
 
 import (
 	_ "embed"
+	"strings"
 
 	"pure.example/pure/pkg/record"
 )
@@ -11,9 +12,15 @@ import (
 //go:embed tranco-top.csv
 var trancoCSV []byte
 
+// EmbeddedVersion is the embedded list's id and date. scripts/refresh-list writes it with the list.
+//
+//go:embed tranco-top.id
+var EmbeddedVersion string
+
 // Embedded returns the head of the Tranco list that pure carries. Its date is the last day of its 30-day window.
 func Embedded() Top {
-	return Top{record.List{Name: "tranco", ID: "4672X", Date: "2026-10-11"}, trancoCSV}
+	id, date, _ := strings.Cut(strings.TrimSpace(EmbeddedVersion), " ")
+	return Top{record.List{Name: "tranco", ID: id, Date: date}, trancoCSV}
 }
 
 func trancoNotice(l record.List) string {
