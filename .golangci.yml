@@ -28,7 +28,7 @@ linters:
         - {name: unreachable-code}
         - {name: var-naming}
     depguard:
-      # A package imports only the rows below its own; docs/architecture.md draws them. Each rule keeps
+      # A package imports only the rows below its own; docs/development.md draws them. Each rule keeps
       # one row's packages from that row and from all rows below it.
       rules:
         pkg-never-imports-internal:

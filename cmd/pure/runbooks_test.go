@@ -3,16 +3,18 @@ package main
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"pure.example/pure/internal/lab"
 )
 
-// runbook is one section of docs/runbooks.md, in a folder and an internet of its own.
+// runbook is one section of the manual, in a folder and an internet of its own.
 type runbook struct {
 	t      *testing.T
 	net    *lab.Internet
@@ -23,6 +25,51 @@ type runbook struct {
 
 // runbooks holds, by heading, what the operator does around a section's blocks.
 var runbooks = map[string]func(*runbook){
+	"All your sites": func(r *runbook) {
+		r.block(0, 0)
+		r.holds("report.html", `data-verdict="pass"`)
+	},
+	"Check it": func(r *runbook) {
+		r.env = append(r.env, "PURE_DUT_CA=")
+		r.sh("rm fw-ca.pem", 0)
+		r.block(0, 0)
+		r.holds("stdout", `"decrypt":"active"`)
+		r.holds("fw-ca.pem", r.read("dut-ca.pem"))
+	},
+	"Check them all": func(r *runbook) {
+		r.net.DUT.Set("a.test", lab.Rule{Action: lab.Block})
+		r.block(0, 0)
+		r.holds("report.html", "The firewall blocks")
+	},
+	"Exclusions": func(r *runbook) {
+		log := "Generate Time,Source address,Proxy Type,Server Name Indication,Error Index,Error\n"
+		for client := range 10 {
+			start := fmt.Sprintf("2026/10/19 08:00:00,10.1.1.%d,Forward,", client+1)
+			log += start + "b.test,None,\n" + start + "a.test,Certificate,Received fatal alert UnknownCA from client\n"
+		}
+		r.write("decryption.log", log)
+		r.block(0, 0)
+		r.holds("no-decrypt.txt", "a.test/")
+		r.block(1, 5)
+		r.net.DUT.Set("a.test", lab.Rule{Action: lab.Bypass})
+		r.block(1, 0)
+	},
+	"History": func(r *runbook) {
+		r.sh("pure pvi urls.txt --save candidates.ndjson", 0)
+		r.block(0, 0)
+		r.env = append(r.env, "NOW=2026-10-21T12:00:00Z")
+		r.net.DUT.Set("a.test", lab.Rule{Action: lab.Block})
+		r.block(0, 0)
+		r.holds("stdout", "fail blocked")
+		r.holds("pure.prom", `verdict="fail"} 1`)
+	},
+	"Added delay": func(r *runbook) {
+		r.env = append(r.env, "PURE_COST_SITE_RATE=100", "PURE_COST_PAIRS=2")
+		r.sh("gzip <logs/access.log >fw.log.gz", 0)
+		r.net.DUT.Set("*", lab.Rule{Latency: 150 * time.Millisecond})
+		r.block(0, 5) // over its budget
+		r.holds("stdout", `"added_ms":`)
+	},
 	"First ten minutes on a laptop": func(r *runbook) {
 		r.block(0, 0)
 		r.write("pure.yaml", r.read("pure.yaml")+r.blocks["yaml"][0])
@@ -112,16 +159,16 @@ var runbooks = map[string]func(*runbook){
 }
 
 func TestRunbooks(t *testing.T) {
-	sections := lab.Blocks("../../docs/runbooks.md")
-	if len(sections) != len(runbooks) {
-		t.Errorf("the page has %d runbooks, and the test %d", len(sections), len(runbooks))
+	sections := map[string]map[string][]string{}
+	for _, page := range manualPages(t) {
+		maps.Copy(sections, lab.Blocks(page))
 	}
-	for heading, blocks := range sections {
+	for heading, follow := range runbooks {
 		t.Run(heading, func(t *testing.T) {
 			t.Parallel()
-			follow, ok := runbooks[heading]
-			if !ok {
-				t.Fatal("no test follows this runbook")
+			blocks := sections[heading]
+			if blocks == nil {
+				t.Fatal("no page has this heading")
 			}
 			r := newRunbook(t, blocks)
 			follow(r)
@@ -138,11 +185,8 @@ func newRunbook(t *testing.T, blocks map[string][]string) *runbook {
 	r := &runbook{t: t, net: n, blocks: blocks, ran: map[int]bool{}}
 	// Variables beat the page's pure.yaml, so its made-up firewall is never dialled.
 	r.env = []string{
-		"PATH=" + r.path(
-			"bin",
-		) + ":" + os.Getenv(
-			"PATH",
-		), "HOME=" + n.Dir, "XDG_STATE_HOME=" + r.path("state"), "NOW=" + today,
+		"PATH=" + r.path("bin") + ":" + os.Getenv("PATH"),
+		"HOME=" + n.Dir, "XDG_STATE_HOME=" + r.path("state"), "NOW=" + today,
 		"PURE_ALLOW_NETS=127.0.0.0/8", "PURE_CA_FILE=" + n.OriginCA,
 		"PURE_EGRESS_PROXY=" + n.Egress.URL, "PURE_EGRESS_RESOLVER=" + n.Resolver.Addr,
 		"PURE_DUT_PROXY=" + n.DUT.URL, "PURE_DUT_RESOLVER=" + n.Resolver.Addr, "PURE_DUT_CA=" + n.DUTCA,
@@ -161,6 +205,7 @@ func newRunbook(t *testing.T, blocks map[string][]string) *runbook {
 				client+1, name)
 		}
 	}
+	r.write("fw-ca.pem", r.read("dut-ca.pem"))
 	r.write("urls.txt", urls.String())
 	r.write("logs/access.log", log.String())
 	return r
@@ -170,7 +215,7 @@ func newRunbook(t *testing.T, blocks map[string][]string) *runbook {
 func (r *runbook) block(i, exit int) string {
 	r.t.Helper()
 	r.ran[i] = true
-	return r.sh(r.blocks["sh"][i], exit)
+	return r.sh(strings.ReplaceAll(r.blocks["sh"][i], "http://fw:8080", r.net.DUT.URL), exit)
 }
 
 // sh runs a script, wants that exit code, leaves its output in the file stdout and returns its standard error.

@@ -21,7 +21,7 @@
 #allow_replay: []              # URLs and hosts let past the harmful-replay rule
 #category_files: []            # your own categories
 
-## The way through the firewall. See network.md and proxies.md.
+## The way through the firewall. See config.md.
 #dut:
 #  proxy: ""                   # http://HOST:PORT, or system; empty where the firewall is inline
 #  proxy_user: ""
@@ -66,7 +66,7 @@
 #  ca: ""
 #  untrusted_ca: ""
 
-## What the policy should do, as in {category: finance, decrypt: bypass}. See expect.md.
+## What the policy should do, as in {category: finance, decrypt: bypass}. See config.md.
 #expect: []
 
 #discover:
@@ -80,7 +80,7 @@
 #  verdict_column: ""
 #  category_column: ""
 #  actions: []                 # verdicts that pure does not know, such as Coached=blocked
-#  formats: []                 # log formats of your own; see logs.md
+#  formats: []                 # log formats of your own; see sources.md
 #  date_order: ""              # dmy or mdy; empty lets the dates tell
 #  tls_cert_file: ""           # for a tls:// listener
 #  tls_key_file: ""
@@ -92,7 +92,7 @@
 #  max_rank: 0                 # 0 is no limit
 #  suffixes: []                # such as br or co.uk
 
-## Vendors' APIs, and where the top lists come from. See apis.md.
+## Vendors' APIs, and where the top lists come from. See sources.md.
 #api:
 #  rate: 5                     # requests a second
 #  ca_file: ""                 # beside this machine's roots
@@ -133,7 +133,7 @@
 #    umbrella: https://s3-us-west-1.amazonaws.com/umbrella-static/top-1m.csv.zip
 #    majestic: https://downloads.majestic.com/majestic_million.csv
 
-## The baseline, and the check through the firewall. See validation.md.
+## The baseline, and the check through the firewall. See findings.md.
 #pvi:
 #  concurrency: 512
 #  timeout: 10s                # for each phase of a request
@@ -141,7 +141,7 @@
 #  max_age: 0s                 # reuse a baseline that is no older
 #  pages: 100                  # hosts that get a page loaded whole
 #pvp:
-#  concurrency: 512
+#  concurrency: 512            # it begins with 16, and rises while the firewall keeps up
 #  timeout: 10s
 #  issue_ratio: 0.2            # refuse if a larger share of the URLs have issues
 #  no_baseline: false          # accept records that pvi has not seen
@@ -163,7 +163,7 @@
 #  signature_files: []         # your own block pages and bot defences
 #  sinkholes: []               # the addresses that your DNS filter gives for a blocked name
 
-## What is planned, and the load. See plans.md.
+## What is planned, and the load. See bench.md.
 #plan:
 #  top: 100000                 # the busiest URLs; 0 plans all
 #  per_site: 0                 # 0 is no limit
@@ -182,7 +182,7 @@
 #  max_failed: 0.01            # a run fails if this share of its requests fail or do not start
 #  max_slowdown: 1s            # or if their 95th percentile is more than this above pvp's
 
-## Whether the firewall decrypts. See decrypt.md.
+## Whether the firewall decrypts. See bench.md.
 #probe:
 #  probe_target: shop.persona.internal:443
 #  poll_interval_seconds: 60   # for --watch; once set, it also replaces run's handshake every 2 s
@@ -193,7 +193,7 @@
 #  ngfw_ca_subject_pattern: "" # the firewall's CA by its name; empty is the common vendors
 #  persona_ca_issuer: persona-ca-issuer
 
-## The bench. In production, describe each part or say in its absent key why there is none. See isolation.md.
+## The bench. In production, describe each part or say in its absent key why there is none. See bench.md.
 #piepa:
 #  absent: ""
 #  timeout: 30s                # for one call

@@ -73,6 +73,7 @@ func run(binary, dir string) error {
 }
 
 func plantFaults(n *lab.Internet) {
+	n.DUT.Set("*", lab.Rule{Latency: 12 * time.Millisecond})
 	n.DUT.Set("www.casino.test", lab.Rule{Action: lab.Block})
 	n.DUT.Set("online.bank.test", lab.Rule{Action: lab.Bypass})
 	n.Origin.ServeOnlyHTTP2(http2Only, func(w http.ResponseWriter, _ *http.Request) {

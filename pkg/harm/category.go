@@ -7,7 +7,7 @@ import (
 )
 
 // categories is the one list of harmful categories: vendors' names, or the words that they share.
-// docs/privacy.md repeats it.
+// docs/safety.md repeats it.
 var categories = map[Kind]string{
 	Threat: `threat, malware, malicious, phishing, spyware, adware, grayware, ransomware, trojan, keylogger, botnet,
 		exploit, compromised, spam, scam, bogon, command control, c2, cnc, indicators of compromise, ebanking fraud,

@@ -1,4 +1,4 @@
-# The built-in signatures, most specific first. docs/pages.md explains the keys.
+# The built-in signatures, most specific first. docs/config.md explains the keys.
 # Each firewall or proxy has a file of its own in vendors/, whose signatures come before these.
 # A vendor's name, cookie or sensor script is never enough: ordinary pages have those too.
 

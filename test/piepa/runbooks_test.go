@@ -11,7 +11,7 @@ import (
 
 func TestTheRunbooksOnARealBench(t *testing.T) {
 	b := newBench(t).withPods().withRouters("frr", "gobgp").ready(3)
-	pages := lab.Blocks("../../docs/runbooks.md")
+	pages := lab.Blocks("../../docs/bench.md")
 	window, recovery := pages["A production window, with a bench"]["sh"], pages["Recovery after exit 4"]["sh"]
 	follow := func(code int, block string) lab.Result {
 		t.Helper()

@@ -42,7 +42,7 @@ func TestUnderWine(t *testing.T) {
 func release(t *testing.T, sh *lab.Shell) {
 	lab.Says(t, sh.Run(0, "pure version").Stdout, `pure 1\.2\.3,.*windows/amd64`)
 	lab.Says(t, sh.Run(0, "cd $BIN/dist && sha256sum -c SHA256SUMS").Stdout, "zip: OK")
-	lab.Says(t, sh.Run(0, "cd $BIN/release && cat pure-completion.ps1 THIRD-PARTY docs/windows.md").Stdout,
+	lab.Says(t, sh.Run(0, "cd $BIN/release && cat pure-completion.ps1 THIRD-PARTY docs/getting-started.md").Stdout,
 		"Register-ArgumentCompleter", "==== github.com/alexbrainman/sspi")
 }
 
