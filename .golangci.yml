@@ -206,6 +206,12 @@ linters:
             - pkg: pure.example/pure/internal/doctor$
             - pkg: pure.example/pure/internal/urlcheck$
             - pkg: pure.example/pure/internal/grading$
+        load-test:
+          files:
+            - "**/internal/{config,store,term,env,index,pipe,discover,bench,results,run,doctor,urlcheck,grading}/*.go"
+            - "!$test"
+          deny:
+            - pkg: pure.example/pure/internal/loadtest$
         stages:
           files:
             - "**/internal/{config,store,term,env,index,pipe,discover,bench,results,run,doctor,urlcheck,grading,stage}/*.go"
@@ -213,4 +219,3 @@ linters:
             - "!$test"
           deny:
             - pkg: pure.example/pure/internal/stage$
-            - pkg: pure.example/pure/internal/loadtest$

@@ -90,13 +90,7 @@ func Capacity(ctx context.Context, e *env.Env, o Options, timeout time.Duration)
 				return err
 			})
 		},
-		Result: func(step *record.Step) *result.Result {
-			c, s := e.Config, &res.Subject
-			s.Scope, s.Operator, s.TestID, s.Labels = c.Scope, c.Operator, c.TestID, c.LabelMap()
-			s.Began, s.Ended = began, e.Now()
-			step.Ended, step.Exit = s.Ended, fault.ExitCode(results.VerdictError(res))
-			return res
-		},
+		Result: func(step *record.Step) *result.Result { return results.Finish(e, res, began, step) },
 	})
 	if err != nil {
 		return err

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"strings"
+	"time"
 
 	"pure.example/pure/internal/env"
 	"pure.example/pure/internal/pipe"
@@ -85,4 +86,13 @@ func VerdictError(res *result.Result) error {
 		return nil
 	}
 	return fault.Unexpectedf("the verdict is %s: %s", res.Verdict, res.Headline).WithHint("The findings say what to do")
+}
+
+// Finish completes the subject of a result that rests on no records, and gives its exit code to the command's step.
+func Finish(e *env.Env, res *result.Result, began time.Time, step *record.Step) *result.Result {
+	c, s := e.Config, &res.Subject
+	s.Scope, s.Operator, s.TestID, s.Labels = c.Scope, c.Operator, c.TestID, c.LabelMap()
+	s.Began, s.Ended = began, e.Now()
+	step.Ended, step.Exit = s.Ended, fault.ExitCode(VerdictError(res))
+	return res
 }

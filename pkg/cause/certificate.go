@@ -30,7 +30,7 @@ var WrongName = Cause{
 var missingIntermediate = Cause{
 	ID: "missing-intermediate", Exclude: true,
 	Remedy: "the site leaves out its intermediate certificate: import that into the firewall, " +
-		"let it download issuers, or exclude the host from decryption",
+		"or let it download issuers",
 	Match: func(p record.Pair) bool {
 		before, _ := handshakes(p)
 		return before.Incomplete && (cut(p) || tlsError(p) && (distrusted(p) || p.Firewall.ProxyAnswered()))

@@ -108,7 +108,8 @@ func (c *Client) ask(
 		return err
 	}
 	if !req.Fresh {
-		if cn := c.hosts.take(h, u.Origin(), req.Prove && u.Scheme == "https"); cn != nil && cn.path.Route() != req.route.Route() {
+		cn := c.hosts.take(h, u.Origin(), req.Prove && u.Scheme == "https")
+		if cn != nil && cn.path.Route() != req.route.Route() {
 			cn.close()
 		} else if cn != nil {
 			hop.Address, hop.TLS, hop.Route = cn.address, cn.tls, cn.path.Route()

@@ -32,7 +32,9 @@ type candidate struct {
 }
 
 func newSelection(o Options, spool *record.IndexedSpool) *selection {
-	return &selection{Options: o, spool: spool, keys: map[uint64]bool{}, seed: maphash.MakeSeed(), left: map[string]int64{}}
+	return &selection{
+		Options: o, spool: spool, keys: map[uint64]bool{}, seed: maphash.MakeSeed(), left: map[string]int64{},
+	}
 }
 
 // add takes in a record, or counts it as left out if there is a reason. It reports whether its key is new.

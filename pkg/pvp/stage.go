@@ -78,7 +78,8 @@ func New(o Options, t Tools) (record.Stage, error) {
 		s := &stage{Options: o, Tools: t, run: run, confirmer: confirmer{turns: fetch.NewTurns()}}
 		s.pages, in = check.PickPages(in, o.Pages, loadedWhole)
 		pace := fetch.Pace{
-			Workers: o.Concurrency, FirstWorkers: firstWorkers, MaxStarting: 1, Hold: startHold, Speed: &s.speed, Client: t.Client,
+			Workers: o.Concurrency, FirstWorkers: firstWorkers, MaxStarting: 1, Hold: startHold,
+			Speed: &s.speed, Client: t.Client,
 		}
 		return s.conclude(ctx, fetch.Each(ctx, t.Client.Survey(in), pace, s.begin, s.testRecord))
 	}, nil

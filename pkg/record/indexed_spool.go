@@ -46,7 +46,7 @@ func (s *IndexedSpool) Add(r *Record) (Position, error) {
 	if s.dict == nil {
 		s.dict = s2.MakeDict(bytes.Clone(line), nil)
 	}
-	s.packed = s.dict.Encode(s.packed[:cap(s.packed)], line)
+	s.packed = s.dict.Encode(s.packed[:cap(s.packed)], line) //nolint:staticcheck // its successor has no dictionaries
 	p := Position{s.written + int64(len(s.tail)), uint32(len(s.packed)), uint32(len(line)), crc32.ChecksumIEEE(line)}
 	s.tail = append(s.tail, s.packed...)
 	if len(s.tail) < indexedBuffer {

@@ -145,7 +145,8 @@ func TestFromAClone(t *testing.T) {
 	// The README shows the demo's check, whose times differ from run to run.
 	_, shown, _ := strings.Cut(lab.Run(t, "cat", "../../README.md"), "$ pure check")
 	shown, _, _ = strings.Cut(shown, "```")
-	lines := slices.DeleteFunc(strings.Split(shown, "\n")[1:], func(line string) bool { return strings.Contains(line, " ms") })
+	isTime := func(line string) bool { return strings.Contains(line, " ms") }
+	lines := slices.DeleteFunc(strings.Split(shown, "\n")[1:], isTime)
 	for i := range lines {
 		lines[i] = strings.TrimSpace(lines[i])
 	}
@@ -173,7 +174,8 @@ func TestRefreshingTheList(t *testing.T) {
 	sh.Run(1, "PURE_API_LISTS_TRANCO="+tranco.URL+"/download/"+refresh)
 	sh.Run(0, "cmp NOTICE "+root+"/NOTICE && test ! -e pkg/sources/lists/tranco-top.csv")
 	sh.Run(0, "PURE_API_LISTS_TRANCO="+tranco.URL+refresh)
-	sh.Run(0, `cd pkg/sources/lists && test "$(tail -1 tranco-top.csv) $(cat tranco-top.id)" = "1000,site999.test NEW1 2020-02-03"`+
+	sh.Run(0, `cd pkg/sources/lists && `+
+		`test "$(tail -1 tranco-top.csv) $(cat tranco-top.id)" = "1000,site999.test NEW1 2020-02-03"`+
 		` && grep -q "$(sha256sum <tranco-top.csv | cut -c1-64)" ../../../NOTICE`)
 	lab.Says(t, sh.Read("NOTICE"), "Tranco list NEW1 of 2020-02-03", "NON-COMMERCIAL")
 }
