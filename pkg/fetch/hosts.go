@@ -20,10 +20,12 @@ const (
 	perHost      = 2   // connections to a host, open or in use
 	maxIdleHosts = 128 // hosts that keep their connections while nothing visits them
 	maxIdle      = 15 * time.Second
-	// proofs is how many new connections to a host show its decrypt mode. A kept one goes on showing the mode that it
-	// began in, so none is used for longer than maxProofAge.
-	proofs      = 3
-	maxProofAge = 30 * time.Second
+	// A kept connection goes on showing the decrypt mode that it began in. So a host's mode is proven by new ones
+	// first, and none is used for longer than maxProofAge. A firewall that passes some connections undecrypted does
+	// so on any host, so the run as a whole makes more.
+	proofsPerHost = 3
+	proofsPerRun  = 24
+	maxProofAge   = 30 * time.Second
 	// maxTimeouts is how often in a row a host may time out, or ask for a pause, before its
 	// other URLs fail without a try. Without it one host could cost a timeout for each URL.
 	maxTimeouts = 3
@@ -38,6 +40,9 @@ type hosts struct {
 	byName map[string]*host
 	unused list.List        // of the hosts with no users, the longest unused first
 	pauses map[string]pause // apart from byName, so that none is forgotten
+
+	proving int  // the connections that were opened to prove a mode
+	mixed   bool // a host has shown two modes, so none is proven
 }
 
 type host struct {
@@ -114,9 +119,8 @@ func (s *hosts) drop(h *host) {
 func (s *hosts) take(h *host, origin string, prove bool) *conn {
 	s.mu.Lock()
 	i := slices.IndexFunc(h.idle, func(c *conn) bool { return c.origin == origin })
-	if prove && (h.proving < proofs || h.mode == record.ModeMixed) {
-		i = -1
-		h.proving++
+	if prove && !s.proven(h) {
+		i, h.proving, s.proving = -1, h.proving+1, s.proving+1
 	}
 	if i < 0 && len(h.idle)+len(h.slots) <= perHost || len(h.idle) == 0 {
 		s.mu.Unlock()
@@ -132,11 +136,17 @@ func (s *hosts) take(h *host, origin string, prove bool) *conn {
 	return c
 }
 
+// proven reports whether the host's decrypt mode is known well enough. The caller holds the lock.
+func (s *hosts) proven(h *host) bool {
+	return h.proving >= proofsPerHost && s.proving >= proofsPerRun && !s.mixed
+}
+
 // noteMode takes in the decrypt mode of a new connection.
 func (s *hosts) noteMode(h *host, mode record.Mode) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	h.mode = probe.Combine(cmp.Or(h.mode, mode), mode)
+	s.mixed = s.mixed || h.mode == record.ModeMixed
 }
 
 // untilRetry returns the wait before a failed URL is asked for again. A host gets it once,
@@ -159,7 +169,7 @@ func (s *hosts) warm(name string) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	h := s.byName[name]
-	return h != nil && len(h.idle) > 0 && (h.proving == 0 || h.proving >= proofs && h.mode != record.ModeMixed)
+	return h != nil && len(h.idle) > 0 && (h.proving == 0 || s.proven(h))
 }
 
 func (s *hosts) keep(h *host, c *conn) {

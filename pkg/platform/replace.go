@@ -34,7 +34,11 @@ func WriteFile(path string, text []byte) error {
 // ReplaceFile makes path appear whole or not at all, readable by its owner only.
 func ReplaceFile(path string, write func(io.Writer) error) (err error) {
 	defer func() {
-		if _, system := errors.AsType[syscall.Errno](err); system {
+		_, system := errors.AsType[syscall.Errno](err)
+		if !system {
+			return
+		}
+		if _, hint := fault.Split(err); hint == "" { // else it is about another file, which write was reading
 			err = fault.Errorf("cannot write %s: %w", path, err).
 				WithHint("Name a file in a folder that you can write to and that has room")
 		}

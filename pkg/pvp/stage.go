@@ -100,6 +100,7 @@ func (s *stage) conclude(ctx context.Context, in record.Stream) record.Stream {
 			}
 			return errors.Join(s.Summary.Add(r), spool.Add(r))
 		})
+		s.Client.Close() // kept connections may hold the files that storing the run needs
 		stopped = cmp.Or(stopped, s.summariseWaiting(spool))
 		var refusal *fault.Refusal
 		if stopped == nil {

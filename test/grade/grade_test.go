@@ -106,7 +106,7 @@ def response(flow):
 	lab.Says(t, sh.Run(5, "pure diff before.json last.json").Stdout, "fell from B to F", "expired: was blocked, is hidden")
 	lab.Says(t, sh.Run(0, "pure diff last.json last.json").Stdout, "was F, and is F")
 	lab.Says(t, sh.Run(0, "pure report before.json last.json --format text").Stdout, "safety grade: F")
-	lab.Says(t, sh.Run(0, "pure report last.json --out -").Stdout, "safety grade", "self-signed")
+	lab.Says(t, sh.Run(0, "pure report last.json --out -").Stdout, "Safety grade", "self-signed")
 	lab.Says(t, sh.Run(0, "pure audit verify && pure snapshot list").Stdout, "grade-result")
 
 	schema := jsonschema.NewCompiler().MustCompile("../../docs/result.schema.json")

@@ -54,7 +54,7 @@ var commands = []command{
 	{"piepa restore", "", "", "", silent},
 	{"piepa status", "", "", "--save out/file", 0},
 	{"diff", "blocked.ndjson IN", "checked.ndjson", "--save out/file", stage},
-	{"report", "IN --out out/file", "checked.ndjson", " ", silent | stores | loads},
+	{"report", "IN --out out/file", "checked.ndjson", " ", silent | stage},
 	{"exclusions", "IN", "broken.ndjson", "--save out/file", 0},
 	{"catalog", "", "", "--save out/file", stage},
 	{"snapshot list", "", "", "--save out/file", loads},

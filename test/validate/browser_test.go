@@ -155,7 +155,8 @@ inward.test
 	squid := lab.StartSquid(t, n, "acl denied dstdomain -n agent.test\nhttp_access deny denied !CONNECT")
 	bothWays(t, func(t *testing.T, _ bool, pure func(string) string) {
 		n.Origin.Reset()
-		got := byHost(t, rebind(t, sh).Run(0, pure("pvp base.ndjson")).Stdout)
+		// With another egress than the baseline's, pvp makes no direct visits to confirm a delay.
+		got := byHost(t, rebind(t, sh).Run(0, "PURE_EGRESS_PROXY=http://127.0.0.1:9 "+pure("pvp base.ndjson")).Stdout)
 		wantFindings(t, got, map[string]string{
 			"script.test": "ok active", "plain.test": "ok", "picky.test": "ok active", "forced.test": "ok active",
 			"agent.test": "blocked active policy", "captcha.test": "ok active",

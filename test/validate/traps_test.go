@@ -67,7 +67,7 @@ func TestIdleConnectionsAreClosed(t *testing.T) {
 }
 
 // A kept or resumed connection would show one mode for all of a host's URLs.
-func TestEverySampleIsAFullHandshake(t *testing.T) {
+func TestConnectionsAreReusedOnlyInOneProvenMode(t *testing.T) {
 	n := lab.StartSealed(t)
 	var resumed atomic.Int64
 	n.Origin.Handle("a.test", func(w http.ResponseWriter, r *http.Request) {
@@ -89,6 +89,13 @@ func TestEverySampleIsAFullHandshake(t *testing.T) {
 			t.Errorf("%d connections, %d resumed", got, resumed.Load())
 		}
 	})
+	squid.SetPolicy("")
+	steady := rebind(t, sh).Run(0, "pure pvp base.ndjson --proxy "+lab.SquidURL).Stdout
+	const mark = `"reused":true`
+	reused := strings.Count(steady, mark) - strings.Count(sh.Read("base.ndjson"), mark)
+	if reused < 1 || reused > len(urls)-24 {
+		t.Errorf("with one mode, %d of %d visits reused a connection", reused, len(urls))
+	}
 }
 
 func TestFailuresHaveAWordAndAPhase(t *testing.T) {
