@@ -40,14 +40,18 @@ type pacer struct {
 
 func newPacer(p Pace) *pacer { return &pacer{Pace: p, timer: time.NewTimer(time.Hour)} }
 
-func (p *pacer) hold() time.Duration { return time.Duration(float64(p.Hold) / p.Speed.Factor()) }
+func (p *pacer) hold() time.Duration {
+	rate, _ := p.Speed.Factors()
+	return time.Duration(float64(p.Hold) / rate)
+}
 
 // inFlight returns how many visits may run now.
 func (p *pacer) inFlight() int {
 	if p.Speed == nil {
 		return p.Workers
 	}
-	return min(p.Workers, int(float64(p.FirstWorkers)*p.Speed.Factor()))
+	_, factor := p.Speed.Factors()
+	return min(p.Workers, int(float64(p.FirstWorkers)*factor))
 }
 
 // admit counts j as starting, if there is room.

@@ -2,7 +2,6 @@ package fetch
 
 import (
 	"sync"
-	"sync/atomic"
 
 	"pure.example/pure/pkg/record"
 	"pure.example/pure/pkg/stats"
@@ -11,6 +10,8 @@ import (
 const (
 	speedWindow = 16 // visits from which one decision is made
 	maxSpeed    = 32
+	// For so many windows the rate stays, so that the delays of a short list hold no queue of our own.
+	steadyWindows = 10
 
 	// A median delay this far above the lowest shows no queue at all; or a queue that must go.
 	noQueueMS, queueMS = 10, 30
@@ -18,23 +19,25 @@ const (
 	overloadedMS = 500
 )
 
-// Speed is the factor by which a Pace is raised. It rises from 1 while the firewall's delay holds steady, and
-// falls when that grows, so that visits go as fast as they can without queueing there.
+// Speed holds the factors by which a Pace is raised. They rise from 1 while the firewall's delay holds steady, and
+// fall when that grows, so that visits go as fast as they can with only a short queue there.
 // The zero Speed is ready, and safe for concurrent use.
 type Speed struct {
-	percentAbove atomic.Int64 // the factor's part beyond 1
-
-	mu     sync.Mutex
-	delays []float64
-	lowest *float64 // of the windows' medians
+	mu             sync.Mutex
+	rate, inFlight float64 // each factor's part beyond 1
+	delays         []float64
+	windows        int
+	lowest         *float64 // of the windows' medians
 }
 
-// Factor returns 1 for nil.
-func (s *Speed) Factor() float64 {
+// Factors returns those of the rate of new visits, and of the visits in flight. They are 1 for nil.
+func (s *Speed) Factors() (rate, inFlight float64) {
 	if s == nil {
-		return 1
+		return 1, 1
 	}
-	return 1 + float64(s.percentAbove.Load())/100
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return 1 + s.rate, 1 + s.inFlight
 }
 
 // Note takes in the milliseconds by which a visit on a new connection was delayed.
@@ -45,8 +48,8 @@ func (s *Speed) Note(delay float64) {
 	if len(s.delays) < speedWindow {
 		return
 	}
-	now, factor := stats.Median(s.delays), s.Factor()
-	s.delays = s.delays[:0]
+	now, step := stats.Median(s.delays), 1.05
+	s.delays, s.windows = s.delays[:0], s.windows+1
 	if s.lowest == nil || now < *s.lowest {
 		s.lowest = &now
 	}
@@ -54,14 +57,16 @@ func (s *Speed) Note(delay float64) {
 	nearlySlow := now > record.SlowMS-queueMS/2 && *s.lowest < record.SlowMS
 	switch excess := now - *s.lowest; {
 	case excess > queueMS || now > overloadedMS || nearlySlow:
-		if factor == 1 { // then the delay is not of our making
+		if s.rate == 0 && s.inFlight == 0 { // then the delay is not of our making
 			s.lowest = &now
 		}
-		factor *= 0.8
+		step = 0.8
 	case excess < noQueueMS:
-		factor *= 1.3
-	default:
-		factor *= 1.05
+		step = 1.3
 	}
-	s.percentAbove.Store(int64(100 * (min(max(factor, 1), maxSpeed) - 1)))
+	scaled := func(beyondOne float64) float64 { return min(max((1+beyondOne)*step, 1), maxSpeed) - 1 }
+	s.inFlight = scaled(s.inFlight)
+	if s.windows > steadyWindows {
+		s.rate = scaled(s.rate)
+	}
 }

@@ -8,7 +8,8 @@ func queueing(limit, idle float64) (worst, rate float64) {
 	var s Speed
 	var waitMS float64
 	for range 5000 {
-		rate = 40 * s.Factor()
+		factor, _ := s.Factors()
+		rate = 40 * factor
 		waitMS = max(waitMS+1000/limit-1000/rate, 0)
 		worst = max(worst, idle+waitMS)
 		s.Note(idle + waitMS)
