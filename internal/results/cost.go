@@ -9,7 +9,6 @@ import (
 	"pure.example/pure/pkg/diff"
 	"pure.example/pure/pkg/fault"
 	"pure.example/pure/pkg/record"
-	"pure.example/pure/pkg/report"
 	"pure.example/pure/pkg/result"
 )
 
@@ -19,11 +18,8 @@ func diffCosts(ctx context.Context, e *env.Env, was *result.Result, newFile stri
 	run, sum := e.NewRun(), NewSummary(e)
 	source := pipe.NewSource(e, run)
 	source.TakeResult = func(r io.Reader) (err error) {
-		is, _, err = report.ReadResult(r)
-		if err != nil {
-			return err
-		}
-		return pipe.CheckScope(is.Subject.Scope, e.Config.Scope)
+		is, err = readOwnResult(e, r)
+		return err
 	}
 	if err := record.Each(source.Records(ctx, []string{newFile}), sum.Add); err != nil {
 		return err

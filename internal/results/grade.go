@@ -25,15 +25,24 @@ func readResult(ctx context.Context, e *env.Env, file string) (found result.Resu
 	source := pipe.NewSource(e, e.NewRun())
 	source.TakeResult = func(r io.Reader) error {
 		var res *result.Result
-		res, _, err = report.ReadResult(r)
+		res, err = readOwnResult(e, r)
 		if err == nil {
-			found, err = *res, pipe.CheckScope(res.Subject.Scope, e.Config.Scope)
+			found = *res
 		}
 		return err
 	}
 	// The reader of records reports their errors.
 	_ = record.Each(source.Records(ctx, []string{file}), func(*record.Record) error { return pipe.ErrEnough })
 	return found, err
+}
+
+// readOwnResult reads a result, and refuses one of another scope.
+func readOwnResult(e *env.Env, r io.Reader) (*result.Result, error) {
+	res, _, err := report.ReadResult(r)
+	if err != nil {
+		return nil, err
+	}
+	return res, pipe.CheckScope(res.Subject.Scope, e.Config.Scope)
 }
 
 func notAGrade() error {

@@ -51,21 +51,19 @@ func placeInHistory(e *env.Env, res *result.Result, runs []record.Step, files []
 func earlierRuns(all []stored, run stored) []stored {
 	return slices.DeleteFunc(slices.Clone(all), func(s stored) bool {
 		return s.snap.Seq >= run.snap.Seq || s.At.After(run.At) || s.Command != run.Command ||
-			s.Firewall != run.Firewall || s.Tested == 0 && s.Wanted > 0
+			s.Command == commandCheck || s.Firewall != run.Firewall || s.Tested == 0 && s.Wanted > 0
 	})
 }
 
 // dateFindings dates those findings of res that come from run.
 func dateFindings(e *env.Env, res *result.Result, run stored, all []stored) error {
 	earlier, previous := earlierRuns(all, run), new(result.Result)
-	if len(earlier) > 0 && run.Command != commandCheck {
+	if len(earlier) > 0 {
 		var err error
 		previous, err = earlier[len(earlier)-1].read(e)
 		if err != nil {
 			return err
 		}
-	} else {
-		earlier = nil
 	}
 	lines := linesOf(earlier)
 	for i := range res.Findings {

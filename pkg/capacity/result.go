@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"pure.example/pure/pkg/fault"
+	"pure.example/pure/pkg/record"
 	"pure.example/pure/pkg/result"
 )
 
@@ -25,8 +26,7 @@ func (t *Test) result(err error) *result.Result {
 	for _, step := range c.Steps {
 		c.Undecrypted += step.Undecrypted
 	}
-	res := &result.Result{Capacity: c, Subject: result.Subject{Firewall: t.Firewall.Path.String()}}
-	res.Subject.Firewall = strings.TrimPrefix(res.Subject.Firewall, "proxy ")
+	res := &result.Result{Capacity: c, Subject: result.Subject{Firewall: record.FirewallName(t.Firewall.Path.String())}}
 	if c.Decrypting {
 		res.Subject.CA = t.Firewall.Issuer
 	} else {

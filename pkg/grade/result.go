@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"pure.example/pure/pkg/probe"
+	"pure.example/pure/pkg/record"
 	"pure.example/pure/pkg/result"
 )
 
@@ -134,7 +135,7 @@ func (g *grader) otherFindings(c result.Case) []result.Finding {
 
 func (g *grader) result(obstacle *result.Finding) *result.Result {
 	res := g.conclude(obstacle)
-	res.Subject.Firewall = strings.TrimPrefix(g.Client.Path.String(), "proxy ")
+	res.Subject.Firewall = record.FirewallName(g.Client.Path.String())
 	if g.control != nil && g.control.decrypted() {
 		res.Subject.CA, _ = probe.Describe(g.control.leaf())
 	}

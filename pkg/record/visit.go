@@ -216,4 +216,7 @@ func (r *Record) Hosts() []string {
 }
 
 // Firewall names the visit's path as a result does.
-func (v *Visit) Firewall() string { return strings.TrimPrefix(v.Path, "proxy ") }
+func (v *Visit) Firewall() string { return FirewallName(v.Path) }
+
+// FirewallName returns a path as a result names it: a proxy goes by its URL alone.
+func FirewallName(path string) string { return strings.TrimPrefix(path, "proxy ") }

@@ -172,12 +172,12 @@ var generalWordings = map[string]check.Wording{
 	"weak-hello": {
 		Title: "The firewall offers sites weaker TLS than a browser does.", Remedy: "update the firewall's TLS settings",
 	},
-	"undecrypted-under-load": {
+	result.UndecryptedUnderLoad: {
 		Title:  "The firewall passes traffic undecrypted under load.",
 		Remedy: "make the firewall block what it has no resources to decrypt, or keep its load lower",
 	},
-	"limit-not-reached":     {Title: "The firewall's limit was not reached."},
-	"no-reference":          {Title: "No run without the firewall shows that the limit is the firewall's own."},
+	result.LimitNotReached:  {Title: "The firewall's limit was not reached."},
+	result.NoReference:      {Title: "No run without the firewall shows that the limit is the firewall's own."},
 	"forged-chain":          {Title: "The firewall's certificates break some clients."},
 	"incompatible":          {Title: "The firewall breaks a protocol feature."},
 	"content-not-inspected": {Title: "The firewall decrypts downloads and lets a test virus through."},

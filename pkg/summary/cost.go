@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"strings"
 
 	"pure.example/pure/pkg/probe"
 	"pure.example/pure/pkg/provenance"
@@ -91,7 +90,7 @@ func (b *Builder) costResult(runs []*provenance.Run, flags []string) *result.Res
 	all := &b.costs
 	res := &result.Result{Subject: b.subject, Coverage: all.coverage, Findings: []result.Finding{}}
 	s := &res.Subject
-	s.Firewall, s.CA, s.Began, s.Ended = strings.TrimPrefix(all.first.Path, "proxy "), "", all.first.At, all.first.At
+	s.Firewall, s.CA, s.Began, s.Ended = record.FirewallName(all.first.Path), "", all.first.At, all.first.At
 	if s.Labels == nil {
 		s.Labels = map[string]string{}
 	}

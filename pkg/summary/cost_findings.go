@@ -40,7 +40,7 @@ func (all *costs) undecrypted(modes map[string]record.Mode) []result.Finding {
 	path := all.first.Path
 	if proxied := strings.HasPrefix(path, "proxy ") || strings.HasPrefix(path, "pac "); !proxied ||
 		path == all.first.Direct {
-		return []result.Finding{noFirewall(strings.TrimPrefix(path, "proxy "))}
+		return []result.Finding{noFirewall(record.FirewallName(path))}
 	}
 	unintended := all.hosts(func(u timedURL) bool { return modes[u.host] != "" && !u.Expected })
 	if len(unintended) > 0 {

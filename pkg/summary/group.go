@@ -86,7 +86,7 @@ func Reproduce(r *record.Record) string {
 	}
 	command := "pure check " + shellWord(r.URL)
 	if r.PVP != nil && strings.HasPrefix(r.PVP.Path, "proxy ") {
-		command += " --proxy " + shellWord(strings.TrimPrefix(r.PVP.Path, "proxy "))
+		command += " --proxy " + shellWord(r.PVP.Firewall())
 	} else if r.PVP != nil && strings.HasPrefix(r.PVP.Path, "pac ") {
 		command += " --pac " + shellWord(strings.TrimPrefix(r.PVP.Path, "pac "))
 	} else if r.PVP != nil && strings.HasPrefix(r.PVP.Path, "interface ") {
