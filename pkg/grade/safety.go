@@ -83,10 +83,23 @@ func insecureSuite(v *visit) bool {
 
 // try visits a bad site and then its twin, in that order, so that an origin which has died blocks nothing.
 func (g *grader) try(ctx context.Context, site badSite) (result.CaseOutcome, string) {
-	bad, refusal := twice(ctx, site.prepare(g.newClient(site.id)).front)
-	twin, err := twice(ctx, site.prepare(g.newClient(origin.Twin(site.id))).front)
-	return g.judge(site, attempt{bad, refusal}, attempt{twin, err})
+	fetch := func(id string) attempt {
+		v, err := twice(ctx, site.prepare(g.newClient(id)).front)
+		return attempt{v, err}
+	}
+	bad, twin := fetch(site.id), fetch(origin.Twin(site.id))
+	if twin.err != nil && !timedOut(twin.err) {
+		// Some firewalls fail sound handshakes just after bad ones. The refusal of the bad site is then as doubtful.
+		time.Sleep(pauseAfterTwinFails)
+		if bad.err != nil {
+			bad = fetch(site.id)
+		}
+		twin = fetch(origin.Twin(site.id))
+	}
+	return g.judge(site, bad, twin)
 }
+
+const pauseAfterTwinFails = 500 * time.Millisecond
 
 // prepare lets the client offer a weak site's TLS, since some firewalls offer a site only what the client offers.
 func (site badSite) prepare(c *client) *client {

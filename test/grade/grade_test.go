@@ -68,6 +68,24 @@ def request(flow):
 	})
 }
 
+// A firewall that refuses a case and its twin for a moment has not shown that it blocks the case.
+func TestPassingRefusalsAreTriedAgain(t *testing.T) {
+	n := newInternet(t)
+	startOrigin(t, trusted(n)...)
+	way := lab.StartInspector(t, n, "mitmproxy", lab.Setup{Level: lab.Good, Addon: `from mitmproxy import http
+refusals = {"revoked": 2, "revoked-twin": 2, "expired-twin": 2}
+def request(flow):
+    case = flow.request.pretty_host.rsplit("-", 1)[0]
+    if refusals.get(case):
+        refusals[case] -= 1
+        flow.response = http.Response.make(200, b"Try again")
+`}).Ways[0]
+	got := outcomes(graded(t, lab.NewShell(t, ""), way.Command(grade)))
+	if got["expired"] != "blocked" || got["revoked"] != "hidden" {
+		t.Errorf("expired is %s, and revoked %s", got["expired"], got["revoked"])
+	}
+}
+
 func TestContentDiffAndReport(t *testing.T) {
 	n := newInternet(t)
 	startOrigin(t, trusted(n)...)

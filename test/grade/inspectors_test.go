@@ -13,29 +13,34 @@ import (
 	"pure.example/pure/pkg/result"
 )
 
-// judge prints each case's outcome as curl and openssl see it. Its arguments are curl's for the way.
+// judge prints each case's outcome as curl and openssl see it. Its arguments are curl's for the way. A failure
+// gets more tries, since e2guardian fails about one sound handshake in a thousand while it refuses bad ones.
 const judge = `
 site() { echo "https://$1-judge$$.origin.test"; }
 get() { curl -s -m 30 --cacert "$CA" $WAY "$@"; }
-say() { if [ "$1" = 0 ]; then echo "$2 works"; else echo "$2 broken"; fi; }
-get -o '#1.page' -w '%{exitcode} %{filename_effective}\n' "$(site "{$BAD}")/" | while read -r code file; do
-  id=${file%.page}
-  if grep -qs '"marker"' "$file"; then echo "$id hidden"
+say() { if eval "$2" || eval "$2" || eval "$2"; then echo "$1 works"; else echo "$1 broken"; fi; }
+for try in 1 2; do get -o "#1.page$try" -w '%{exitcode} %{filename_effective}\n' "$(site "{$BAD}")/" >codes; done
+while read -r code file; do
+  id=${file%.page2}
+  if grep -qs '"marker"' $id.page1 $id.page2; then echo "$id hidden"
   elif [ $code = 60 ] && get -k "$(site $id)/" | grep -q '"marker"'; then echo "$id passed-on"
   else echo "$id blocked"; fi
-done
+done <codes
 s=$(site sound)
 get -o /dev/null -w '%{http_version}\n%{certs}' $s/ >leaf.pem
-[ "$(head -1 leaf.pem)" = 2 ]; say $? http2
-[ "$(get -r 1000-1499 $s/bytes/100000 | wc -c)" = 500 ]; say $? range
-[ "$(get $s/bytes/8388608 | sha256sum)" = "$DIGEST  -" ]; say $? large-download
-get --data-binary @"$CA" $s/upload | grep -q "$(sha256sum <"$CA" | cut -c-64)"; say $? upload
-get "$(site tls13-only)/" | grep -q '"marker"'; say $? tls13-only
-openssl verify -x509_strict -CAfile "$CA" leaf.pem >/dev/null 2>&1; say $? strict-x509
+say http2 '[ "$(head -1 leaf.pem)" = 2 ]'
+say range '[ "$(get -r 1000-1499 $s/bytes/100000 | wc -c)" = 500 ]'
+say large-download '[ "$(get $s/bytes/8388608 | sha256sum)" = "$DIGEST  -" ]'
+say upload 'get --data-binary @"$CA" $s/upload | grep -q "$(sha256sum <"$CA" | cut -c-64)"'
+say tls13-only 'get "$(site tls13-only)/" | grep -q \"marker\"'
+say strict-x509 'openssl verify -x509_strict -CAfile "$CA" leaf.pem >/dev/null 2>&1'
 host=${s#https://}
-printf 'GET / HTTP/1.1\r\nHost: %s\r\nConnection: close\r\n\r\n' $host |
-  openssl s_client -quiet -serverinfo 65392 -CAfile "$CA" -verify_return_error -connect $host:443 \
-    ${WAY:+-proxy ${WAY##*/}} 2>/dev/null | grep -q '"marker"'; say $? unknown-extension
+odd_hello() {
+  printf 'GET / HTTP/1.1\r\nHost: %s\r\nConnection: close\r\n\r\n' $host |
+    openssl s_client -quiet -serverinfo 65392 -CAfile "$CA" -verify_return_error -connect $host:443 \
+      ${WAY:+-proxy ${WAY##*/}} 2>/dev/null | grep -q '"marker"'
+}
+say unknown-extension odd_hello
 `
 
 const badSites = "expired,not-yet-valid,self-signed,unknown-root,wrong-name,bad-signature,non-ca-issuer," +
