@@ -128,10 +128,12 @@ func TestAnyLimitIsFoundWithoutGoingFurtherPastIt(t *testing.T) {
 }
 
 func TestOneStallIsNoLimit(t *testing.T) {
-	test := simulated(t, Options{}, map[string]device{"firewall": {limit: 500}})
-	alter(test, 3, func(l *Load, _ Output) (Output, error) { return device{limit: 1}.metrics(l).output(), nil })
-	if got := run(t, test).Capacity.Connections.Value; math.Abs(got-500) > 30 {
-		t.Errorf("the limit is %g", got)
+	for stalled := 1; stalled <= 12; stalled++ {
+		test := simulated(t, Options{}, map[string]device{"firewall": {limit: 600}})
+		alter(test, stalled, func(l *Load, _ Output) (Output, error) { return device{limit: 1}.metrics(l).output(), nil })
+		if got := run(t, test).Capacity.Connections.Value; math.Abs(got-600) > 40 {
+			t.Errorf("with a stall in step %d, the limit is %g", stalled, got)
+		}
 	}
 }
 

@@ -10,8 +10,9 @@ const precision = 0.05
 // the gap. It goes above an invalid rate only if that rate proves valid when it is tried again.
 type search struct {
 	start, most float64
-	low, high   float64 // the highest valid rate and the lowest invalid one, or zero
-	sure        bool    // a second step failed, or one that no accident explains
+	low, high   float64   // the highest valid rate and the lowest invalid one, or zero
+	higher      []float64 // the other invalid rates, the lowest last
+	sure        bool      // a second step failed at or near high, or no accident explains the first
 }
 
 // next returns the rate of the next step, or false at the end.
@@ -33,10 +34,17 @@ func (s *search) next() (float64, bool) {
 func (s *search) record(rate float64, valid, conclusive bool) {
 	switch {
 	case !valid:
-		s.sure, s.high = conclusive || s.high > 0, rate
-	case rate == s.high:
+		s.sure = conclusive || s.high > 0 && s.high <= rate*(1+precision)
+		if s.high > rate {
+			s.higher = append(s.higher, s.high)
+		}
+		s.high = rate
+	case rate != s.high:
+		s.low = rate
+	case len(s.higher) == 0:
 		s.low, s.high = rate, 0
 	default:
-		s.low = rate
+		last := len(s.higher) - 1
+		s.low, s.high, s.higher = rate, s.higher[last], s.higher[:last]
 	}
 }

@@ -67,7 +67,20 @@ func BenchmarkCapacityRelay(b *testing.B) {
 	}
 }
 
-// benchmarkSquid finds Squid's limit three times, and reports how far the highest lies above the lowest.
+// BenchmarkCapacityRFC9411 makes a whole search with that method's validity limits, and shorter steps.
+func BenchmarkCapacityRFC9411(b *testing.B) {
+	const rate = 137
+	n, sh := startCapacity(b)
+	relay := lab.StartLimitedRelay(b, lab.PureOriginAddress+":443", lab.Limit{Rate: rate, CA: n.DUT.CA})
+	limit := findLimit(b, sh, "--rfc9411 --size 1k --step 4s --start-rate 50 --max-rate 400 --proxy "+relay.URL).
+		Capacity.Connections
+	b.ReportMetric(limit.Value, "conn/s")
+	if math.Abs(limit.Value/rate-1) > 0.1 || limit.AtLeast {
+		b.Errorf("a limit of %d gave %+v", rate, limit)
+	}
+}
+
+// benchmarkSquid finds Squid's limit three times, and wants the highest within 15% of the lowest.
 func benchmarkSquid(b *testing.B, policy, rates string) {
 	n, sh := startCapacity(b)
 	lab.StartSquid(b, n, policy)
@@ -78,7 +91,11 @@ func benchmarkSquid(b *testing.B, policy, rates string) {
 		b.ReportMetric(limit.Value, fmt.Sprint("run", i+1, "-conn/s"))
 		limits = append(limits, limit.Value)
 	}
-	b.ReportMetric(100*(slices.Max(limits)/slices.Min(limits)-1), "spread-%")
+	spread := 100 * (slices.Max(limits)/slices.Min(limits) - 1)
+	b.ReportMetric(spread, "spread-%")
+	if spread > 15 {
+		b.Errorf("the limits %v lie over 15%% apart", limits)
+	}
 }
 
 func BenchmarkCapacitySquidDecrypting(b *testing.B) {

@@ -9,7 +9,6 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -90,7 +89,7 @@ func BenchmarkCostOfNothing(b *testing.B) {
 // BenchmarkCostOfInspectors ranks the real inspectors by pure and by pairs of curl. An inline one takes every
 // connection of a process, so the direct path is a proxy that only passes bytes on.
 func BenchmarkCostOfInspectors(b *testing.B) {
-	const sites, curlLacksCurve = 10, 59
+	const sites = 10
 	n := lab.StartSealed(b)
 	byPure, byCurl := map[string]float64{}, map[string]float64{}
 	for _, name := range lab.Inspectors {
@@ -99,11 +98,9 @@ func BenchmarkCostOfInspectors(b *testing.B) {
 			sh := lab.NewShell(b, n.Config(n.Egress.URL, ""))
 			sh.Run(0, fmt.Sprintf("seq -f s%%g.test %d >urls; cat %s %s >both.pem", sites, n.DUTCA, n.OriginCA))
 			c := costOf(b, sh, way.Command("pure cost urls"))
-			// Both must send a like hello: SSLsplit waits 200 ms on one with a post-quantum key share.
-			like := way.Command("pure cost urls --pairs 1")
-			if sh.Try("curl --curves X25519MLKEM768 https://s1.test/").Code == curlLacksCurve {
-				like = "GODEBUG=tlsmlkem=0 " + like
-			}
+			// Both send an X25519 key share alone. SSLsplit waits 200 ms on a post-quantum one, and
+			// Squid takes 2 ms longer for the P-384 that a system's OpenSSL may be set to prefer.
+			like := "GODEBUG=tlsmlkem=0 " + way.Command("pure cost urls --pairs 1")
 			var pure, curl []float64
 			for range 7 { // in turn, as the machine's speed drifts
 				pure = append(pure, costOf(b, sh, like).FirstByte.Median)
@@ -127,20 +124,30 @@ func BenchmarkCostOfInspectors(b *testing.B) {
 	}
 }
 
-// curlPairs returns the median delay of the first byte, in one pair for each site.
+// curlPairs returns the median delay of the first byte, in one pair for each site. One process makes all
+// visits, since a new one spends 4 ms on setting up OpenSSL, and a firewall's work overlaps with that.
 func curlPairs(b *testing.B, sh *lab.Shell, way lab.Way, direct string, sites int) float64 {
-	var delays []float64
+	var visits []string
 	for i := range sites {
-		curl := fmt.Sprintf("curl -sSf --cacert both.pem -o /dev/null -w %%{time_starttransfer} https://s%d.test/", i+1)
-		lines, seconds := []string{way.Command(curl), curl + " --proxy " + direct}, [2]float64{}
 		for _, arm := range rand.Perm(2) {
-			var err error
-			seconds[arm], err = strconv.ParseFloat(sh.Run(0, lines[arm]).Stdout, 64)
-			if err != nil {
-				b.Fatal(err)
-			}
+			visits = append(visits, fmt.Sprintf(`-sSf --curves X25519:P-256:P-384 --no-sessionid --cacert both.pem `+
+				`-o /dev/null -w '%d %d %%{time_starttransfer}\n' --proxy '%s' https://s%d.test/`,
+				i, 1-2*arm, []string{way.Proxy, direct}[arm], i+1))
 		}
-		delays = append(delays, 1000*(seconds[0]-seconds[1]))
+	}
+	line := "curl " + strings.Join(visits, " --next ")
+	if way.Proxy == "" {
+		line = way.Command(line)
+	}
+	delays := make([]float64, sites)
+	for timing := range strings.Lines(sh.Run(0, line).Stdout) {
+		var site int
+		var sign, seconds float64
+		_, err := fmt.Sscan(timing, &site, &sign, &seconds)
+		if err != nil {
+			b.Fatal(err)
+		}
+		delays[site] += sign * 1000 * seconds
 	}
 	return stats.Median(delays)
 }
