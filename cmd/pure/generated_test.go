@@ -39,12 +39,12 @@ var generators = map[string]func(*strings.Builder){
 		}
 	},
 	"causes": func(b *strings.Builder) {
-		b.WriteString("| Cause | Remedy |\n|---|---|\n")
+		b.WriteString("| Cause | Remedy | Listed by `exclusions` |\n|---|---|---|\n")
 		for _, c := range cause.All {
-			row(b, "`"+c.ID+"`", c.Remedy)
+			row(b, "`"+c.ID+"`", c.Remedy, map[bool]string{true: "yes"}[c.Exclude])
 		}
 	},
-	"commands": func(b *strings.Builder) { writeCommand(b, newRoot(&env.Env{Clock: time.Now})) },
+	"commands": writeCommands,
 }
 
 func row(b *strings.Builder, cells ...string) {
@@ -54,27 +54,45 @@ func row(b *strings.Builder, cells ...string) {
 	b.WriteString("|\n")
 }
 
-func writeCommand(b *strings.Builder, cmd *cobra.Command) {
-	if cmd.Hidden {
-		return
-	}
-	fmt.Fprintf(b, "## %s\n\n`%s`: %s\n\n", cmd.CommandPath(), strings.TrimSuffix(cmd.UseLine(), " [flags]"), cmd.Short)
-	if cmd.HasAvailableLocalFlags() {
-		b.WriteString("| Flag | Does |\n|---|---|\n")
+// writeCommands lists the commands, and then each flag once with the commands that take it.
+func writeCommands(b *strings.Builder) {
+	type described struct{ flag, usage string }
+	takenBy := map[described][]string{}
+	b.WriteString("| Command | Does |\n|---|---|\n")
+	for _, cmd := range visibleCommands(newRoot(&env.Env{Clock: time.Now})) {
+		name := "every command"
+		if cmd.HasParent() {
+			name = strings.TrimPrefix(cmd.CommandPath(), "pure ")
+			row(b, "`"+strings.TrimSuffix(cmd.UseLine(), " [flags]")+"`", cmd.Short)
+		}
 		cmd.LocalFlags().VisitAll(func(f *pflag.Flag) {
 			value, usage := pflag.UnquoteUsage(f)
-			if f.NoOptDefVal != "" {
+			// A list of choices stands in the usage too.
+			if f.NoOptDefVal != "" || strings.Contains(value, "|") {
 				value = ""
 			}
 			if !f.Hidden {
-				row(b, "`"+strings.TrimSpace("--"+f.Name+" "+value)+"`", usage+defaultOf(f))
+				key := described{strings.TrimSpace("--" + f.Name + " " + value), usage + defaultOf(f)}
+				takenBy[key] = append(takenBy[key], name)
 			}
 		})
-		b.WriteString("\n")
 	}
+	b.WriteString("\n| Flag | Of | Does |\n|---|---|---|\n")
+	byText := func(x, y described) int { return strings.Compare(x.flag+" "+x.usage, y.flag+" "+y.usage) }
+	for _, key := range slices.SortedFunc(maps.Keys(takenBy), byText) {
+		row(b, "`"+key.flag+"`", strings.Join(takenBy[key], ", "), key.usage)
+	}
+}
+
+func visibleCommands(cmd *cobra.Command) []*cobra.Command {
+	if cmd.Hidden {
+		return nil
+	}
+	all := []*cobra.Command{cmd}
 	for _, child := range cmd.Commands() {
-		writeCommand(b, child)
+		all = append(all, visibleCommands(child)...)
 	}
+	return all
 }
 
 func defaultOf(f *pflag.Flag) string {

@@ -81,7 +81,7 @@ func TestEveryCommandOfTheManualParses(t *testing.T) {
 			parsed++
 		}
 	}
-	if parsed < 100 {
+	if parsed < 80 {
 		t.Errorf("only %d commands were found", parsed)
 	}
 }

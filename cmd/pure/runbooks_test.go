@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -32,13 +33,12 @@ var runbooks = map[string]func(*runbook){
 	"Check it": func(r *runbook) {
 		r.env = append(r.env, "PURE_DUT_CA=")
 		r.sh("rm fw-ca.pem", 0)
-		r.block(0, 0)
-		r.holds("stdout", `"decrypt":"active"`)
+		r.shows(r.block(0, 0))
 		r.holds("fw-ca.pem", r.read("dut-ca.pem"))
 	},
 	"Check them all": func(r *runbook) {
 		r.net.DUT.Set("a.test", lab.Rule{Action: lab.Block})
-		r.block(0, 0)
+		r.shows(r.block(0, 0))
 		r.holds("report.html", "The firewall blocks")
 	},
 	"Exclusions": func(r *runbook) {
@@ -52,7 +52,7 @@ var runbooks = map[string]func(*runbook){
 		r.holds("no-decrypt.txt", "a.test/")
 		r.block(1, 5)
 		r.net.DUT.Set("a.test", lab.Rule{Action: lab.Bypass})
-		r.block(1, 0)
+		r.shows(r.block(1, 0))
 	},
 	"History": func(r *runbook) {
 		r.sh("pure pvi urls.txt --save candidates.ndjson", 0)
@@ -73,8 +73,6 @@ var runbooks = map[string]func(*runbook){
 	"First ten minutes on a laptop": func(r *runbook) {
 		r.block(0, 0)
 		r.write("pure.yaml", r.read("pure.yaml")+r.blocks["yaml"][0])
-		r.write("session.har", `{"log":{"entries":[{"startedDateTime":"`+today+`",
-			"request":{"method":"GET","url":"https://a.test/news?token=hunter2"},"response":{"status":200}}]}}`)
 		r.block(1, 0)
 		r.holds("checked.ndjson", `"outcome":"ok"`)
 		r.holds("report.html", "https://a.test/news")
@@ -89,13 +87,13 @@ var runbooks = map[string]func(*runbook){
 		if mail := r.block(1, 5); mail == "" {
 			r.t.Error("a regression gives cron nothing to mail")
 		}
-		r.holds("stdout", "blocked")
+		r.holds("changes.csv", "blocked")
 	},
-	"Before and after an upgrade, with no bench": func(r *runbook) {
+	"Before and after an upgrade": func(r *runbook) {
 		r.block(0, 0)
 		r.block(1, 0)
 		r.net.DUT.Set("a.test", lab.Rule{Action: lab.Bypass})
-		r.block(1, 5)
+		r.shows(r.block(1, 5))
 		r.holds("stdout", "bypassed")
 		// Over the issue ratio, pvp exits 3.
 		r.net.DUT.Set("b.test", lab.Rule{Action: lab.Block})
@@ -103,6 +101,59 @@ var runbooks = map[string]func(*runbook){
 		r.block(1, 5)
 		r.holds("stdout", "blocked")
 		r.holds("upgrade.html", "The firewall blocks")
+	},
+	"Replay your sites": func(r *runbook) {
+		r.sh("pure discover logs | pure pvi | pure pvp --save checked.ndjson", 0)
+		r.shows(r.block(0, 0))
+		// A short plan, and a k6 that does not ask for an armed one.
+		r.sh("pure plan checked.ndjson --mode lab --duration 1s --out run; printf '#!/bin/sh\\nsleep 1\\n' >bin/k6", 0)
+		r.block(1, 0)
+		r.holds("run/report.html", "The test is valid")
+	},
+	"Verify, export and sign": func(r *runbook) {
+		r.sh("pure plan urls.txt --mode lab --out run", 0)
+		id := regexp.MustCompile(`"id": "sha256:(\w{12})`).FindStringSubmatch(r.read("run/plan.json"))[1]
+		r.blocks["sh"][0] = strings.Replace(r.blocks["sh"][0], "3f9a1c", id, 1)
+		r.block(0, 0)
+		r.holds("again/SHA256SUMS", r.read("run/SHA256SUMS"))
+	},
+	"Proving decryption": func(r *runbook) {
+		r.sh("pure discover logs --top 2", 0)
+		r.shows(r.block(0, 0))
+		r.net.DUT.Set("b.test", lab.Rule{Action: lab.Bypass})
+		r.block(0, 5)
+	},
+	"Find the URLs": func(r *runbook) { r.shows(r.block(0, 0)) },
+	"Logs": func(r *runbook) {
+		r.write("pure.yaml", r.blocks["yaml"][0])
+		r.sh("echo BOX 1792400400 10.1.1.1 Nope http://b.test/ | pure discover --min-clients 1", 0)
+		r.holds("stdout", "never allowed")
+	},
+	"HAR files": func(r *runbook) {
+		r.block(0, 0)
+		r.holds("stdout", `"verdict":"both"`)
+		r.holds("clean.har", `"https://a.test/news"`)
+	},
+	"The catalog": func(r *runbook) {
+		r.sh("pure discover logs", 0)
+		r.block(0, 0)
+		r.holds("stdout", "https://a.test/\n{")
+		r.holds("stdout", `"verdict":"both"`)
+	},
+	"The store": func(r *runbook) {
+		r.sh("pure discover logs --top 1; pure discover logs", 0)
+		r.env = append(r.env, "NOW=2030-01-01T00:00:00Z")
+		r.block(0, 0)
+		r.holds("stdout", " 1 stored item")
+	},
+	"A damaged store": func(r *runbook) {
+		// The first meta page goes, and the second still leads to the data.
+		r.sh("pure discover logs; pure discover urls.txt; "+
+			"dd if=/dev/zero of=state/pure/pure.db bs=64 count=1 conv=notrunc", 0)
+		r.sh("pure audit verify", 1)
+		r.block(0, 0)
+		r.sh("mv salvaged/* state/pure; pure catalog", 0)
+		r.holds("stdout", "a.test")
 	},
 	"A production window, with a bench": func(r *runbook) {
 		r.env = append(r.env, "PURE_PIEPA_ABSENT=no bench")
@@ -207,6 +258,8 @@ func newRunbook(t *testing.T, blocks map[string][]string) *runbook {
 	}
 	r.write("fw-ca.pem", r.read("dut-ca.pem"))
 	r.write("urls.txt", urls.String())
+	r.write("session.har", `{"log":{"entries":[{"startedDateTime":"`+today+`",
+		"request":{"method":"GET","url":"https://a.test/news?token=hunter2"},"response":{"status":200}}]}}`)
 	r.write("logs/access.log", log.String())
 	return r
 }
@@ -233,6 +286,21 @@ func (r *runbook) sh(script string, want int) string {
 	}
 	r.write("stdout", stdout.String())
 	return stderr.String()
+}
+
+// varying finds what differs from run to run: a snapshot's id, a time, and so the width of a column.
+var varying = regexp.MustCompile(`\b[0-9a-f]{12}\b|\d+ ms| +`)
+
+// shows wants each line of the section's sample output in what the last script printed.
+func (r *runbook) shows(stderr string) {
+	r.t.Helper()
+	printed := r.read("stdout") + stderr
+	steady := varying.ReplaceAllString(printed, "")
+	for line := range strings.Lines(r.blocks["text"][0]) {
+		if line != "…\n" && !strings.Contains(steady, varying.ReplaceAllString(line, "")) {
+			r.t.Errorf("the manual shows %q, which is not in:\n%.3000s", line, printed)
+		}
+	}
 }
 
 func (r *runbook) path(name string) string { return filepath.Join(r.net.Dir, name) }

@@ -7,7 +7,6 @@ import (
 )
 
 // categories is the one list of harmful categories: vendors' names, or the words that they share.
-// docs/safety.md repeats it.
 var categories = map[Kind]string{
 	Threat: `threat, malware, malicious, phishing, spyware, adware, grayware, ransomware, trojan, keylogger, botnet,
 		exploit, compromised, spam, scam, bogon, command control, c2, cnc, indicators of compromise, ebanking fraud,

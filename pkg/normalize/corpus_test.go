@@ -82,7 +82,7 @@ func TestWebPlatformURLs(t *testing.T) {
 func TestWebPlatformHosts(t *testing.T) {
 	cases := vectors[struct{ Input, Output string }](t, "toascii.json")
 	for _, v := range cases {
-		// The differences that docs/records.md lists.
+		// These hosts meet limits of the IDNA libraries.
 		listed := strings.ContainsAny(v.Input, "\u180e\u206b\u04c0\U0002f868\u2183\u1e9e") ||
 			strings.ContainsAny(v.Input, "<=>") && strings.HasSuffix(v.Input, "\u0338")
 		if u, _ := Parse("https://" + v.Input + "/x"); (u.Host != v.Output) != listed {

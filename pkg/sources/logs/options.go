@@ -74,7 +74,7 @@ func (o Options) CheckReading() error {
 }
 
 func formatError(name string, err error) error {
-	return fault.Usagef("logs.formats: %q: %w", name, err).WithHint("See \"Describing a format\" in docs/sources.md")
+	return fault.Usagef("logs.formats: %q: %w", name, err).WithHint("See \"Other products\" in docs/sources.md")
 }
 
 // newParser returns a parser with these options, for a log that ends by now.
