@@ -33,25 +33,3 @@ judges what it can. It exits 5 unless the verdict is pass. Into a pipe it writes
 	outputFlags(cmd, e)
 	return cmd
 }
-
-func newCA(e *env.Env) *cobra.Command {
-	var save string
-	cmd := &cobra.Command{
-		Use:   "ca [URL…]",
-		Short: "Find the CA that the firewall signs with",
-		Long: `Find the CA that the firewall signs sound sites with, in the chains that it sends and in this
-machine's trust store, and show its fingerprint. Without a URL it makes handshakes with example.com
-and www.iana.org. The firewall's path is chosen as for check.`,
-		Example: `  pure ca --proxy http://fw:8080 --save fw-ca.pem`,
-		RunE:    func(cmd *cobra.Command, urls []string) error { return stage.FindCA(cmd.Context(), e, urls, save) },
-	}
-	cmd.Flags().StringVar(&save, "save", "", "write the CA and its issuers to `FILE`, as PEM")
-	pathFlags(cmd, "dut", "pvp")
-	return cmd
-}
-
-// answerFlags adds the flags of a command that gives a result.
-func answerFlags(cmd *cobra.Command, format, out *string) {
-	cmd.Flags().StringVar(format, "format", "", "`text|json|junit|markdown|html` (default text on a terminal)")
-	cmd.Flags().StringVar(out, "out", "", "write that to `FILE` (default standard output)")
-}

@@ -18,8 +18,7 @@ func newInit(e *env.Env) *cobra.Command {
 		Args:              cobra.MaximumNArgs(1),
 		PersistentPreRunE: withoutConfig(e),
 		RunE: func(_ *cobra.Command, args []string) error {
-			return stage.Init(e, append(args,
-				config.FileName)[0])
+			return stage.Init(e, append(args, config.FileName)[0])
 		},
 	}
 }

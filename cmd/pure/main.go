@@ -17,7 +17,7 @@ import (
 
 func main() { os.Exit(execute(time.Now)) }
 
-// Run runs the command line. It alone turns an error into words and an exit code.
+// execute runs the command line. It alone turns an error into words and an exit code.
 func execute(now func() time.Time) int {
 	if pac.IsWorker() {
 		pac.Work()

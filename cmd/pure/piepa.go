@@ -77,9 +77,8 @@ The isolation's ID is needed only to stop a live pure run, or where the plan can
 		},
 	}
 	cmd.Flags().StringVar(&r.File, "journal", "", journalUsage)
-	cmd.Flags().
-		StringArrayVar(&r.Abandon, "abandon", nil, "give up on `ITEM`, or on all items below it; audited, "+
-			"and may be repeated")
+	cmd.Flags().StringArrayVar(&r.Abandon, "abandon", nil,
+		"give up on `ITEM`, or on all items below it; audited, and may be repeated")
 	waitFlag(cmd)
 	return cmd
 }

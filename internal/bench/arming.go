@@ -25,11 +25,11 @@ type Arming struct {
 }
 
 // Watch passes the planned records on, and notes their hosts.
-func (m *Arming) Watch(s record.Stream) record.Stream {
-	m.Hosts = map[string]bool{}
+func (a *Arming) Watch(s record.Stream) record.Stream {
+	a.Hosts = map[string]bool{}
 	return record.Tap(s, func(r *record.Record) {
 		for _, host := range r.Hosts() {
-			m.Hosts[host] = true
+			a.Hosts[host] = true
 		}
 	})
 }

@@ -3,7 +3,6 @@ package bench
 import (
 	"context"
 	"errors"
-	"slices"
 	"strings"
 
 	"pure.example/pure/internal/env"
@@ -63,7 +62,7 @@ func Status(ctx context.Context, e *env.Env, file string) error {
 		problems[f.Item] = f.Problem
 		rows = append(rows, benchRow{f.Item, "live", f.Problem})
 	}
-	for _, c := range slices.Concat(s.Pods, s.Routes) {
+	for _, c := range s.Changes() {
 		if problems[c.Item] == "" {
 			rows = append(rows, benchRow{c.Item, itemState, c.Does})
 		}

@@ -100,12 +100,10 @@ func (c *Config) complete() error {
 		return fault.Usagef("mode is %q", c.Mode).WithHint("Use production or lab")
 	}
 	if c.Scope == "" || strings.ContainsFunc(c.Scope, unicode.IsControl) {
-		return fault.Usagef("scope is %q", c.Scope).
-			WithHint("Name the customer or site that the data belongs to")
+		return fault.Usagef("scope is %q", c.Scope).WithHint("Name the customer or site that the data belongs to")
 	}
 	if !(c.MinCoverage >= 0 && c.MinCoverage <= 1) {
-		return fault.Usagef("min_coverage is %v", c.MinCoverage).
-			WithHint("Give a share from 0 to 1, such as 0.8")
+		return fault.Usagef("min_coverage is %v", c.MinCoverage).WithHint("Give a share from 0 to 1, such as 0.8")
 	}
 	for _, label := range c.Labels {
 		if strings.Index(label, "=") < 1 {

@@ -69,8 +69,7 @@ func readFile(v *viper.Viper, file string) error {
 	parsed.SetConfigType("yaml")
 	parsed.SetConfigFile(file)
 	if err := parsed.ReadInConfig(); err != nil {
-		return fault.Usagef("config %s: %w", file, err).
-			WithHint("Correct the file, or name another with --config")
+		return fault.Usagef("config %s: %w", file, err).WithHint("Correct the file, or name another with --config")
 	}
 	// UnmarshalExact alone would let a misspelt key pass if its value is empty.
 	if unknown := slices.DeleteFunc(parsed.AllKeys(), known); len(unknown) > 0 {

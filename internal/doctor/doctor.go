@@ -5,22 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 
-	"github.com/miekg/dns"
-
 	"pure.example/pure/internal/env"
 	"pure.example/pure/internal/pipe"
 	"pure.example/pure/pkg/fault"
-	"pure.example/pure/pkg/netpath"
-	"pure.example/pure/pkg/platform"
-	"pure.example/pure/pkg/record"
-	"pure.example/pure/pkg/result"
 )
 
 // The results of a check.
@@ -88,70 +79,4 @@ func Run(ctx context.Context, e *env.Env) error {
 			WithHint("%s", strings.Join(failures, "\n")))
 	}
 	return err
-}
-
-func checkStore(_ context.Context, e *env.Env) []row {
-	head, err := e.Store.Head()
-	// The nearest that exists decides whether the store can be written or made.
-	path := e.Store.Path()
-	for path != filepath.Dir(path) {
-		if _, err := os.Stat(path); !errors.Is(err, fs.ErrNotExist) {
-			break
-		}
-		path = filepath.Dir(path)
-	}
-	if accessErr := platform.CheckWritable(path); err == nil && accessErr != nil {
-		err = fault.Errorf("%s: %w", path, accessErr).
-			WithHint("Give a folder that you can write to with --state")
-	}
-	return []row{rowFor("store", err, "%s, with %d audit entries", e.Store.Path(), head.Seq)}
-}
-
-func checkCertificates(_ context.Context, e *env.Env) (found []row) {
-	c := e.Config
-	for _, ca := range [][2]string{
-		{"ca_file", c.Policy.CAFile}, {"persona_ca", c.Policy.PersonaCA},
-		{"dut.ca", c.DUT.CA}, {"dut.untrusted_ca", c.DUT.UntrustedCA},
-	} {
-		certs, err := netpath.ReadCerts(ca[1])
-		if ca[1] == "" || errors.Is(err, fs.ErrNotExist) { // checkInputs names one that is missing
-			continue
-		}
-		f := rowFor(ca[0], err, "%s", result.Counted(len(certs), "certificate"))
-		for _, cert := range certs {
-			if e.Now().After(cert.NotAfter) {
-				f.Result, f.Detail = resultWarning, fmt.Sprintf("%s expired on %s", cert.Subject, record.Date(cert.NotAfter))
-			}
-		}
-		found = append(found, f)
-	}
-	return found
-}
-
-// checkPaths signs in to the proxies and asks the resolvers, for no host behind them.
-func checkPaths(ctx context.Context, e *env.Env) (found []row) {
-	timeout := e.Config.Piepa.Timeout
-	for i, o := range []netpath.Options{e.Config.Egress, e.Config.DUT} {
-		name := []string{"egress", "dut"}[i]
-		path, err := netpath.New(o, e.Config.Policy, timeout, e.Rules.Internal)
-		login, doubt := "", ""
-		if err == nil && path.Proxied() {
-			login, doubt, err = path.CheckProxy(ctx)
-		}
-		f := rowFor(name, err, "%v", path)
-		if login != "" && err == nil {
-			f.Detail += ": " + login
-		}
-		if doubt != "" {
-			f.Result, f.Detail = resultWarning, f.Detail+": "+doubt
-		}
-		found = append(found, f)
-		if ask, err := netpath.Asker(o.Resolver); err == nil {
-			ctx, cancel := context.WithTimeout(ctx, timeout)
-			_, err = ask(ctx, "localhost.", dns.TypeA)
-			cancel()
-			found = append(found, rowFor(name+".resolver", err, "%s answers", o.Resolver))
-		}
-	}
-	return found
 }

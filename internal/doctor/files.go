@@ -3,6 +3,7 @@ package doctor
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"maps"
 	"os"
@@ -10,10 +11,11 @@ import (
 	"slices"
 
 	"pure.example/pure/internal/env"
-	"pure.example/pure/pkg/category"
 	"pure.example/pure/pkg/fault"
-	"pure.example/pure/pkg/probe"
-	"pure.example/pure/pkg/waf"
+	"pure.example/pure/pkg/netpath"
+	"pure.example/pure/pkg/platform"
+	"pure.example/pure/pkg/record"
+	"pure.example/pure/pkg/result"
 )
 
 // checkInputs looks at each file and variable that the config names.
@@ -44,26 +46,39 @@ func checkInputs(_ context.Context, e *env.Env) (found []row) {
 	return found
 }
 
-// checkSettings parses the user's tables and the options that only their own command would.
-func checkSettings(_ context.Context, e *env.Env) (found []row) {
+func checkStore(_ context.Context, e *env.Env) []row {
+	head, err := e.Store.Head()
+	// The nearest that exists decides whether the store can be written or made.
+	path := e.Store.Path()
+	for path != filepath.Dir(path) {
+		if _, err := os.Stat(path); !errors.Is(err, fs.ErrNotExist) {
+			break
+		}
+		path = filepath.Dir(path)
+	}
+	if accessErr := platform.CheckWritable(path); err == nil && accessErr != nil {
+		err = fault.Errorf("%s: %w", path, accessErr).WithHint("Give a folder that you can write to with --state")
+	}
+	return []row{rowFor("store", err, "%s, with %d audit entries", e.Store.Path(), head.Seq)}
+}
+
+func checkCertificates(_ context.Context, e *env.Env) (found []row) {
 	c := e.Config
-	_, errCategories := category.Load(c.Categories)
-	_, errSignatures := waf.Load(c.WAF)
-	_, errExpect := c.Expect.Parse()
-	_, errPattern := probe.NewClassifier(c.Probe, probe.Trust{})
-	errs := map[string]error{
-		"category_files": errCategories, "waf": errSignatures, "expect": errExpect, "logs": c.Logs.Check(),
-		"probe": errors.Join(errPattern, c.Probe.Check()), "plan": c.Plan.Check(),
-	}
-	for name, options := range c.Sections {
-		if checked, ok := options.(interface{ Check() error }); ok {
-			errs[name] = checked.Check()
+	for _, ca := range [][2]string{
+		{"ca_file", c.Policy.CAFile}, {"persona_ca", c.Policy.PersonaCA},
+		{"dut.ca", c.DUT.CA}, {"dut.untrusted_ca", c.DUT.UntrustedCA},
+	} {
+		certs, err := netpath.ReadCerts(ca[1])
+		if ca[1] == "" || errors.Is(err, fs.ErrNotExist) { // checkInputs names one that is missing
+			continue
 		}
-	}
-	for _, section := range slices.Sorted(maps.Keys(errs)) {
-		if c.Sets(section) && !errors.Is(errs[section], fs.ErrNotExist) {
-			found = append(found, rowFor(section, errs[section], "it can be used"))
+		f := rowFor(ca[0], err, "%s", result.Counted(len(certs), "certificate"))
+		for _, cert := range certs {
+			if e.Now().After(cert.NotAfter) {
+				f.Result, f.Detail = resultWarning, fmt.Sprintf("%s expired on %s", cert.Subject, record.Date(cert.NotAfter))
+			}
 		}
+		found = append(found, f)
 	}
 	return found
 }

@@ -42,17 +42,21 @@ func (o Options) check() (domain string, err error) {
 	return ParseDomain(o.Domain)
 }
 
+// OpenAnswer opens the answer of a command that has no records to put into a pipe, and so writes JSON there.
+func OpenAnswer(e *env.Env, format, out string) (*results.Answer, error) {
+	if format == "" && out == "" && !term.IsTerminal(e.Stdout) {
+		format = "json"
+	}
+	return results.OpenAnswer(e, format, out)
+}
+
 // Grade grades the firewall, stores the result and gives the answer.
 func Grade(ctx context.Context, e *env.Env, o Options, timeout time.Duration) error {
 	domain, err := o.check()
 	if err != nil {
 		return err
 	}
-	// A grading has no records to put into a pipe.
-	if o.Format == "" && o.Out == "" && !term.IsTerminal(e.Stdout) {
-		o.Format = "json"
-	}
-	answer, err := results.OpenAnswer(e, o.Format, o.Out)
+	answer, err := OpenAnswer(e, o.Format, o.Out)
 	if err != nil {
 		return err
 	}

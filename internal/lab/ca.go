@@ -114,3 +114,13 @@ func template(name string) *x509.Certificate {
 }
 
 func newKey() *ecdsa.PrivateKey { return must(ecdsa.GenerateKey(elliptic.P256(), rand.Reader)) }
+
+// WriteCertificate writes a chain and its key as PEM, for a real server, and returns their paths.
+func WriteCertificate(dir, name string, c *tls.Certificate) (cert, key string) {
+	var chain []byte
+	for _, der := range c.Certificate {
+		chain = append(chain, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: der})...)
+	}
+	private := pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: must(x509.MarshalPKCS8PrivateKey(c.PrivateKey))})
+	return WriteFile(dir, name+".pem", string(chain)), WriteFile(dir, name+".key", string(private))
+}

@@ -81,16 +81,12 @@ func startCluster(t testing.TB) *Cluster {
 	StartDaemon(t, "kube-controller-manager", "--kubeconfig="+c.Admin, "--leader-elect=false", "--secure-port=0",
 		"--controllers=deployment,replicaset,statefulset,daemonset,job,cronjob,horizontalpodautoscaling,garbagecollector",
 		"--horizontal-pod-autoscaler-sync-period=1s", "--kube-api-qps=1000", "--kube-api-burst=2000")
-	must(
-		c.Call(http.MethodPost, "/api/v1/nodes",
-			`{"metadata":{"name":"n1"},"status":{"conditions":[{"type":"Ready","status":"True"}]}}`),
-	)
+	must(c.Call(http.MethodPost, "/api/v1/nodes",
+		`{"metadata":{"name":"n1"},"status":{"conditions":[{"type":"Ready","status":"True"}]}}`))
 	must(c.Call(http.MethodPatch, "/api/v1/nodes/n1", `{"spec":{"taints":null}}`))
 	go c.kubelet()
 	return c
 }
-
-func second[T any](_ T, err error) error { return err }
 
 func (c *Cluster) request(method, path, body string) (*http.Response, error) {
 	request := must(http.NewRequest(method, ClusterURL+path, strings.NewReader(body)))
@@ -119,8 +115,7 @@ func (c *Cluster) Call(method, path, body string) (string, error) {
 // Kubectl runs kubectl as the administrator, with input on its standard input.
 func (c *Cluster) Kubectl(t testing.TB, input string, args ...string) string {
 	t.Helper()
-	cmd := exec.Command(
-		Tool(t, "kubectl"),
+	cmd := exec.Command(Tool(t, "kubectl"),
 		append([]string{"--kubeconfig", c.Admin, "--cache-dir", filepath.Dir(c.Admin)}, args...)...)
 	var stderr bytes.Buffer
 	cmd.Stdin, cmd.Stderr = strings.NewReader(input), &stderr
@@ -144,12 +139,9 @@ func (c *Cluster) Namespace(t testing.TB, name string, roleFiles ...string) {
 func (c *Cluster) Grant(namespace, roleFile string) {
 	base := "/apis/rbac.authorization.k8s.io/v1/namespaces/" + namespace
 	role := gjson.Get(must(c.Call(http.MethodPost, base+"/roles", string(must(os.ReadFile(roleFile))))), "metadata.name")
-	must(c.Call(
-		http.MethodPost,
-		base+"/rolebindings",
+	must(c.Call(http.MethodPost, base+"/rolebindings",
 		fmt.Sprintf("{metadata: {name: %[1]s}, roleRef: {kind: Role, name: %[1]s}, subjects: [{kind: User, name: pure}]}",
-			role),
-	))
+			role)))
 }
 
 // Workload returns the manifest of a workload whose pods have the given labels, as YAML members.
@@ -158,10 +150,5 @@ func Workload(kind, name, labels, spec, meta string) string {
 	return fmt.Sprintf(
 		`{apiVersion: apps/v1, kind: %[1]s, metadata: {%[5]s name: %[2]s}, spec: {%[4]s selector: {matchLabels: {app: %[2]s}},
   template: {metadata: {labels: {app: %[2]s, %[3]s}}, spec: {containers: [{name: c, image: none}]}}}}`,
-		kind,
-		name,
-		labels,
-		spec,
-		meta,
-	)
+		kind, name, labels, spec, meta)
 }

@@ -4,27 +4,12 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"net"
-	"os"
 	"os/exec"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/tidwall/gjson"
 )
-
-// GoTool builds a tool of go.mod, once, and returns its path.
-func GoTool(name string) string {
-	path, _ := goTools.LoadOrStore(name, sync.OnceValue(func() string {
-		cmd := exec.Command("go", "tool", "-n", name)
-		cmd.Stderr = os.Stderr
-		return strings.TrimSpace(string(must(cmd.Output())))
-	}))
-	return path.(func() string)()
-}
-
-var goTools sync.Map
 
 // Neighbor is a BGP peer.
 type Neighbor struct {
@@ -46,13 +31,6 @@ type GoBGP struct {
 	Flags     []string
 
 	cmd *exec.Cmd
-}
-
-// FreePort returns a loopback port that was free a moment ago.
-func FreePort() int {
-	l := must(net.Listen("tcp", "127.0.0.1:0"))
-	defer l.Close()
-	return l.Addr().(*net.TCPAddr).Port
 }
 
 // Start starts the daemon, or starts it afresh after Close, and waits for its API.
@@ -87,9 +65,8 @@ func (g *GoBGP) Close() {
 
 // Try runs the gobgp command on the daemon.
 func (g *GoBGP) Try(line string) (string, error) {
-	out, err := exec.Command(
-		GoTool("gobgp"),
-		append([]string{"--target", g.API}, strings.Fields(line)...)...).CombinedOutput()
+	args := append([]string{"--target", g.API}, strings.Fields(line)...)
+	out, err := exec.Command(GoTool("gobgp"), args...).CombinedOutput()
 	if err != nil {
 		err = fmt.Errorf("gobgp %s: %w: %s", line, err, out)
 	}
@@ -116,11 +93,8 @@ func (g *GoBGP) Routes() (lines []string) {
 	for _, family := range []string{"ipv4", "ipv6"} {
 		gjson.Parse(g.Do("-j global rib -a " + family)).ForEach(func(prefix, paths gjson.Result) bool {
 			for _, p := range paths.Array() {
-				lines = append(
-					lines,
-					fmt.Sprint(prefix, " ", p.Get("neighbor-ip"), " ", p.Get("attrs.#(type!=14)#"),
-						p.Get("attrs.#(type==14).nexthop")),
-				)
+				lines = append(lines, fmt.Sprint(prefix, " ", p.Get("neighbor-ip"), " ", p.Get("attrs.#(type!=14)#"),
+					p.Get("attrs.#(type==14).nexthop")))
 			}
 			return true
 		})

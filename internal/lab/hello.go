@@ -50,11 +50,7 @@ func (c *tape) Write(b []byte) (int, error) {
 func ECHConfigs(id byte, publicName string) []byte {
 	key := must(ecdh.X25519().GenerateKey(rand.Reader)).PublicKey().Bytes()
 	return Sized(append([]byte{0xfe, 0x0d}, Sized(slices.Concat(
-		[]byte{
-			id,
-			0,
-			0x20,
-		},
+		[]byte{id, 0, 0x20},
 		Sized(key),
 		Sized([]byte{0, 1, 0, 1}),
 		[]byte{0, byte(len(publicName))},

@@ -76,3 +76,5 @@ func check(err error) {
 		panic(fmt.Errorf("lab: %w", err))
 	}
 }
+
+func second[T any](_ T, err error) error { return err }

@@ -1,9 +1,6 @@
 package lab
 
 import (
-	"crypto/tls"
-	"crypto/x509"
-	"encoding/pem"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -41,14 +38,4 @@ http {
 	StartDaemon(t, "nginx", "-e", "stderr", "-c", conf)
 	WaitFor(t, "nginx", func() error { return listening(NginxAddress + ":443") })
 	return dir + "/access.log"
-}
-
-// WriteCertificate writes a chain and its key as PEM, for a real server, and returns their paths.
-func WriteCertificate(dir, name string, c *tls.Certificate) (cert, key string) {
-	var chain []byte
-	for _, der := range c.Certificate {
-		chain = append(chain, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: der})...)
-	}
-	private := pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: must(x509.MarshalPKCS8PrivateKey(c.PrivateKey))})
-	return WriteFile(dir, name+".pem", string(chain)), WriteFile(dir, name+".key", string(private))
 }

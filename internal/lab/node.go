@@ -20,13 +20,8 @@ func NewNode(t testing.TB) Node {
 	t.Helper()
 	RequireSealed(t)
 	nodes.bridge.Do(func() {
-		Run(
-			t,
-			"sh",
-			"-ec",
-			"ip link add bench type bridge; ip link set bench address 02:00:00:00:00:01 up; "+
-				"ip addr add 10.99.255.1/16 dev bench",
-		)
+		Run(t, "sh", "-ec", "ip link add bench type bridge; ip link set bench address 02:00:00:00:00:01 up; "+
+			"ip addr add 10.99.255.1/16 dev bench")
 	})
 	i := nodes.count.Add(1)
 	n := Node{fmt.Sprint("n", i), fmt.Sprintf("10.99.%d.%d", i/200, i%200+1), fmt.Sprint("fd99::", i)}

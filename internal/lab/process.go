@@ -1,6 +1,7 @@
 package lab
 
 import (
+	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -104,4 +105,23 @@ func Corpus(t testing.TB, elem ...string) string {
 func NodePath(t testing.TB) string {
 	t.Helper()
 	return "NODE_PATH=" + filepath.Dir(filepath.Dir(Tool(t, "playwright-core")))
+}
+
+// GoTool builds a tool of go.mod, once, and returns its path.
+func GoTool(name string) string {
+	path, _ := goTools.LoadOrStore(name, sync.OnceValue(func() string {
+		cmd := exec.Command("go", "tool", "-n", name)
+		cmd.Stderr = os.Stderr
+		return strings.TrimSpace(string(must(cmd.Output())))
+	}))
+	return path.(func() string)()
+}
+
+var goTools sync.Map
+
+// FreePort returns a loopback port that was free a moment ago.
+func FreePort() int {
+	l := must(net.Listen("tcp", "127.0.0.1:0"))
+	defer l.Close()
+	return l.Addr().(*net.TCPAddr).Port
 }

@@ -33,12 +33,14 @@ func StartRelay(t testing.TB, addr, target string, link Link) string {
 	return l.Addr().String()
 }
 
+// piece is data that a relay holds back until it is due.
+type piece struct {
+	data []byte
+	due  time.Time
+}
+
 // delay copies from src to dst, each piece so much later, and then closes dst.
 func delay(dst, src net.Conn, by time.Duration) {
-	type piece struct {
-		data []byte
-		due  time.Time
-	}
 	pieces := make(chan piece, 64)
 	go func() {
 		defer close(pieces)
@@ -52,17 +54,4 @@ func delay(dst, src net.Conn, by time.Duration) {
 		_, _ = dst.Write(p.data)
 	}
 	_ = dst.Close()
-}
-
-// Filter applies nftables rules to the packets that leave, until the test ends. For example:
-// "ip daddr 127.0.10.99 drop".
-func Filter(t testing.TB, rules ...string) {
-	t.Helper()
-	RequireSealed(t)
-	script := "add table ip labfilter; add chain ip labfilter out { type filter hook output priority 0; }"
-	for _, rule := range rules {
-		script += "; add rule ip labfilter out " + rule
-	}
-	Run(t, "nft", script)
-	t.Cleanup(func() { Run(t, "nft", "add table ip labfilter; delete table ip labfilter") })
 }

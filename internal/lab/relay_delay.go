@@ -37,16 +37,13 @@ func (d Delay) relay(client net.Conn, target string) {
 	go func() {
 		defer server.Close()
 		_, _ = io.Copy(writerFunc(func(data []byte) (int, error) {
-			if answered.Swap(false) {
+			wasAnswered := answered.Swap(false)
+			if wasAnswered {
 				turn.Add(1)
 			}
 			return server.Write(data)
 		}), client)
 	}()
-	type piece struct {
-		data []byte
-		due  time.Time
-	}
 	pieces := make(chan piece, 256)
 	go func() {
 		defer close(pieces)

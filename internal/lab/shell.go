@@ -58,7 +58,8 @@ func (s *Shell) Try(line string) Result {
 	var stdout, stderr bytes.Buffer
 	cmd := s.Command(line)
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
-	if err := cmd.Run(); cmd.ProcessState == nil {
+	err := cmd.Run()
+	if cmd.ProcessState == nil {
 		s.t.Fatal(err)
 	}
 	return Result{stdout.String(), stderr.String(), cmd.ProcessState.ExitCode()}

@@ -90,11 +90,8 @@ func StartVyOS(t testing.TB, frr *FRR, version string) *VyOS {
 
 // Set commits one path below address-family, such as "ipv4-unicast network 192.0.2.0/24 route-map TAG".
 func (v *VyOS) Set(path string) {
-	data := must(
-		json.Marshal(
-			map[string]any{"op": "set", "path": slices.Concat(v.base, []string{"address-family"}, strings.Fields(path))},
-		),
-	)
+	whole := slices.Concat(v.base, []string{"address-family"}, strings.Fields(path))
+	data := must(json.Marshal(map[string]any{"op": "set", "path": whole}))
 	check(v.configure(gjson.ParseBytes(data)))
 }
 

@@ -73,21 +73,12 @@ func (f *Flow) IP(protocol layers.IPProtocol, inner ...gopacket.SerializableLaye
 	}
 	var ip gopacket.SerializableLayer = &layers.IPv4{Version: 4, TTL: 64, Protocol: protocol, SrcIP: from, DstIP: to}
 	if f.From.Addr().Is6() {
-		link.EthernetType, ip = layers.EthernetTypeIPv6, &layers.IPv6{
-			Version:    6,
-			HopLimit:   64,
-			NextHeader: protocol,
-			SrcIP:      from,
-			DstIP:      to,
-		}
+		link.EthernetType = layers.EthernetTypeIPv6
+		ip = &layers.IPv6{Version: 6, HopLimit: 64, NextHeader: protocol, SrcIP: from, DstIP: to}
 	}
 	out := gopacket.NewSerializeBufferExpectedSize(1600, 0)
-	check(
-		gopacket.SerializeLayers(
-			out,
-			gopacket.SerializeOptions{FixLengths: true},
-			append([]gopacket.SerializableLayer{link, ip}, inner...)...),
-	)
+	all := append([]gopacket.SerializableLayer{link, ip}, inner...)
+	check(gopacket.SerializeLayers(out, gopacket.SerializeOptions{FixLengths: true}, all...))
 	return slices.Clip(out.Bytes())
 }
 

@@ -12,7 +12,6 @@ import (
 	"pure.example/pure/internal/grading"
 	"pure.example/pure/internal/pipe"
 	"pure.example/pure/internal/results"
-	"pure.example/pure/internal/term"
 	"pure.example/pure/pkg/capacity"
 	"pure.example/pure/pkg/fault"
 	"pure.example/pure/pkg/netpath"
@@ -64,10 +63,6 @@ func (o *Options) check(e *env.Env) (err error) {
 			Hint: "Add --mode lab, if nobody depends on this firewall",
 		}
 	}
-	// A load has no records to put into a pipe.
-	if o.Format == "" && o.Out == "" && !term.IsTerminal(e.Stdout) {
-		o.Format = "json"
-	}
 	return nil
 }
 
@@ -76,7 +71,7 @@ func Capacity(ctx context.Context, e *env.Env, o Options, timeout time.Duration)
 	if err := o.check(e); err != nil {
 		return pipe.Failed(e, "capacity", e.NewRun(), err)
 	}
-	answer, err := results.OpenAnswer(e, o.Format, o.Out)
+	answer, err := grading.OpenAnswer(e, o.Format, o.Out)
 	if err != nil {
 		return err
 	}

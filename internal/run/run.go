@@ -48,7 +48,8 @@ func Run(ctx context.Context, e *env.Env, files, command []string, o Options) (e
 		if err := t.Admit(in, run, !lab); err != nil {
 			return err
 		}
-		if err := t.prepare(ctx); err != nil || lab {
+		err := t.prepare(ctx)
+		if err != nil || lab {
 			return err
 		}
 		return t.Isolate(ctx, run, stageRun)

@@ -99,9 +99,9 @@ func (t *test) checkPath(ctx context.Context) error {
 		}
 		if folder.Mode != config.ModeLab && t.env.Config.Mode == config.ModeLab {
 			return &fault.Refusal{
-				Gate: "isolation", Figures: fmt.Sprintf("the plan in %s is for production, "+
-					"and in lab mode run isolates nothing", folder.Dir),
-				Hint: "Leave out --mode lab, or make the plan in lab mode too",
+				Gate:    "isolation",
+				Figures: fmt.Sprintf("the plan in %s is for production, and in lab mode run isolates nothing", folder.Dir),
+				Hint:    "Leave out --mode lab, or make the plan in lab mode too",
 			}
 		}
 	}

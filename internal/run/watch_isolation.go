@@ -38,7 +38,8 @@ func (w isolationWatcher) During(ctx context.Context) error {
 		ctx, cancel = context.WithTimeoutCause(ctx, limit, errExpired)
 		defer cancel()
 	}
-	if err := w.Isolation.Watch(ctx); err != nil || !errors.Is(context.Cause(ctx), errExpired) {
+	err := w.Isolation.Watch(ctx)
+	if err != nil || !errors.Is(context.Cause(ctx), errExpired) {
 		return err
 	}
 	return errExpired

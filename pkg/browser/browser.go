@@ -81,8 +81,7 @@ func (b *Browser) Version(ctx context.Context) (string, error) {
 // New returns a browser on a network path. Close it after use.
 func New(o Options, path *netpath.Path) (*Browser, error) {
 	if o.Tabs < 1 {
-		return nil, fault.Usagef("browser.tabs is %d", o.Tabs).
-			WithHint("Give 1 or more")
+		return nil, fault.Usagef("browser.tabs is %d", o.Tabs).WithHint("Give 1 or more")
 	}
 	if o.Path != "" {
 		if _, err := Find(o); err != nil {

@@ -66,7 +66,8 @@ func (t *tab) onRequest(
 	if page {
 		t.report(ctx, step{kind: stepAsked})
 	}
-	switch instead, ok := t.guard.Admit(ctx, e.Request.Method, u, page); {
+	instead, ok := t.guard.Admit(ctx, e.Request.Method, u, page)
+	switch {
 	case ok:
 		t.relay.admitted.Store(u.HostPort(), true)
 		resume(ctx, s, e)
@@ -105,17 +106,17 @@ func (t *tab) onResponse(
 		t.report(ctx, step{kind: stepEnded})
 		return
 	}
-	is := t.guard.Document(u, status, header, body)
+	known := t.guard.Document(u, status, header, body)
 	shown := !redirect && len(body) > 0 &&
 		strings.Contains(strings.ToLower(header.Get("Content-Type")+http.DetectContentType(body)), "html")
 	switch {
-	case redirect && is == record.Page{}:
+	case redirect && known == record.Page{}:
 		resume(ctx, s, e)
-	case !shown, !mayPass(status, is) && (is != record.Page{} || status >= http.StatusBadRequest):
+	case !shown, !mayPass(status, known) && (known != record.Page{} || status >= http.StatusBadRequest):
 		t.report(ctx, step{kind: stepEnded, status: status})
 	default:
-		t.arrived.Store(!mayPass(status, is))
-		t.report(ctx, step{stepAnswered, status, is})
+		t.arrived.Store(!mayPass(status, known))
+		t.report(ctx, step{stepAnswered, status, known})
 		// The body has been taken, and decoded.
 		kept := slices.DeleteFunc(e.ResponseHeaders, func(h *fetch.HeaderEntry) bool {
 			return strings.EqualFold(h.Name, "Content-Encoding") || strings.EqualFold(h.Name, "Content-Length")

@@ -38,9 +38,8 @@ func launch(ctx context.Context, program string) (*process, error) {
 
 	var cmd *exec.Cmd
 	options := []chromedp.ExecAllocatorOption{
-		chromedp.ExecPath(
-			program,
-		), chromedp.Headless, chromedp.UserDataDir(dir + "/profile"), chromedp.StartTimeout(chromiumTimeout),
+		chromedp.ExecPath(program), chromedp.Headless, chromedp.UserDataDir(dir + "/profile"),
+		chromedp.StartTimeout(chromiumTimeout),
 		// It gets none of our secrets or proxy variables, and not the user's trust store.
 		chromedp.NoInheritEnv, chromedp.Env(platform.BrowserEnvironment(dir)...),
 		// Edge may otherwise start a second process and end the first, whose pipes we hold.

@@ -65,9 +65,9 @@ type limitedConn struct {
 	total *atomic.Int64
 }
 
-func (m limitedConn) Read(p []byte) (int, error) {
-	n, err := m.Conn.Read(p)
-	if m.total.Add(int64(n)) > maxVisitBytes {
+func (c limitedConn) Read(p []byte) (int, error) {
+	n, err := c.Conn.Read(p)
+	if c.total.Add(int64(n)) > maxVisitBytes {
 		return 0, io.ErrUnexpectedEOF
 	}
 	return n, err

@@ -35,11 +35,11 @@ func judge(step *result.LoadStep, l *Load, f figures) {
 		phase, ms = f.warmUp, min(f.elapsedMS, float64(l.WarmUpMS))
 	}
 	if ms > 0 {
-		step.Achieved, step.Mbps = round(float64(phase.done)*1000/ms, 1), round(float64(phase.bytes)*8/1000/ms, 2)
+		step.Achieved, step.Mbps = stats.Round(float64(phase.done)*1000/ms, 1), stats.Round(float64(phase.bytes)*8/1000/ms, 2)
 	}
-	step.DurationMS = result.Spread{Median: round(phase.duration.Median, 1), P95: round(phase.duration.P95, 1)}
+	step.DurationMS = result.Spread{Median: stats.Round(phase.duration.Median, 1), P95: stats.Round(phase.duration.P95, 1)}
 	step.Connections, step.Failed, step.Dropped = f.connections, f.warmUp.failed+f.sustain.failed, f.dropped
-	step.GeneratorCPU = round(f.cpu, 2)
+	step.GeneratorCPU = stats.Round(f.cpu, 2)
 	if l.Decrypted {
 		step.Undecrypted = f.otherMode
 	}
@@ -105,8 +105,4 @@ func deviates(samples []float64, share, slack float64) bool {
 	}
 	middle := stats.Median(slices.Clone(samples))
 	return slices.ContainsFunc(samples, func(v float64) bool { return math.Abs(v-middle) >= max(share*middle, slack) })
-}
-
-func round(v float64, decimals int) float64 {
-	return math.Round(v*math.Pow10(decimals)) / math.Pow10(decimals)
 }

@@ -11,6 +11,7 @@ import (
 	"pure.example/pure/pkg/origin"
 	"pure.example/pure/pkg/record"
 	"pure.example/pure/pkg/result"
+	"pure.example/pure/pkg/stats"
 )
 
 const (
@@ -19,28 +20,6 @@ const (
 	sizeStride  = 37 // coprime to sizeClasses, so that large objects do not follow each other
 	assumedKey  = "rsa2048"
 )
-
-// name is one name of a load. It has the connections up to the share until.
-type name struct {
-	key   string
-	until float64
-}
-
-// traffic is what the connections of one curve ask for.
-type traffic struct {
-	test     string
-	sizes    []int
-	requests int
-	names    []name
-}
-
-// objectBytes is zero for mixed sizes.
-func (t traffic) objectBytes() int {
-	if t.test == result.TestMix || len(t.sizes) > 1 {
-		return 0
-	}
-	return t.sizes[0]
-}
 
 // Mix gathers the shape of the observed traffic. No name or URL of it goes into the load.
 type Mix struct {
@@ -107,9 +86,9 @@ func (m *Mix) traffic() (traffic, *result.MixShape, error) {
 			shape.KeysAssumed += host.hits
 		}
 	}
-	shape.KeysAssumed = round(shape.KeysAssumed/total, 4)
+	shape.KeysAssumed = stats.Round(shape.KeysAssumed/total, 4)
 	for key, hits := range shape.Keys {
-		shape.Keys[key] = round(hits/total, 4)
+		shape.Keys[key] = stats.Round(hits/total, 4)
 	}
 	classes := m.classes()
 	var bytes float64

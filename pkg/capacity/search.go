@@ -1,5 +1,9 @@
 package capacity
 
+import (
+	"pure.example/pure/pkg/stats"
+)
+
 // MinRate is the lowest load that is tried, in connections a second.
 const MinRate = 1
 
@@ -17,7 +21,7 @@ type search struct {
 
 // next returns the rate of the next step, or false at the end.
 func (s *search) next() (float64, bool) {
-	middle := max(round((s.low+s.high)/2, 1), MinRate)
+	middle := max(stats.Round((s.low+s.high)/2, 1), MinRate)
 	switch {
 	case s.low == 0 && s.high == 0:
 		return min(s.start, s.most), true

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"math"
 	"net/http"
 	"slices"
 
@@ -31,7 +30,7 @@ type failure struct {
 	reason, detail string
 	withheld       bool
 	final          bool // another round would be useless or impolite
-	firewalls      bool // the direct visit worked
+	byFirewall     bool // the direct visit worked
 }
 
 // measure times one URL: a first round, which is cold or else only warms up, and then the warm ones.
@@ -52,7 +51,7 @@ func (s *stage) measure(ctx context.Context, r *record.Record) error {
 		p, f := judge(r, visits)
 		if f.reason != "" {
 			last, failed, site.paused = f, failed+1, f.reason == record.KindRateLimited
-			if f.firewalls {
+			if f.byFirewall {
 				c.Lost++
 			}
 			continue
@@ -101,9 +100,9 @@ func judge(r *record.Record, visits []*fetch.Result) (*record.PVP, failure) {
 	p, _ := pvp.Judge(withBaseline(r, direct), through.Visit)
 	switch {
 	case p.Outcome != record.OutcomeOK:
-		return nil, failure{reason: string(p.Outcome), detail: p.Evidence, firewalls: true}
+		return nil, failure{reason: string(p.Outcome), detail: p.Evidence, byFirewall: true}
 	case !fetch.Comparable(direct, through):
-		return nil, failure{reason: record.ReasonChanged, detail: "the two paths gave different answers", firewalls: true}
+		return nil, failure{reason: record.ReasonChanged, detail: "the two paths gave different answers", byFirewall: true}
 	case p.Cached:
 		return nil, failure{reason: record.CostCached, detail: "a cache on the firewall's path answered", final: true}
 	}
@@ -182,5 +181,5 @@ func added(rounds []record.Round) *float64 {
 	if len(delays) == 0 {
 		return nil
 	}
-	return new(math.Round(stats.Median(delays)*100) / 100)
+	return new(stats.Round(stats.Median(delays), 2))
 }

@@ -3,13 +3,13 @@ package cost
 import (
 	"context"
 	"errors"
-	"math"
 	"math/rand/v2"
 	"net/http"
 
 	"pure.example/pure/pkg/browser"
 	"pure.example/pure/pkg/fetch"
 	"pure.example/pure/pkg/record"
+	"pure.example/pure/pkg/stats"
 )
 
 // maxPagePairs is lower than the pairs of a URL, as one load makes dozens of requests.
@@ -69,5 +69,5 @@ func (s *stage) load(
 	if err != nil || load.Look == nil || res.Failure != nil || res.Status != http.StatusOK || res.Page.Kind != "" {
 		return 0, err
 	}
-	return math.Round(load.Look.LoadMS*100) / 100, nil
+	return stats.Round(load.Look.LoadMS, 2), nil
 }

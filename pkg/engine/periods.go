@@ -24,7 +24,7 @@ func parsePeriods(metrics gjson.Result) (periods []result.LoadPeriod) {
 		periods = append(periods, result.LoadPeriod{
 			At: time.UnixMilli(start + from*1000).UTC(), Seconds: to - from, Requests: figures["count"].Int(),
 			Failed:     metrics.Get(strings.TrimSuffix(name, "duration") + "failed.count").Int(),
-			DurationMS: result.Spread{Median: hundredths(figures["med"].Num), P95: hundredths(figures["p(95)"].Num)},
+			DurationMS: spread(figures["med"].Num, figures["p(95)"].Num),
 		})
 	}
 	slices.SortFunc(periods, func(a, b result.LoadPeriod) int { return a.At.Compare(b.At) })

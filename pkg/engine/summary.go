@@ -1,11 +1,10 @@
 package engine
 
 import (
-	"math"
-
 	"github.com/tidwall/gjson"
 
 	"pure.example/pure/pkg/result"
+	"pure.example/pure/pkg/stats"
 )
 
 // Summary is what an engine says of its own load.
@@ -49,8 +48,7 @@ func parseK6(metrics gjson.Result) *Summary {
 	for _, name := range trends {
 		trend := metrics.Get(name).Map()
 		s.Timed = trend["p(95)"].Exists()
-		s.DurationMS.Median = hundredths(s.DurationMS.Median + trend["med"].Num)
-		s.DurationMS.P95 = hundredths(s.DurationMS.P95 + trend["p(95)"].Num)
+		s.DurationMS = spread(s.DurationMS.Median+trend["med"].Num, s.DurationMS.P95+trend["p(95)"].Num)
 	}
 	return s
 }
@@ -61,7 +59,7 @@ func parsePlaywright(root gjson.Result) *Summary {
 	s.Requests, s.Failed, s.Dropped = s.Visits, root.Get("failed").Int(), root.Get("dropped").Int()
 	p95 := root.Get("duration_ms.p95")
 	s.Timed = p95.Exists()
-	s.DurationMS = result.Spread{Median: hundredths(root.Get("duration_ms.median").Num), P95: hundredths(p95.Num)}
+	s.DurationMS = spread(root.Get("duration_ms.median").Num, p95.Num)
 	for host, names := range root.Get("issuers").Map() {
 		for _, name := range names.Array() {
 			s.Issuers[host] = append(s.Issuers[host], name.Str)
@@ -70,4 +68,6 @@ func parsePlaywright(root gjson.Result) *Summary {
 	return s
 }
 
-func hundredths(ms float64) float64 { return math.Round(ms*100) / 100 }
+func spread(median, p95 float64) result.Spread {
+	return result.Spread{Median: stats.Round(median, 2), P95: stats.Round(p95, 2)}
+}

@@ -145,7 +145,7 @@ type visit struct {
 func (v *visit) leaf() *x509.Certificate { return v.PeerCertificates[0] }
 
 // decrypted reports whether the client got another certificate than the origin sent.
-func (v *visit) decrypted() bool { return string(v.leaf().Raw) != string(v.Leaf) }
+func (v *visit) decrypted() bool { return !bytes.Equal(v.leaf().Raw, v.Leaf) }
 
 // errNoName means that the origin could not tell which case was asked for.
 var errNoName = errors.New("the firewall sent the origin no server name, or another one")

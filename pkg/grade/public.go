@@ -8,7 +8,6 @@ import (
 	"io"
 	"net"
 	"net/http"
-	"slices"
 	"strings"
 
 	"pure.example/pure/pkg/fetch"
@@ -186,8 +185,4 @@ func (c *client) page(ctx context.Context) (*visit, error) {
 	}
 	v.ConnectionState = c.state
 	return v, nil
-}
-
-func isWeakTLS(id string) bool {
-	return slices.ContainsFunc(badSites, func(site badSite) bool { return site.id == id && site.shows != nil })
 }

@@ -168,7 +168,7 @@ func (x *proxy) challenge(header http.Header, hadCredentials bool) error {
 		}
 		offered, scheme := offeredSchemes(header), ""
 		x.offered.Store(&offered)
-		scheme, err = x.choose(x, offered)
+		scheme, err = x.chooseScheme(offered)
 		if err == nil {
 			x.scheme.Store(&scheme)
 			return nil

@@ -88,14 +88,14 @@ func (c *credentials) ntlmToken(challenge []byte) ([]byte, error) {
 	return ntlmssp.NewAuthenticateMessage(challenge, c.user, c.password, nil)
 }
 
-// choose returns the best offered scheme for which a first token can be made.
-func (c *credentials) choose(x *proxy, offered []string) (string, error) {
+// chooseScheme returns the best offered scheme for which a first token can be made.
+func (x *proxy) chooseScheme(offered []string) (string, error) {
 	var reasons []string
-	for _, scheme := range c.schemes {
+	for _, scheme := range x.schemes {
 		if !slices.Contains(offered, scheme) {
 			continue
 		}
-		h, err := c.begin(scheme, x.host)
+		h, err := x.begin(scheme, x.host)
 		if err == nil {
 			_, err = h.next(nil)
 			h.close()
@@ -121,5 +121,5 @@ func (c *credentials) choose(x *proxy, offered []string) (string, error) {
 	}
 	return "", fault.Errorf("the proxy %s asks for credentials (%w) and offers %s, so no password was sent", x.url,
 		ErrProxyAuth, offer).
-		WithHint("Allow %s, or exempt this machine from authentication", strings.Join(c.schemes, " or "))
+		WithHint("Allow %s, or exempt this machine from authentication", strings.Join(x.schemes, " or "))
 }

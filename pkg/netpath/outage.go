@@ -6,7 +6,6 @@ import (
 	"net"
 	"net/netip"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -28,12 +27,7 @@ const (
 
 // lostConnection holds the kinds of failure that a dead proxy or network can cause.
 var lostConnection = []string{
-	record.KindTimeout,
-	record.KindRefused,
-	record.KindNoRoute,
-	record.KindReset,
-	record.KindClosed,
-	record.KindNetwork,
+	record.KindTimeout, record.KindRefused, record.KindNoRoute, record.KindReset, record.KindClosed, record.KindNetwork,
 }
 
 // health is what is known of one part of a path: its resolver, or its way to servers.
@@ -108,7 +102,7 @@ func (p *Path) Recover(ctx context.Context, host, address string, err error) (ag
 	if err == nil || ctx.Err() != nil {
 		return false, err
 	}
-	name := strings.ToLower(strings.TrimSuffix(host, "."))
+	name := canonicalName(host)
 	part, outage := p.diagnose(ctx, name, address, err)
 	if outage == nil {
 		return false, err
@@ -171,8 +165,7 @@ func (p *Path) checkResolver(ctx context.Context, name string) error {
 		failed.nameAtFault.Store(true)
 	case err != nil && !errors.Is(err, ErrExhausted):
 		// The cause is quoted and not wrapped, or the error would pass for one host's.
-		return fault.Errorf("%s answers for no name (%s)",
-			p.resolverName, err.Error()).
+		return fault.Errorf("%s answers for no name (%s)", p.resolverName, err.Error()).
 			WithHint("Check it, or name another with --resolver HOST:PORT")
 	}
 	return err
@@ -195,8 +188,7 @@ func (p *Path) checkProxyAnswers(ctx context.Context) error {
 		return nil
 	}, proxyCheckTarget)
 	if failure, ok := errors.AsType[*Error](err); ok {
-		return fault.Errorf("the proxy %s has stopped answering (%s)",
-			p.proxy.url, failure.Kind).
+		return fault.Errorf("the proxy %s has stopped answering (%s)", p.proxy.url, failure.Kind).
 			WithHint("Check that it is running, and run again")
 	}
 	return err

@@ -1,18 +1,13 @@
 package netpath
 
 import (
-	"context"
 	"crypto/x509"
 	"net"
 	"net/netip"
-	"slices"
-	"strings"
 	"time"
 
 	"pure.example/pure/pkg/fault"
 	"pure.example/pure/pkg/platform"
-	"pure.example/pure/pkg/record"
-	"pure.example/pure/pkg/verbose"
 )
 
 // The audit flags of a path.
@@ -51,8 +46,7 @@ type Path struct {
 // gets timeout. A name for which internal is true is refused without a query.
 func New(o Options, policy Policy, timeout time.Duration, internal func(host string) bool) (*Path, error) {
 	if timeout <= 0 {
-		return nil, fault.Errorf("the timeout is %s", timeout).
-			WithHint("Give a positive one, such as 10s")
+		return nil, fault.Errorf("the timeout is %s", timeout).WithHint("Give a positive one, such as 10s")
 	}
 	p := &Path{name: "direct", policy: policy, timeout: timeout, internal: internal}
 	p.iface, p.link = o.Interface, &health{}
@@ -111,40 +105,6 @@ func (p *Path) WithTimeout(timeout time.Duration) *Path {
 // Judge applies the path's address guard to addr.
 func (p *Path) Judge(addr netip.Addr) AddressClass { return p.policy.Judge(addr) }
 
-// Retry makes the next dial to host rest on a new lookup, if the last one failed.
-func (p *Path) Retry(ctx context.Context, host string) {
-	if p.names != nil {
-		p.names.retry(ctx, strings.TrimSuffix(host, "."), p.timeout)
-	}
-}
-
-// Check applies the address guard to host and fills t, without connecting.
-func (p *Path) Check(ctx context.Context, host string, t *Trace) error {
-	_, err := p.resolve(ctx, host, t)
-	return err
-}
-
-// ListenUDP returns a socket on the path's interface and the guarded address of host, for QUIC.
-// A proxied path has none.
-func (p *Path) ListenUDP(ctx context.Context, host string, port uint16) (net.PacketConn, net.Addr, error) {
-	if p.Proxied() {
-		return nil, nil, &Error{record.KindNoRoute, record.PhaseProxy, "UDP does not go through a proxy"}
-	}
-	addrs, err := p.resolve(ctx, host, &Trace{})
-	if err != nil {
-		return nil, nil, err
-	}
-	network := "udp6"
-	if addrs[0].Is4() {
-		network = "udp4"
-	}
-	conn, err := (&net.ListenConfig{Control: p.dialer.Control}).ListenPacket(ctx, network, ":0")
-	if err != nil {
-		return nil, nil, classifyError(ctx, err, record.PhaseConnect)
-	}
-	return conn, net.UDPAddrFromAddrPort(netip.AddrPortFrom(addrs[0], port)), nil
-}
-
 // Roots returns the embedded public roots and those of the policy's CA file.
 func (p *Path) Roots() *x509.CertPool { return p.roots() }
 
@@ -158,51 +118,4 @@ func (p *Path) Flags() []string {
 		flags = append(flags, FlagResolverProxy)
 	}
 	return flags
-}
-
-// resolve returns the addresses of host if the guard lets all of them pass.
-func (p *Path) resolve(ctx context.Context, host string, t *Trace) ([]netip.Addr, error) {
-	var addrs []netip.Addr
-	var lookupErr error
-	name := strings.ToLower(strings.TrimSuffix(host, "."))
-	if slices.Contains(p.ownHosts, name) {
-		return p.own.resolve(ctx, host, t)
-	}
-	switch literal, err := netip.ParseAddr(host); {
-	case err == nil:
-		addrs = []netip.Addr{literal.Unmap()}
-	case !isName(name):
-		return nil, &Error{record.KindAddress, record.PhaseGuard, "neither a host name nor an address in its usual form"}
-	case p.internal(name):
-		return nil, &Error{record.KindInternal, record.PhaseGuard, "an internal name"}
-	case p.names == nil:
-		return nil, nil
-	default:
-		start := time.Now()
-		addrs, lookupErr = p.names.lookup(ctx, name, p.timeout)
-		t.DNS = time.Since(start)
-	}
-	if addr, refusal := p.policy.check(addrs); refusal != nil {
-		t.Address = addr
-		verbose.Log("address refused", "host", name, "address", addr, "failure", refusal.Kind)
-		return nil, refusal
-	}
-	// Half an answer will do where we dial it ourselves; a proxy might dial the other half.
-	if lookupErr != nil && !p.lookupOptional && (len(addrs) == 0 || p.Proxied()) {
-		return nil, lookupErr
-	}
-	if len(addrs) > 0 {
-		t.Address = addrs[0]
-	}
-	return addrs, nil
-}
-
-// isName rejects what would break a CONNECT line, and what a proxy could read as an address,
-// such as 0x7f.1.
-func isName(name string) bool {
-	last := name[strings.LastIndexByte(name, '.')+1:]
-	if hex, ok := strings.CutPrefix(last, "0x"); ok && strings.Trim(hex, "0123456789abcdef") == "" {
-		return false
-	}
-	return strings.Trim(last, "0123456789") != "" && strings.Trim(name, "abcdefghijklmnopqrstuvwxyz0123456789-_.") == ""
 }

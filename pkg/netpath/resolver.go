@@ -110,7 +110,8 @@ func (r resolver) exchange(ctx context.Context, name string, types ...uint16) ([
 	for left := dnsTries; left > 0; left-- {
 		// The waits double, so that one lost packet costs little.
 		_ = conn.SetDeadline(time.Now().Add(time.Until(deadline) / (1<<left - 1)))
-		if err = r.round(ctx, conn, queries, replies); err == nil {
+		err = r.round(ctx, conn, queries, replies)
+		if err == nil {
 			break
 		}
 	}

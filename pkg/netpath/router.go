@@ -31,7 +31,7 @@ type router struct {
 	script  *pac.Script // nil for fixed settings
 	system  platform.ProxySettings
 	fixed   func(*url.URL) (*url.URL, error)
-	newNext func(address string) (*proxy, error)
+	proxyAt func(address string) (*proxy, error)
 
 	mu      sync.Mutex
 	proxies map[string]*proxy
@@ -42,8 +42,7 @@ func (p *Path) setProxy(o Options) (err error) {
 	settings := platform.ProxySettings{PAC: o.PAC}
 	switch {
 	case o.PAC != "" && o.Proxy != "":
-		return fault.Errorf("both a proxy and a PAC file are set").
-			WithHint("Keep one of them")
+		return fault.Errorf("both a proxy and a PAC file are set").WithHint("Keep one of them")
 	case o.Proxy == SystemProxy:
 		settings = platform.SystemProxy()
 		if !settings.IsSet() {
@@ -61,15 +60,15 @@ func (p *Path) setProxy(o Options) (err error) {
 	if err != nil {
 		return err
 	}
-	newNext := func(address string) (*proxy, error) { return newProxy(address, p.credentials, p.policy.CAFile, o.CA) }
+	proxyAt := func(address string) (*proxy, error) { return newProxy(address, p.credentials, p.policy.CAFile, o.CA) }
 	if !settings.IsSet() {
-		p.proxy, err = newNext(o.Proxy)
+		p.proxy, err = proxyAt(o.Proxy)
 		if err == nil {
 			p.name = "proxy " + p.proxy.url
 		}
 		return err
 	}
-	r := &router{system: settings, newNext: newNext, proxies: map[string]*proxy{}}
+	r := &router{system: settings, proxyAt: proxyAt, proxies: map[string]*proxy{}}
 	p.router = r
 	if settings.PAC != "" {
 		client, err := netip.ParseAddr(o.PACClient)
@@ -80,9 +79,9 @@ func (p *Path) setProxy(o Options) (err error) {
 		p.name = "pac " + r.script.String()
 		return nil
 	}
-	r.fixed = (&httpproxy.Config{HTTPProxy: settings.HTTP, HTTPSProxy: settings.HTTPS, NoProxy: settings.Bypass}).
-		ProxyFunc()
-	x, err := newNext(cmp.Or(settings.HTTPS, settings.HTTP))
+	fixed := httpproxy.Config{HTTPProxy: settings.HTTP, HTTPSProxy: settings.HTTPS, NoProxy: settings.Bypass}
+	r.fixed = fixed.ProxyFunc()
+	x, err := proxyAt(cmp.Or(settings.HTTPS, settings.HTTP))
 	if err == nil {
 		p.name = "proxy " + x.url
 	}
@@ -122,14 +121,14 @@ func (p *Path) choose(ctx context.Context, u *url.URL, pathAndQuery string) (*Pa
 		routes = routes[:direct]
 	}
 	var firstErr error
-	for _, patient := range []bool{false, true} {
+	for _, retryDead := range []bool{false, true} {
 		for _, address := range routes {
 			x, err := p.router.proxy(address)
 			if err != nil {
 				return nil, err
 			}
 			q.proxy, q.link, q.route = x, &x.link, x.url
-			err = q.reach(ctx, patient && firstErr == nil)
+			err = q.reach(ctx, retryDead && firstErr == nil)
 			if err == nil {
 				verbose.Log("route", "to", u.Host, "proxy", x.url)
 				return &q, nil
@@ -146,16 +145,16 @@ func (p *Path) choose(ctx context.Context, u *url.URL, pathAndQuery string) (*Pa
 
 var errPassedOver = errors.New("the proxy was dead a short while ago")
 
-// reach connects to the path's proxy, unless its last connection worked. Only if patient does it try
+// reach connects to the path's proxy, unless its last connection worked. Only with retryDead does it try
 // one that failed lately.
-func (p *Path) reach(ctx context.Context, patient bool) error {
+func (p *Path) reach(ctx context.Context, retryDead bool) error {
 	x := p.proxy
 	x.reaching.Lock()
 	defer x.reaching.Unlock()
 	switch failed := x.failed.Load(); {
 	case failed == nil && x.reached.Load():
 		return nil
-	case failed != nil && time.Since(*failed) < retryDeadProxy && !patient:
+	case failed != nil && time.Since(*failed) < retryDeadProxy && !retryDead:
 		return errPassedOver
 	}
 	conn, err := p.dialProxy(ctx, &Trace{})
@@ -183,7 +182,7 @@ func (p *Path) routes(ctx context.Context, u *url.URL, pathAndQuery string) ([]s
 
 // lookupForScript answers a script from the path's resolver, which learns no internal name from it.
 func (p *Path) lookupForScript(ctx context.Context, host string) []netip.Addr {
-	name := strings.ToLower(strings.TrimSuffix(host, "."))
+	name := canonicalName(host)
 	if slices.Contains(p.ownHosts, name) {
 		return p.own.lookupForScript(ctx, name)
 	}
@@ -199,7 +198,7 @@ func (r *router) proxy(address string) (x *proxy, err error) {
 	defer r.mu.Unlock()
 	x = r.proxies[address]
 	if x == nil {
-		x, err = r.newNext(address)
+		x, err = r.proxyAt(address)
 		r.proxies[address] = x
 	}
 	return x, err

@@ -42,11 +42,8 @@ func (p *Path) tunnel(ctx context.Context, hostport string, t *Trace) (net.Conn,
 		}
 		if reply.StatusCode/100 != 2 {
 			t.ProxyStatus, t.ProxyHeader = reply.StatusCode, reply.Header
-			err = &Error{
-				record.KindProxyRefused,
-				record.PhaseProxy,
-				fmt.Sprintf("CONNECT was answered with %d", reply.StatusCode),
-			}
+			detail := fmt.Sprintf("CONNECT was answered with %d", reply.StatusCode)
+			err = &Error{record.KindProxyRefused, record.PhaseProxy, detail}
 		}
 		return reply.StatusCode, reply.Header, err
 	})

@@ -12,15 +12,6 @@ import (
 	"pure.example/pure/pkg/record"
 )
 
-// WithEmptyDNSCache returns the same path with no name resolved yet, for work that outlasts a DNS answer.
-func (p *Path) WithEmptyDNSCache() *Path {
-	q := *p
-	if p.names != nil {
-		q.names = newDNSCache(p.names.ask)
-	}
-	return &q
-}
-
 // Unguarded returns the path without the address guard, for targets that the operator named and never
 // for a record. A proxy gets names unresolved. Without one, an internal name goes only to a resolver
 // whose address is not public: the path's, which is given, or else the machine's.

@@ -13,7 +13,7 @@ import (
 
 // functions returns what a script may call beside JavaScript's own.
 func (e *evaluator) functions() map[string]any {
-	first4 := func(host string) any {
+	firstIPv4 := func(host string) any {
 		addrs := e.resolve(host)
 		if i := slices.IndexFunc(addrs, netip.Addr.Is4); i >= 0 {
 			return addrs[i].String()
@@ -25,10 +25,10 @@ func (e *evaluator) functions() map[string]any {
 		"convert_addr":    func(addr string) int32 { return int32(number(addr)) },
 		"dnsDomainIs":     strings.HasSuffix,
 		"dnsDomainLevels": func(host string) int { return strings.Count(host, ".") },
-		"dnsResolve":      first4,
+		"dnsResolve":      firstIPv4,
 		"dnsResolveEx":    func(host string) string { return join(e.resolve(host)) },
 		"isPlainHostName": func(host string) bool { return !strings.ContainsAny(host, ".:") },
-		"isResolvable":    func(host string) bool { return first4(host) != nil },
+		"isResolvable":    func(host string) bool { return firstIPv4(host) != nil },
 		"isResolvableEx":  func(host string) bool { return len(e.resolve(host)) > 0 },
 		"myIpAddress":     e.Client.String,
 		"myIpAddressEx":   e.Client.String,
@@ -40,7 +40,7 @@ func (e *evaluator) functions() map[string]any {
 			return host == full || strings.HasPrefix(full, host+".")
 		},
 		"isInNet": func(host, network, mask string) bool {
-			addr, found := first4(host).(string)
+			addr, found := firstIPv4(host).(string)
 			return found && parse(network).Is4() && parse(mask).Is4() && (number(addr)^number(network))&number(mask) == 0
 		},
 		"isInNetEx": func(addr, cidr string) bool {

@@ -110,7 +110,8 @@ func (s *Script) ask(ctx context.Context, c call) (r reply, err error) {
 	}
 	timer := time.AfterFunc(maxTime, func() { _ = s.worker.Process.Kill() })
 	err = errors.Join(s.calls.Encode(c), s.replies.Decode(&r))
-	switch inTime := timer.Stop(); {
+	inTime := timer.Stop()
+	switch {
 	case !inTime:
 		s.err = fmt.Errorf("it ran for more than %s", maxTime)
 	case err != nil:

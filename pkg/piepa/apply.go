@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"os"
-	"slices"
 
 	"golang.org/x/sync/errgroup"
 
@@ -18,8 +17,8 @@ type Survey struct {
 }
 
 // DryRun makes every check of an apply, and changes nothing.
-func (s *Controller) DryRun(ctx context.Context, b *Bench, hosts []Target) (*Survey, error) {
-	if err := s.checkFree(ctx, b); err != nil {
+func (c *Controller) DryRun(ctx context.Context, b *Bench, hosts []Target) (*Survey, error) {
+	if err := c.checkFree(ctx, b); err != nil {
 		return nil, err
 	}
 	survey := &Survey{}
@@ -46,7 +45,7 @@ func (s *Controller) DryRun(ctx context.Context, b *Bench, hosts []Target) (*Sur
 	}
 	if err := group.Wait(); err != nil {
 		// A bench that somebody has just isolated fails the other checks too, so that cause is reported first.
-		if refusal := s.checkFree(ctx, b); fault.ExitCode(refusal) == fault.ExitRefused {
+		if refusal := c.checkFree(ctx, b); fault.ExitCode(refusal) == fault.ExitRefused {
 			return nil, refusal
 		}
 		return nil, err
@@ -56,15 +55,15 @@ func (s *Controller) DryRun(ctx context.Context, b *Bench, hosts []Target) (*Sur
 }
 
 // checkFree refuses a bench that has a journal, here or in the cluster.
-func (s *Controller) checkFree(ctx context.Context, b *Bench) error {
-	j, err := ReadJournal(s.Path())
+func (c *Controller) checkFree(ctx context.Context, b *Bench) error {
+	j, err := ReadJournal(c.Path())
 	if err != nil {
 		return refuseHeld(err.Error())
 	}
 	if j == nil {
-		var c *ClusterCopy
-		c, j, err = b.shared(ctx)
-		if c != nil && err != nil {
+		var lease *ClusterCopy
+		lease, j, err = b.shared(ctx)
+		if lease != nil && err != nil {
 			return refuseHeld(err.Error())
 		}
 	}
@@ -83,21 +82,21 @@ func refuseHeld(figures string) error {
 
 // Apply isolates the bench. The caller fills in who asks for it in j, and names its own command. Once a
 // journal is written, Apply returns an isolation even with an error, and the caller must restore it.
-func (s *Controller) Apply(
+func (c *Controller) Apply(
 	ctx context.Context, b *Bench, j Journal, command string, hosts []Target,
 ) (*Isolation, Verdicts, error) {
-	lock, err := s.lock()
+	lock, err := c.lock()
 	if errors.Is(err, errBusy) {
 		return nil, Verdicts{}, refuseHeld(err.Error())
 	}
 	if err != nil {
 		return nil, Verdicts{}, err
 	}
-	j.Format, j.ID, j.Phase, j.Began, j.Host = Format, newID(), PhaseApplying, s.Now(), hostname()
-	j.Worker, j.Prefixes, j.Local = s.worker(command), b.Prefixes, Local{Bench: b.Options}
-	i := &Isolation{Journal: &j, controller: s, bench: b, path: s.Path(), lock: lock}
+	j.Format, j.ID, j.Phase, j.Began, j.Host = Format, newID(), PhaseApplying, c.Now(), hostname()
+	j.Worker, j.Prefixes, j.Local = c.worker(command), b.Prefixes, Local{Bench: b.Options}
+	i := &Isolation{Journal: &j, controller: c, bench: b, path: c.Path(), lock: lock}
 
-	_, err = s.DryRun(ctx, b, hosts)
+	_, err = c.DryRun(ctx, b, hosts)
 	if err == nil {
 		err = i.write(i.path)
 	}
@@ -109,7 +108,7 @@ func (s *Controller) Apply(
 	if errors.Is(err, ErrTaken) {
 		defer i.Close()
 		_ = os.Remove(i.path)
-		if refusal := s.checkFree(ctx, b); fault.ExitCode(refusal) == fault.ExitRefused {
+		if refusal := c.checkFree(ctx, b); fault.ExitCode(refusal) == fault.ExitRefused {
 			return nil, Verdicts{}, refusal
 		}
 		return nil, Verdicts{}, refuseHeld(err.Error())
@@ -186,68 +185,4 @@ func (i *Isolation) isolateLayer(ctx context.Context, l journaledLayer, changes 
 		return err
 	}
 	return i.audit(Event{Name: "piepa-" + l.name + "-isolated", Items: items(changes)})
-}
-
-// Arm notes a plan's folder in the journal, and then lets write put armed.json there.
-func (i *Isolation) Arm(ctx context.Context, a Armed, write func() error) error {
-	i.Armed = append(slices.DeleteFunc(i.Armed, func(old Armed) bool { return old.Dir == a.Dir }), a)
-	if err := i.save(ctx); err != nil {
-		return err
-	}
-	if err := write(); err != nil {
-		return err
-	}
-	return i.audit(Event{Name: EventArmed, Items: []string{a.Dir}})
-}
-
-// Leave records that no process is working on the isolation, which stays in force.
-func (i *Isolation) Leave(ctx context.Context) error {
-	i.Worker = Worker{}
-	return i.save(ctx)
-}
-
-// Resume returns the isolation that this state directory made, after checking that it still holds.
-func (s *Controller) Resume(ctx context.Context) (*Isolation, error) {
-	var lock *os.File
-	// The apply before this command in a pipeline may still hold the lock for a moment.
-	busy, err := Poll(ctx, s.Options.heartbeatTimeout(), func() (_ []Finding, err error) {
-		lock, err = s.lock()
-		if errors.Is(err, errBusy) {
-			return []Finding{{}}, nil
-		}
-		return nil, err
-	})
-	if err != nil {
-		return nil, err
-	}
-	if len(busy) > 0 {
-		return nil, refuseHeld(errBusy.Error())
-	}
-	i := &Isolation{controller: s, path: s.Path(), lock: lock}
-	i.Journal, err = ReadJournal(i.path)
-	if err == nil && (i.Journal == nil || i.Phase != PhaseIsolated) {
-		err = refuseHeld("the isolation has ended")
-	}
-	if err == nil {
-		i.bench, err = s.openFor(i.Journal, true)
-	}
-	if err == nil {
-		err = i.Check(ctx, true)
-	}
-	if err != nil {
-		i.Close()
-		return nil, err
-	}
-	return i, nil
-}
-
-// openFor opens the bench of a journal: with the journal's own endpoints if own is set, else with the
-// config's.
-func (s *Controller) openFor(j *Journal, own bool) (*Bench, error) {
-	o := s.Options
-	if own {
-		o = j.Local.Bench
-		o.Timeout, o.Wait, o.Recheck = s.Options.Timeout, s.Options.Wait, s.Options.Recheck
-	}
-	return s.Open(o, j.Prefixes, own)
 }

@@ -1,20 +1,16 @@
 package piepa
 
 import (
-	"context"
 	"crypto/rand"
 	"errors"
 	"net/netip"
 	"os"
 	"path/filepath"
 	"strings"
-	"sync"
-	"sync/atomic"
 	"time"
 
 	"pure.example/pure/pkg/fault"
 	"pure.example/pure/pkg/platform"
-	"pure.example/pure/pkg/verbose"
 )
 
 // Controller applies, inspects and restores isolations, and keeps their journal in a state directory.
@@ -59,7 +55,7 @@ const (
 )
 
 // Path returns the name of the journal's file.
-func (s *Controller) Path() string { return filepath.Join(s.Dir, FileName) }
+func (c *Controller) Path() string { return filepath.Join(c.Dir, FileName) }
 
 var errBusy = errors.New("another pure is at work on the bench")
 
@@ -73,14 +69,14 @@ func CheckPlatform() error {
 }
 
 // lock locks the state directory, or fails with errBusy.
-func (s *Controller) lock() (*os.File, error) {
+func (c *Controller) lock() (*os.File, error) {
 	if err := CheckPlatform(); err != nil {
 		return nil, err
 	}
-	if err := os.MkdirAll(s.Dir, 0o700); err != nil {
+	if err := os.MkdirAll(c.Dir, 0o700); err != nil {
 		return nil, err
 	}
-	dir, err := platform.TryLockDir(s.Dir)
+	dir, err := platform.TryLockDir(c.Dir)
 	if errors.Is(err, platform.ErrLocked) {
 		return nil, errBusy
 	}
@@ -94,116 +90,18 @@ func hostname() string {
 	return name
 }
 
-func (s *Controller) worker(command string) Worker {
-	dir, _ := filepath.Abs(s.Dir)
+func (c *Controller) worker(command string) Worker {
+	dir, _ := filepath.Abs(c.Dir)
 	return Worker{command, hostname(), os.Getpid(), dir}
 }
 
-// Isolation is a journal that this process works on. Close it after use.
-type Isolation struct {
-	*Journal
-	controller *Controller
-	bench      *Bench
-	path       string   // of the journal's file; empty if only the cluster has it
-	lock       *os.File // nil if the state directory could not be locked
-
-	mu            sync.Mutex // guards writes to the cluster's copy
-	stopHeartbeat func()
-	stopRequested atomic.Bool // read from the cluster's copy at each heartbeat
-}
-
-// Close releases the isolation to other processes, and leaves the bench as it is.
-func (i *Isolation) Close() {
-	if i.stopHeartbeat != nil {
-		i.stopHeartbeat()
+// openFor opens the bench of a journal: with the journal's own endpoints if own is set, else with the
+// config's.
+func (c *Controller) openFor(j *Journal, own bool) (*Bench, error) {
+	o := c.Options
+	if own {
+		o = j.Local.Bench
+		o.Timeout, o.Wait, o.Recheck = c.Options.Timeout, c.Options.Wait, c.Options.Recheck
 	}
-	if i.lock != nil {
-		_ = i.lock.Close()
-	}
-}
-
-// lockCluster creates the cluster's copy of the journal.
-func (i *Isolation) lockCluster(ctx context.Context) error {
-	if i.bench.Lock == nil {
-		return nil
-	}
-	text, err := i.shared()
-	if err != nil {
-		return err
-	}
-	return i.bench.Lock.Create(context.WithoutCancel(ctx),
-		ClusterCopy{ID: i.ID, Journal: text, HeartbeatTimeout: i.bench.heartbeatTimeout()})
-}
-
-// save writes the journal to its file and to the cluster. After a request to stop, only a restore may
-// save.
-func (i *Isolation) save(ctx context.Context) error {
-	var err error
-	if i.path != "" {
-		if i.Phase != PhaseRestoring && i.stopRequestedHere() {
-			return errStopRequested
-		}
-		err = i.write(i.path)
-	}
-	text, encodeErr := i.shared()
-	if encodeErr != nil {
-		return encodeErr
-	}
-	return errors.Join(err, i.update(context.WithoutCancel(ctx), func(c *ClusterCopy) error {
-		if c.StopRequested && i.Phase != PhaseRestoring {
-			return errStopRequested
-		}
-		c.Journal, c.HeartbeatTimeout = text, i.bench.heartbeatTimeout()
-		return nil
-	}))
-}
-
-func (i *Isolation) update(ctx context.Context, edit func(*ClusterCopy) error) error {
-	if i.bench.Lock == nil {
-		return nil
-	}
-	i.mu.Lock()
-	defer i.mu.Unlock()
-	return i.bench.Lock.Update(ctx, i.ID, edit)
-}
-
-// stopRequestedHere reports whether a restore on this host has marked the journal's file.
-func (i *Isolation) stopRequestedHere() bool {
-	j, _ := ReadJournal(i.path)
-	return j != nil && j.ID == i.ID && j.Phase == PhaseRestoring
-}
-
-// startHeartbeat shows other hosts that this process is alive, until Close.
-func (i *Isolation) startHeartbeat() {
-	if i.bench.Lock == nil || i.stopHeartbeat != nil {
-		return
-	}
-	ctx, cancel := context.WithCancel(context.Background())
-	i.stopHeartbeat = cancel
-	go func() {
-		for {
-			select {
-			case <-ctx.Done():
-				return
-			case <-time.After(i.bench.heartbeatTimeout() / 5):
-				_ = i.update(ctx, func(c *ClusterCopy) error { // Check reports a cluster that fails
-					i.stopRequested.Store(c.StopRequested)
-					return nil
-				})
-			}
-		}
-	}()
-}
-
-func (i *Isolation) audit(e Event) error {
-	verbose.Log("bench transition", "isolation", i.ID, "event", e.Name, "items", len(e.Items))
-	return i.controller.Audit(i.Journal, e)
-}
-
-func items(changes []Change) []string {
-	names := make([]string, len(changes))
-	for n, c := range changes {
-		names[n] = c.Item
-	}
-	return names
+	return c.Open(o, j.Prefixes, own)
 }

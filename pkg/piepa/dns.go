@@ -55,8 +55,8 @@ const (
 
 // NewDNSCheck checks the options. A name for which internal is true never goes to an external resolver.
 func NewDNSCheck(o Options, prefixes []netip.Prefix, internal func(host string) bool) (*DNSCheck, error) {
-	n := &DNSCheck{policy: netpath.Policy{PersonaPrefixes: prefixes}, nat64: o.DNS.NAT64, hostsFiles: o.DNS.HostsFiles}
-	for _, p := range n.nat64 {
+	d := &DNSCheck{policy: netpath.Policy{PersonaPrefixes: prefixes}, nat64: o.DNS.NAT64, hostsFiles: o.DNS.HostsFiles}
+	for _, p := range d.nat64 {
 		if !p.Addr().Is6() || !slices.Contains([]int{32, 40, 48, 56, 64, 96}, p.Bits()) {
 			return nil, fault.Usagef("piepa.dns.nat64 has %v", p).
 				WithHint("A NAT64 prefix is an IPv6 /32, /40, /48, /56, /64 or /96")
@@ -71,30 +71,30 @@ func NewDNSCheck(o Options, prefixes []netip.Prefix, internal func(host string) 
 		if i < len(o.DNS.External) {
 			r.private = internal
 		}
-		n.resolvers = append(n.resolvers, r)
+		d.resolvers = append(d.resolvers, r)
 	}
-	return n, nil
+	return d, nil
 }
 
 // isPersona reports whether addr is a persona's, also when it is embedded in an IPv6 address.
-func (n *DNSCheck) isPersona(addr netip.Addr) bool {
-	for _, p := range n.nat64 {
+func (d *DNSCheck) isPersona(addr netip.Addr) bool {
+	for _, p := range d.nat64 {
 		if b := addr.As16(); p.Contains(addr.WithZone("")) {
 			inner := b[12:]
 			if p.Bits() < 96 { // RFC 6052 leaves out the ninth byte
 				inner = slices.Delete(b[:], 8, 9)[p.Bits()/8:]
 			}
-			if n.policy.Judge(netip.AddrFrom4([4]byte(inner))) == netpath.Persona {
+			if d.policy.Judge(netip.AddrFrom4([4]byte(inner))) == netpath.Persona {
 				return true
 			}
 		}
 	}
-	return n.policy.Judge(addr) == netpath.Persona
+	return d.policy.Judge(addr) == netpath.Persona
 }
 
 // Check asks every resolver for every host. It refuses a collision, and a resolver that fails broadly.
-func (n *DNSCheck) Check(ctx context.Context, targets []Target) (Verdicts, error) {
-	pinned, err := n.hostsFileCollisions()
+func (d *DNSCheck) Check(ctx context.Context, targets []Target) (Verdicts, error) {
+	pinned, err := d.hostsFileCollisions()
 	if err != nil {
 		return Verdicts{}, err
 	}
@@ -105,17 +105,17 @@ func (n *DNSCheck) Check(ctx context.Context, targets []Target) (Verdicts, error
 		switch {
 		case err != nil:
 			local[i].failure = "not a valid host"
-		case addr.IsValid() && n.isPersona(addr):
+		case addr.IsValid() && d.isPersona(addr):
 			local[i].collision = fmt.Sprintf("it is the address %v", addr)
 		case !addr.IsValid():
 			names[i], local[i].collision = Target{host, t.Ports}, pinned[host]
 		}
 	}
-	answers := make([][]answer, len(n.resolvers))
+	answers := make([][]answer, len(d.resolvers))
 	group, groupCtx := errgroup.WithContext(ctx)
-	for i, r := range n.resolvers {
+	for i, r := range d.resolvers {
 		answers[i] = make([]answer, len(names))
-		group.Go(func() error { return n.askResolver(groupCtx, r, names, answers[i]) })
+		group.Go(func() error { return d.askResolver(groupCtx, r, names, answers[i]) })
 	}
 	err = group.Wait()
 
@@ -125,7 +125,7 @@ func (n *DNSCheck) Check(ctx context.Context, targets []Target) (Verdicts, error
 		for _, of := range answers {
 			all = answer{all.asked || of[i].asked, cmp.Or(all.collision, of[i].collision), cmp.Or(all.failure, of[i].failure)}
 		}
-		if len(n.resolvers) > 0 && names[i].Host != "" && !all.asked {
+		if len(d.resolvers) > 0 && names[i].Host != "" && !all.asked {
 			all.failure = "an internal name, and there is no internal resolver"
 		}
 		switch {
@@ -166,7 +166,7 @@ func readHost(text string) (name string, addr netip.Addr, err error) {
 }
 
 // askResolver fills in one resolver's answers. It refuses a resolver that fails for most hosts.
-func (n *DNSCheck) askResolver(ctx context.Context, r *resolver, names []Target, answers []answer) error {
+func (d *DNSCheck) askResolver(ctx context.Context, r *resolver, names []Target, answers []answer) error {
 	var next, inARow atomic.Int64
 	group, groupCtx := errgroup.WithContext(ctx)
 	for range min(dnsWorkers, len(names)) {
@@ -176,7 +176,7 @@ func (n *DNSCheck) askResolver(ctx context.Context, r *resolver, names []Target,
 					continue
 				}
 				var answered bool
-				answers[i], answered = r.resolve(groupCtx, names[i], n.isPersona)
+				answers[i], answered = r.resolve(groupCtx, names[i], d.isPersona)
 				if verbose.On() {
 					verbose.Log("dns lookup", "host", names[i].Host, "resolver", r.server,
 						"collision", answers[i].collision, "failure", answers[i].failure)
@@ -217,9 +217,9 @@ func (n *DNSCheck) askResolver(ctx context.Context, r *resolver, names []Target,
 
 // hostsFileCollisions returns the names that a hosts file maps to a persona. Engines read that file before
 // they ask DNS.
-func (n *DNSCheck) hostsFileCollisions() (map[string]string, error) {
+func (d *DNSCheck) hostsFileCollisions() (map[string]string, error) {
 	names := map[string]string{}
-	for i, file := range append([]string{systemHosts}, n.hostsFiles...) {
+	for i, file := range append([]string{systemHosts}, d.hostsFiles...) {
 		text, err := os.ReadFile(file)
 		if err == nil {
 			text, err = io.ReadAll(input.Text(bytes.NewReader(text)))
@@ -230,7 +230,7 @@ func (n *DNSCheck) hostsFileCollisions() (map[string]string, error) {
 		for line := range strings.Lines(string(text)) {
 			line, _, _ = strings.Cut(line, "#")
 			fields := append(strings.Fields(strings.ToLower(line)), "")
-			if addr, err := netip.ParseAddr(fields[0]); err == nil && n.isPersona(addr) {
+			if addr, err := netip.ParseAddr(fields[0]); err == nil && d.isPersona(addr) {
 				for _, name := range fields[1:] {
 					names[strings.TrimSuffix(name, ".")] = fmt.Sprintf("%v in %s", addr, file)
 				}
@@ -241,9 +241,9 @@ func (n *DNSCheck) hostsFileCollisions() (map[string]string, error) {
 }
 
 // Ping asks each resolver for localhost, which reveals no host name, and returns the errors by resolver.
-func (n *DNSCheck) Ping(ctx context.Context) map[string]error {
+func (d *DNSCheck) Ping(ctx context.Context) map[string]error {
 	errs := map[string]error{}
-	for _, r := range n.resolvers {
+	for _, r := range d.resolvers {
 		errs[r.server] = r.ping(ctx)
 	}
 	return errs

@@ -13,12 +13,12 @@ func wholeItem(id string) string { return "isolation/" + id }
 
 // endMark names an empty file that says that an isolation has ended, until the audit trail says so.
 // Unlike an audit entry, it can be made on a full disk.
-func (s *Controller) endMark(id string) string {
-	return filepath.Join(s.Dir, "piepa-"+filepath.Base(id)+".ended")
+func (c *Controller) endMark(id string) string {
+	return filepath.Join(c.Dir, "piepa-"+filepath.Base(id)+".ended")
 }
 
-func (s *Controller) hasEnded(id string) bool {
-	_, err := os.Lstat(s.endMark(id))
+func (c *Controller) hasEnded(id string) bool {
+	_, err := os.Lstat(c.endMark(id))
 	return err == nil
 }
 
@@ -35,12 +35,12 @@ func (i *Isolation) auditEnd(name string) {
 }
 
 // unended returns the isolation that the audit trail shows as still in force, or nil.
-func (s *Controller) unended() *Journal {
-	j, err := s.Unended()
+func (c *Controller) unended() *Journal {
+	j, err := c.Unended()
 	if err != nil {
-		s.Warnf("warning: the audit trail cannot show whether the last isolation has ended: %v", err)
+		c.Warnf("warning: the audit trail cannot show whether the last isolation has ended: %v", err)
 	}
-	if j == nil || s.hasEnded(j.ID) {
+	if j == nil || c.hasEnded(j.ID) {
 		return nil
 	}
 	return j

@@ -86,6 +86,9 @@ func (j *Journal) String() string {
 	return fmt.Sprintf("isolation %s, by %s on %s since %s", j.ID, j.Operator, j.Host, j.Began.Format(time.RFC3339))
 }
 
+// Changes returns those of the pods, and then those of the routes.
+func (j *Journal) Changes() []Change { return slices.Concat(j.Pods, j.Routes) }
+
 // ReadJournal reads a journal's file. It returns nil where there is none.
 func ReadJournal(path string) (*Journal, error) {
 	text, err := os.ReadFile(path)
@@ -140,7 +143,8 @@ func (j *Journal) write(path string) error {
 }
 
 func removeJournal(path string) error {
-	if err := os.Remove(path); errors.Is(err, fs.ErrNotExist) {
+	err := os.Remove(path)
+	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	} else if err != nil {
 		return err

@@ -2,7 +2,6 @@ package piepa
 
 import (
 	"context"
-	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -44,6 +43,15 @@ func Lines(findings []Finding) string {
 	return "\n" + record.Listed(lines)
 }
 
+// itemSet returns the items that the findings name.
+func itemSet(findings []Finding) map[string]bool {
+	named := map[string]bool{}
+	for _, f := range findings {
+		named[f.Item] = true
+	}
+	return named
+}
+
 // FailAll gives every change the same problem.
 func FailAll(changes []Change, problem error) []Finding {
 	findings := make([]Finding, len(changes))
@@ -53,31 +61,10 @@ func FailAll(changes []Change, problem error) []Finding {
 	return findings
 }
 
-// maxFailures is how many reads in a row may fail before Poll gives up.
-const maxFailures = 3
-
-// Poll calls check until it has no findings or wait has passed, and returns its last answer.
-func Poll(ctx context.Context, wait time.Duration, check func() ([]Finding, error)) ([]Finding, error) {
-	began, failures := time.Now(), 0
-	for {
-		asked := time.Now()
-		findings, err := check()
-		failures++
-		if err == nil {
-			failures = 0
-		}
-		if err == nil && len(findings) == 0 || failures == maxFailures || time.Since(began) > wait {
-			return findings, err
-		}
-		// The pause starts short and grows, and is never less than a check takes, to spare a slow server.
-		pause := min(max(25*time.Millisecond, time.Since(began)/10, time.Since(asked)), 2*time.Second)
-		if err != nil {
-			pause = max(pause, 250*time.Millisecond)
-		}
-		select {
-		case <-ctx.Done():
-			return findings, context.Cause(ctx)
-		case <-time.After(pause):
-		}
+func items(changes []Change) []string {
+	names := make([]string, len(changes))
+	for n, c := range changes {
+		names[n] = c.Item
 	}
+	return names
 }

@@ -104,13 +104,13 @@ type Part struct {
 
 // Parts returns the parts, in the order of the config.
 func (o Options) Parts() []Part {
-	or := func(reasons ...string) string { return strings.TrimSpace(strings.Join(append(reasons, o.Absent), " ")) }
+	reason := func(given ...string) string { return strings.TrimSpace(strings.Join(append(given, o.Absent), " ")) }
 	d := o.DNS
 	return []Part{
-		{"pods", len(o.Pods.Namespaces) > 0, or(o.Pods.Absent), "pods.namespaces", "pods.absent"},
-		{"bgp", len(o.BGP.Routers) > 0, or(o.BGP.Absent), "bgp.routers", "bgp.absent"},
-		{"external-dns", len(d.External) > 0, or(d.ExternalAbsent, d.Absent), "dns.external", "dns.external_absent"},
-		{"internal-dns", len(d.Internal) > 0, or(d.InternalAbsent, d.Absent), "dns.internal", "dns.internal_absent"},
+		{"pods", len(o.Pods.Namespaces) > 0, reason(o.Pods.Absent), "pods.namespaces", "pods.absent"},
+		{"bgp", len(o.BGP.Routers) > 0, reason(o.BGP.Absent), "bgp.routers", "bgp.absent"},
+		{"external-dns", len(d.External) > 0, reason(d.ExternalAbsent, d.Absent), "dns.external", "dns.external_absent"},
+		{"internal-dns", len(d.Internal) > 0, reason(d.InternalAbsent, d.Absent), "dns.internal", "dns.internal_absent"},
 	}
 }
 

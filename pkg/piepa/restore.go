@@ -23,9 +23,9 @@ type Request struct {
 }
 
 // Restore puts the bench back, and returns the journal that it found, if any. Nothing cancels it.
-func (s *Controller) Restore(ctx context.Context, r Request) (*Journal, error) {
+func (c *Controller) Restore(ctx context.Context, r Request) (*Journal, error) {
 	ctx = context.WithoutCancel(ctx)
-	i, f, err := s.acquire(ctx, r)
+	i, f, err := c.acquire(ctx, r)
 	if code := fault.ExitCode(err); code == fault.ExitFailed || code == fault.ExitUsage {
 		return nil, fault.Unrestoredf("cannot tell what there is to restore: %w", err).
 			WithHint("Fix that, and run `pure piepa restore` again")
@@ -34,18 +34,18 @@ func (s *Controller) Restore(ctx context.Context, r Request) (*Journal, error) {
 		return nil, err
 	}
 	if i == nil {
-		return nil, s.restoreWithoutJournal(r)
+		return nil, c.restoreWithoutJournal(r)
 	}
 	defer i.Close()
 	if f.superseded() {
 		figures := fmt.Sprintf("isolation %s had ended, and now isolation %s holds the bench", i.ID, f.lease.ID)
 		return i.Journal, errors.Join(i.forget(), refuseHeld(figures))
 	}
-	if f.unlocked && len(i.Pods)+len(i.Routes) > 0 {
+	if f.unlocked && len(i.Changes()) > 0 {
 		switch {
 		case slices.Contains(r.Abandon, wholeItem(i.ID)):
 			return nil, i.abandonWhole()
-		case s.hasEnded(i.ID): // a restore was killed before it removed a journal that it could not update
+		case c.hasEnded(i.ID): // a restore was killed before it removed a journal that it could not update
 			return i.Journal, i.forget()
 		case r.ID == "":
 			i.disarm() // the bench may be live
@@ -53,7 +53,7 @@ func (s *Controller) Restore(ctx context.Context, r Request) (*Journal, error) {
 		}
 	}
 	for _, name := range r.Abandon {
-		if !slices.ContainsFunc(items(slices.Concat(i.Pods, i.Routes)), within(name)) {
+		if !slices.ContainsFunc(items(i.Changes()), within(name)) {
 			return i.Journal, fault.Usagef("the journal has no item %q", name).
 				WithHint("`pure piepa status` lists them")
 		}
@@ -61,22 +61,22 @@ func (s *Controller) Restore(ctx context.Context, r Request) (*Journal, error) {
 	stuck := i.disarm()
 	if len(stuck) > 0 && r.ID == "" {
 		return i.Journal, &fault.Refusal{
-			Gate: "isolation", Figures: "the plan cannot be disarmed from here, " +
-				"so a test could start on a live bench:" + Lines(stuck),
-			Hint: "Restore where it was armed. Or see that no test runs or will start, and: pure piepa restore " + i.ID,
+			Gate:    "isolation",
+			Figures: "the plan cannot be disarmed from here, so a test could start on a live bench:" + Lines(stuck),
+			Hint:    "Restore where it was armed. Or see that no test runs or will start, and: pure piepa restore " + i.ID,
 		}
 	}
 	return i.Journal, i.restore(ctx, r.Abandon)
 }
 
 // restoreWithoutJournal fails if the audit trail knows of an isolation that is still in force.
-func (s *Controller) restoreWithoutJournal(r Request) error {
-	j := s.unended()
+func (c *Controller) restoreWithoutJournal(r Request) error {
+	j := c.unended()
 	switch {
 	case j == nil:
 		return nil
 	case slices.Contains(r.Abandon, wholeItem(j.ID)):
-		return (&Isolation{Journal: j, controller: s}).abandonWhole()
+		return (&Isolation{Journal: j, controller: c}).abandonWhole()
 	}
 	return errNoJournal(j)
 }
@@ -97,13 +97,6 @@ func (i *Isolation) Restore(ctx context.Context) error {
 	}
 	i.disarm()
 	return i.restore(ctx, nil)
-}
-
-// auditOrWarn audits a transition of a restore. A store that fails must not stop the restore.
-func (i *Isolation) auditOrWarn(e Event) {
-	if err := i.audit(e); err != nil {
-		i.controller.Warnf("warning: the audit trail is incomplete: %v", err)
-	}
 }
 
 // saveOrWarn saves the journal during a restore. A failure is only a warning, since a restore can be
@@ -137,12 +130,12 @@ func (i *Isolation) restore(ctx context.Context, abandon []string) error {
 	begin := Event{Name: EventRestoring}
 	for _, a := range i.Armed {
 		begin.Flags = []string{FlagStillArmed}
-		i.controller.Warnf("warning: the plan in %s on %s stays armed until %v; remove its armed.json", a.Dir, i.Host,
-			a.Expires)
+		i.controller.Warnf("warning: the plan in %s on %s stays armed until %v; remove its armed.json",
+			a.Dir, i.Host, a.Expires)
 	}
 	i.Phase, i.Worker, i.Armed = PhaseRestoring, i.controller.worker(commandRestore), nil
 	err := i.save(ctx)
-	if errors.Is(err, ErrLost) && len(i.Pods)+len(i.Routes) > 0 {
+	if errors.Is(err, ErrLost) && len(i.Changes()) > 0 {
 		// The lock is taken again, so that no apply records a half-restored bench as the original.
 		err = i.lockCluster(ctx)
 		if errors.Is(err, ErrTaken) {
@@ -173,7 +166,7 @@ func (i *Isolation) restore(ctx context.Context, abandon []string) error {
 	i.saveOrWarn(ctx)
 	err = fault.Unrestoredf("the bench is not fully restored; this is left:%s", Lines(left)).
 		WithHint("Fix that and run `pure piepa restore` again. For what can never come back, add --abandon ITEM")
-	i.auditOrWarn(Event{Name: EventRestored, Items: items(slices.Concat(i.Pods, i.Routes)), Err: err})
+	i.auditOrWarn(Event{Name: EventRestored, Items: items(i.Changes()), Err: err})
 	return err
 }
 
@@ -182,7 +175,7 @@ func (i *Isolation) abandon(names []string) {
 	named := func(item string) bool {
 		return slices.ContainsFunc(names, func(name string) bool { return within(name)(item) })
 	}
-	chosen := slices.DeleteFunc(items(slices.Concat(i.Pods, i.Routes)), func(item string) bool { return !named(item) })
+	chosen := slices.DeleteFunc(items(i.Changes()), func(item string) bool { return !named(item) })
 	if len(chosen) == 0 {
 		return
 	}
@@ -204,10 +197,7 @@ func (i *Isolation) restoreLayer(ctx context.Context, l journaledLayer) []Findin
 		return FailAll(*l.changes, errUnconfigured(l.name))
 	}
 	left := l.layer.Undo(ctx, *l.changes)
-	isLeft := map[string]bool{}
-	for _, f := range left {
-		isLeft[f.Item] = true
-	}
+	isLeft := itemSet(left)
 	back := slices.DeleteFunc(items(*l.changes), func(item string) bool { return isLeft[item] })
 	if len(back) > 0 {
 		*l.changes = slices.DeleteFunc(*l.changes, func(c Change) bool { return !isLeft[c.Item] })

@@ -63,12 +63,4 @@ func BrowserEnvironment(dir string) []string {
 }
 
 // EnableColour makes a console show colours, and reports whether it can.
-func EnableColour(terminal *os.File) bool {
-	var mode uint32
-	console := windows.Handle(terminal.Fd())
-	err := windows.GetConsoleMode(console, &mode)
-	if err == nil {
-		err = windows.SetConsoleMode(console, mode|windows.ENABLE_VIRTUAL_TERMINAL_PROCESSING)
-	}
-	return err == nil
-}
+func EnableColour(terminal *os.File) bool { return EnableEscapes(terminal) }

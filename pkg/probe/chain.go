@@ -18,7 +18,7 @@ func signer(chain, cas []*x509.Certificate) (ca, signed *x509.Certificate) {
 	rest := slices.Clone(chain[1:])
 	for signed = chain[0]; ; {
 		for _, candidate := range cas {
-			if candidate.CheckSignature(signed.SignatureAlgorithm, signed.RawTBSCertificate, signed.Signature) != nil {
+			if !keySigned(candidate, signed) {
 				continue
 			}
 			ca = candidate
@@ -29,15 +29,25 @@ func signer(chain, cas []*x509.Certificate) (ca, signed *x509.Certificate) {
 		if ca != nil {
 			return ca, signed
 		}
-		i := slices.IndexFunc(rest, func(parent *x509.Certificate) bool {
-			return bytes.Equal(parent.RawSubject, signed.RawIssuer) && signed.CheckSignatureFrom(parent) == nil
-		})
+		i := issuerIndex(rest, signed)
 		if i < 0 {
 			return nil, nil
 		}
 		signed = rest[i]
 		rest = slices.Delete(rest, i, i+1)
 	}
+}
+
+// keySigned reports whether the key of ca signed cert, whatever the names and constraints are.
+func keySigned(ca, cert *x509.Certificate) bool {
+	return ca.CheckSignature(cert.SignatureAlgorithm, cert.RawTBSCertificate, cert.Signature) == nil
+}
+
+// issuerIndex returns the place of the CA that cert names and that signed it, or -1.
+func issuerIndex(cas []*x509.Certificate, cert *x509.Certificate) int {
+	return slices.IndexFunc(cas, func(ca *x509.Certificate) bool {
+		return bytes.Equal(ca.RawSubject, cert.RawIssuer) && cert.CheckSignatureFrom(ca) == nil
+	})
 }
 
 func verify(chain []*x509.Certificate, roots *x509.CertPool, host string, now time.Time) error {
@@ -69,6 +79,8 @@ func holdsKey(paths [][]*x509.Certificate, cas []*x509.Certificate) bool {
 func incomplete(paths [][]*x509.Certificate, sent []*x509.Certificate) bool {
 	return len(paths) > 0 && !slices.ContainsFunc(paths, func(path []*x509.Certificate) bool {
 		anchor := path[len(path)-1]
-		return bytes.Equal(anchor.RawSubject, anchor.RawIssuer) || slices.ContainsFunc(sent, anchor.Equal)
+		return selfIssued(anchor) || slices.ContainsFunc(sent, anchor.Equal)
 	})
 }
+
+func selfIssued(cert *x509.Certificate) bool { return bytes.Equal(cert.RawSubject, cert.RawIssuer) }

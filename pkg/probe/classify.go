@@ -18,22 +18,6 @@ import (
 	"pure.example/pure/pkg/record"
 )
 
-// What a verdict can rest on, the strongest first.
-const (
-	BasisDUTCA         = "dut-ca"           // signed by one of the firewall's CAs
-	BasisUntrustedCA   = "dut-untrusted-ca" // signed by the firewall so that clients reject it
-	BasisBaselineKey   = "baseline-key"     // the leaf's key is the baseline's
-	BasisPersonaCA     = "persona-ca"       // signed by the persona CA
-	BasisPublicRoots   = "public-roots"     // verifies to the public roots or the CA file
-	BasisLearnedName   = "learned-name"     // names the issuer that check saw the firewall sign sound sites as
-	BasisCopiedName    = "copied-name"      // has the name of a firewall CA, and not its signature
-	BasisUntrustedName = "untrusted-name"   // named like a firewall's CA for distrusted origins
-	BasisIssuerName    = "issuer-name"      // the issuer matches the pattern
-	BasisPersonaName   = "persona-name"     // named like the persona CA
-	BasisUnknownIssuer = "unknown-issuer"
-	BasisNoHandshake   = "no-handshake"
-)
-
 // DefaultPattern matches the CAs that the common vendors ship.
 const DefaultPattern = `cisco|firepower|fortinet|fortigate|palo ?alto|pan-os|forward.?(un)?trust|check ?point|sophos|` +
 	`zscaler|netskope|goskope|sonicwall|watchguard|fireware|juniper|forcepoint|blue ?coat|` +
@@ -58,41 +42,8 @@ type Verdict struct {
 	Incomplete bool // the chain verifies only because the CA file holds its intermediate
 }
 
-// SignedByDUT reports whether a basis is a signature of the firewall's.
-func SignedByDUT(basis string) bool { return basis == BasisDUTCA || basis == BasisUntrustedCA }
-
-// NamedLikeDUT reports whether a basis is only a name that suggests the firewall.
-func NamedLikeDUT(basis string) bool { return basis == BasisIssuerName || basis == BasisUntrustedName }
-
-// Untrusted reports whether a basis is the firewall's way to say that it distrusts the origin.
-func Untrusted(basis string) bool { return basis == BasisUntrustedCA || basis == BasisUntrustedName }
-
 // NamedUntrusted reports whether an issuer is named like a firewall's CA for the sites that it distrusts.
 func NamedUntrusted(issuer string) bool { return untrustedName().MatchString(issuer) }
-
-// Trust holds the certificates that a Classifier judges by.
-type Trust struct {
-	DUT, Untrusted, Persona []*x509.Certificate
-	Roots                   func() *x509.CertPool // public roots and the CA file
-
-	learned []string // issuers known by name alone
-}
-
-// LoadTrust reads the CA files of the firewall and the personas.
-func LoadTrust(dut netpath.Options, policy netpath.Policy, roots func() *x509.CertPool) (Trust, error) {
-	signing, signingErr := netpath.ReadCerts(dut.CA)
-	untrusted, untrustedErr := netpath.ReadCerts(dut.UntrustedCA)
-	persona, personaErr := netpath.ReadCerts(policy.PersonaCA)
-	trust := Trust{DUT: signing, Untrusted: untrusted, Persona: persona, Roots: roots}
-	return trust, cmp.Or(signingErr, untrustedErr, personaErr)
-}
-
-// ForBaseline returns t with no CA of the firewall trusted: its signature is still recognised,
-// and no request follows it.
-func (t Trust) ForBaseline() Trust {
-	t.DUT, t.Untrusted = nil, slices.Concat(t.DUT, t.Untrusted)
-	return t
-}
 
 // Classifier tells from a certificate chain whether the firewall decrypted the connection.
 // It is safe for concurrent use.
@@ -146,7 +97,7 @@ func (c *Classifier) Classify(chain []*x509.Certificate, host, baselineKey strin
 	if ca, signed := signer(chain, trust.DUT); ca != nil {
 		// For an origin that it distrusts, Squid signs with its usual key under another name.
 		switch {
-		case signed.Issuer.String() != ca.Subject.String() || untrustedName().MatchString(v.Issuer):
+		case signed.Issuer.String() != ca.Subject.String() || NamedUntrusted(v.Issuer):
 			v.Basis, v.Err = BasisUntrustedCA, x509.UnknownAuthorityError{Cert: leaf}
 		case !bytes.Equal(signed.RawIssuer, ca.RawSubject): // Privoxy encodes the name anew, which browsers accept
 			alias := *ca
@@ -202,9 +153,9 @@ func (c *Classifier) byName(leaf *x509.Certificate, issuer string, personaName b
 		return record.ModeUnclassified, BasisCopiedName
 	case personaName: // ahead of the pattern, as a bench may bear its vendor's name too
 		return record.ModeBypass, BasisPersonaName
-	case matches && untrustedName().MatchString(issuer) && proves:
+	case matches && NamedUntrusted(issuer) && proves:
 		return record.ModeActive, BasisUntrustedName
-	case matches && untrustedName().MatchString(issuer):
+	case matches && NamedUntrusted(issuer):
 		return record.ModeUnclassified, BasisUntrustedName
 	case matches && proves:
 		return record.ModeActive, BasisIssuerName

@@ -74,8 +74,7 @@ func pathOf(leaf *x509.Certificate, cas []*x509.Certificate) []*x509.Certificate
 	path := []*x509.Certificate{leaf}
 	for last := leaf; !selfIssued(last) && len(path) < maxChain; path = append(path, last) {
 		i := slices.IndexFunc(cas, func(ca *x509.Certificate) bool {
-			return ca.Subject.String() == last.Issuer.String() &&
-				ca.CheckSignature(last.SignatureAlgorithm, last.RawTBSCertificate, last.Signature) == nil
+			return ca.Subject.String() == last.Issuer.String() && keySigned(ca, last)
 		})
 		if i < 0 {
 			break
@@ -88,8 +87,6 @@ func pathOf(leaf *x509.Certificate, cas []*x509.Certificate) []*x509.Certificate
 func namesOtherKey(cert, ca *x509.Certificate) bool {
 	return len(cert.AuthorityKeyId) > 0 && len(ca.SubjectKeyId) > 0 && !bytes.Equal(cert.AuthorityKeyId, ca.SubjectKeyId)
 }
-
-func selfIssued(cert *x509.Certificate) bool { return bytes.Equal(cert.RawSubject, cert.RawIssuer) }
 
 var weakSignatures = []x509.SignatureAlgorithm{x509.MD5WithRSA, x509.SHA1WithRSA, x509.ECDSAWithSHA1}
 

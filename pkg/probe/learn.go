@@ -1,7 +1,6 @@
 package probe
 
 import (
-	"bytes"
 	"crypto/x509"
 	"slices"
 	"time"
@@ -25,7 +24,7 @@ func (c *Classifier) Signer(chain []*x509.Certificate, host string, system func(
 	chain = chain[:min(len(chain), maxChain)]
 	v := c.Classify(chain, host, "", time.Now())
 	if len(chain) == 0 || v.Persona || v.Basis == BasisPublicRoots || Untrusted(v.Basis) || NamedUntrusted(v.Issuer) ||
-		bytes.Equal(chain[0].RawIssuer, chain[0].RawSubject) {
+		selfIssued(chain[0]) {
 		return CA{}, false
 	}
 	ca = CA{Name: v.Issuer, Configured: v.Basis == BasisDUTCA, vendorNamed: c.pattern.MatchString(v.Issuer)}
@@ -37,10 +36,8 @@ func (c *Classifier) Signer(chain []*x509.Certificate, host string, system func(
 		}
 	}
 	known := slices.Concat(chain[1:], c.trust.DUT)
-	for signed := chain[0]; !bytes.Equal(signed.RawIssuer, signed.RawSubject) && len(ca.Certs) < maxChain; {
-		i := slices.IndexFunc(known, func(parent *x509.Certificate) bool {
-			return bytes.Equal(parent.RawSubject, signed.RawIssuer) && signed.CheckSignatureFrom(parent) == nil
-		})
+	for signed := chain[0]; !selfIssued(signed) && len(ca.Certs) < maxChain; {
+		i := issuerIndex(known, signed)
 		if i < 0 {
 			break
 		}

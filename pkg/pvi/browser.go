@@ -87,33 +87,33 @@ func refusal(v *record.Visit) string {
 	return fmt.Sprint(v.Status)
 }
 
-func (c *browserTally) alwaysRefuses(host string) bool {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.refusals[host] >= maxRefusals
+func (t *browserTally) alwaysRefuses(host string) bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.refusals[host] >= maxRefusals
 }
 
-func (c *browserTally) note(host string, refused bool) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.refusals == nil {
-		c.refusals = map[string]int{}
+func (t *browserTally) note(host string, refused bool) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.refusals == nil {
+		t.refusals = map[string]int{}
 	}
-	c.refusals[host]++
+	t.refusals[host]++
 	if !refused {
-		delete(c.refusals, host)
+		delete(t.refusals, host)
 	}
 }
 
-func (c *browserTally) noteUntried(why error) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.untried, c.why = c.untried+1, why
+func (t *browserTally) noteUntried(why error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.untried, t.why = t.untried+1, why
 }
 
-func (c *browserTally) report(run *record.Run) {
-	if c.untried > 0 {
-		run.Count("untried", int64(c.untried))
-		browser.NoteUntried(run, c.untried, c.why)
+func (t *browserTally) report(run *record.Run) {
+	if t.untried > 0 {
+		run.Count("untried", int64(t.untried))
+		browser.NoteUntried(run, t.untried, t.why)
 	}
 }

@@ -19,31 +19,31 @@ type egressTally struct {
 	cause    string
 }
 
-func (w *egressTally) add(v *record.Visit) {
-	w.own.Add(v)
+func (t *egressTally) add(v *record.Visit) {
+	t.own.Add(v)
 	f, cause := v.Failure, v.ProxyError
 	switch {
-	case w.answered, len(v.Hops) == 0:
+	case t.answered, len(v.Hops) == 0:
 		return
 	case len(v.Hops) == 1 && cause != "" && v.Status >= http.StatusInternalServerError:
 	case len(v.Hops) > 1, f == nil, v.Hops[0].TLS != nil:
-		w.answered = true
+		t.answered = true
 		return
 	case f.Phase == record.PhaseGuard, f.Phase == record.PhaseDNS, f.Phase == record.PhaseWait:
 		return
 	default:
 		cause = f.String()
 	}
-	if w.silent == nil {
-		w.silent = map[string]bool{}
+	if t.silent == nil {
+		t.silent = map[string]bool{}
 	}
-	w.silent[v.Hops[0].Host], w.cause = true, cause
+	t.silent[v.Hops[0].Host], t.cause = true, cause
 }
 
-func (w *egressTally) check() error {
-	if err := w.own.Err(); err != nil || w.answered || len(w.silent) < maxSilentHosts {
+func (t *egressTally) check() error {
+	if err := t.own.Err(); err != nil || t.answered || len(t.silent) < maxSilentHosts {
 		return err
 	}
-	return fault.Errorf("none of %d hosts answered (%s), so this path has no way out", len(w.silent), w.cause).
+	return fault.Errorf("none of %d hosts answered (%s), so this path has no way out", len(t.silent), t.cause).
 		WithHint("Check it, or give pvi another with --interface, --proxy or the config's egress section")
 }

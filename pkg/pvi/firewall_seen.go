@@ -11,10 +11,10 @@ import (
 // minHandshakes is how many handshakes are needed to judge a majority before the input has ended.
 const minHandshakes = 20
 
-func firewallOnPath(figures string) error {
+func firewallOnPath(format string, args ...any) error {
 	return &fault.Refusal{
 		Gate:    "clean-baseline",
-		Figures: figures,
+		Figures: fmt.Sprintf(format, args...),
 		Hint: "A baseline must not pass through the firewall. Give pvi another way out with --interface, --proxy " +
 			"or the config's egress section. Where the firewall is the only way out, " +
 			"leave pvi out and run pvp --no-baseline.",
@@ -25,9 +25,7 @@ func firewallOnPath(figures string) error {
 func firewallSeen(v *record.Visit, ownPattern bool) error {
 	for _, hop := range v.Hops {
 		if t := hop.TLS; t != nil && (probe.SignedByDUT(t.Basis) || ownPattern && probe.NamedLikeDUT(t.Basis)) {
-			return firewallOnPath(
-				fmt.Sprintf("%s showed a certificate from the firewall's CA %q (path: %s)", hop.Host, t.Issuer, v.Path),
-			)
+			return firewallOnPath("%s showed a certificate from the firewall's CA %q (path: %s)", hop.Host, t.Issuer, v.Path)
 		}
 	}
 	return nil
@@ -57,8 +55,6 @@ func (n *vendorNames) check(atLeast int) error {
 	if n.handshakes < atLeast || 2*n.named <= n.handshakes {
 		return nil
 	}
-	return firewallOnPath(
-		fmt.Sprintf("%d of %d handshakes showed an issuer with a firewall vendor's name, such as %q", n.named, n.handshakes,
-			n.issuer),
-	)
+	return firewallOnPath("%d of %d handshakes showed an issuer with a firewall vendor's name, such as %q",
+		n.named, n.handshakes, n.issuer)
 }

@@ -69,8 +69,7 @@ func transient(r *record.Record, res *fetch.Result) bool {
 	}
 	// A pause that the site asked for has had its second try.
 	return res.Status >= http.StatusBadGateway && res.Status <= http.StatusGatewayTimeout &&
-		res.Header.Get("Retry-After") == "" &&
-		!refusedAsBot(r, &res.Visit)
+		res.Header.Get("Retry-After") == "" && !refusedAsBot(r, &res.Visit)
 }
 
 func judgeFailure(f *record.Failure) (record.Verdict, string) {

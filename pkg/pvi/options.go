@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"pure.example/pure/pkg/fault"
+	"pure.example/pure/pkg/fetch"
 )
 
 // DepthBrowser is the depth that goes beyond those of package fetch.
@@ -33,14 +34,13 @@ func Defaults() Options {
 func (o Options) Check() error {
 	switch {
 	case o.Depth != DepthBrowser && !slices.Contains(depths, o.Depth):
-		return fault.Usagef("there is no depth %q", o.Depth).
-			WithHint("As the depth, use tls, head, fetch or browser")
+		return fault.Usagef("there is no depth %q", o.Depth).WithHint("As the depth, use tls, head, fetch or browser")
 	case o.Pages < 0:
-		return fault.Usagef("the number of pages is %d", o.Pages).
-			WithHint("Give 0 or more")
+		return fault.Usagef("the number of pages is %d", o.Pages).WithHint("Give 0 or more")
 	case o.Concurrency < 1:
-		return fault.Usagef("the concurrency is %d", o.Concurrency).
-			WithHint("Give 1 or more")
+		return fault.Usagef("the concurrency is %d", o.Concurrency).WithHint("Give 1 or more")
 	}
 	return nil
 }
+
+var depths = []string{fetch.DepthTLS, fetch.DepthHead, fetch.DepthFetch}

@@ -1,72 +1,13 @@
 package pvi
 
 import (
-	"crypto/sha256"
-	"os"
+	"net/http"
 	"slices"
 	"time"
 
-	"github.com/go-json-experiment/json"
-
 	"pure.example/pure/pkg/check"
-	"pure.example/pure/pkg/fetch"
 	"pure.example/pure/pkg/record"
 )
-
-// Earlier holds stored baselines by URL, in a temporary file that has no name.
-type Earlier struct {
-	file  *os.File
-	size  int64
-	index map[[16]byte]filePosition
-}
-
-type filePosition struct{ at, offset, length int64 }
-
-// NewEarlier returns an empty set. Close it after use.
-func NewEarlier() (*Earlier, error) {
-	file, err := record.NamelessFile()
-	return &Earlier{file: file, index: map[[16]byte]filePosition{}}, err
-}
-
-// Close frees the file.
-func (e *Earlier) Close() { _ = e.file.Close() }
-
-func urlHash(url string) [16]byte {
-	sum := sha256.Sum256([]byte(url))
-	return [16]byte(sum[:])
-}
-
-// Add takes in a record's baseline, unless a newer one is known.
-func (e *Earlier) Add(r *record.Record) error {
-	name := urlHash(r.URL)
-	if r.PVI == nil || e.index[name].at > r.PVI.At.Unix() {
-		return nil
-	}
-	text, err := json.Marshal(r.PVI)
-	if err == nil {
-		_, err = e.file.Write(text)
-	}
-	e.index[name] = filePosition{r.PVI.At.Unix(), e.size, int64(len(text))}
-	e.size += int64(len(text))
-	return err
-}
-
-func (e *Earlier) find(url string) (*record.PVI, error) {
-	if e == nil {
-		return nil, nil
-	}
-	at, ok := e.index[urlHash(url)]
-	if !ok {
-		return nil, nil
-	}
-	text, p := make([]byte, at.length), new(record.PVI)
-	if _, err := e.file.ReadAt(text, at.offset); err != nil {
-		return nil, err
-	}
-	return p, json.Unmarshal(text, p)
-}
-
-var depths = []string{fetch.DepthTLS, fetch.DepthHead, fetch.DepthFetch}
 
 // reusable returns the newer of a record's own and its stored baseline, if that can stand for a visit.
 func (s *stage) reusable(r *record.Record, own *record.PVI) (*record.PVI, error) {
@@ -88,7 +29,7 @@ func (s *stage) reusable(r *record.Record, own *record.PVI) (*record.PVI, error)
 func (s *stage) isCurrent(r *record.Record, p *record.PVI, age time.Duration) bool {
 	return age >= 0 && age <= s.MaxAge && p.Scope == s.run.Scope && p.Path == s.Client.Path.String() &&
 		len(p.Hops) > 0 && p.Hops[0].URL == r.URL && p.Failure == nil &&
-		p.Status != 429 && (p.Status < 500 || p.Page.BotDefence()) &&
+		p.Status != http.StatusTooManyRequests && (p.Status < http.StatusInternalServerError || p.Page.BotDefence()) &&
 		slices.Index(depths, p.Depth) >= slices.Index(depths, s.request.Depth) &&
 		(s.Depth != DepthBrowser || len(p.Refused) > 0 || !refusedAsBot(r, &p.Visit)) &&
 		!check.Lacks(s.checkTools(r, nil), r, &p.Visit) && s.Client.MayReuse(&p.Visit, s.run)

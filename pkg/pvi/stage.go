@@ -74,7 +74,8 @@ func (s *stage) checkTools(r *record.Record, body []byte) check.Tools {
 
 func (s *stage) begin(r *record.Record) (visit bool, err error) {
 	own := r.PVI
-	if !r.Begin(record.StagePVI) {
+	wanted := r.Begin(record.StagePVI)
+	if !wanted {
 		return false, nil
 	}
 	old, err := s.reusable(r, own)

@@ -61,11 +61,8 @@ func (p *Prober) advice(d *record.Decrypt) string {
 	if p.NGFWPattern != "" {
 		pattern = p.NGFWPattern + "|" + pattern
 	}
-	return fmt.Sprintf(
-		"unclassified: the issuer is %s\nIf that is the firewall's CA, export it and set: dut: {ca: FILE}\n"+
-			"or, to go by its name alone: probe: {ngfw_ca_subject_pattern: '%s'}\nIf it is the site's own CA, "+
-			"set: ca_file: FILE",
-		d.Issuer,
-		strings.ReplaceAll(pattern, "'", "''"),
-	)
+	return fmt.Sprintf("unclassified: the issuer is %s\n"+
+		"If that is the firewall's CA, export it and set: dut: {ca: FILE}\n"+
+		"or, to go by its name alone: probe: {ngfw_ca_subject_pattern: '%s'}\n"+
+		"If it is the site's own CA, set: ca_file: FILE", d.Issuer, strings.ReplaceAll(pattern, "'", "''"))
 }

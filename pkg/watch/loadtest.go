@@ -54,7 +54,7 @@ func (p Prober) NewTest() *Test {
 
 // Before picks the origins among the hosts that may be contacted, and fails unless the test can be valid.
 func (t *Test) Before(ctx context.Context, allowed func(host string) bool) error {
-	t.origins = slices.DeleteFunc(t.origins, func(m *watchedOrigin) bool { return !allowed(m.Host) })
+	t.origins = slices.DeleteFunc(t.origins, func(o *watchedOrigin) bool { return !allowed(o.Host) })
 	t.origins = choose(t.origins, t.MaxHosts, t.Expect)
 	t.byOrigin = nil
 	verbose.Log("watch origins", "origins", len(t.origins), "expect", t.Expect)
@@ -67,8 +67,8 @@ func (t *Test) Before(ctx context.Context, allowed func(host string) bool) error
 		return nil
 	}
 	// An origin that neither pvp nor this round has reached has no known mode, so it is dropped.
-	t.origins = slices.DeleteFunc(t.origins, func(m *watchedOrigin) bool { return m.offline && !m.recorded })
-	if len(t.origins) > 0 && !slices.ContainsFunc(t.origins, func(m *watchedOrigin) bool { return m.want == t.Expect }) {
+	t.origins = slices.DeleteFunc(t.origins, func(o *watchedOrigin) bool { return o.offline && !o.recorded })
+	if len(t.origins) > 0 && !slices.ContainsFunc(t.origins, func(o *watchedOrigin) bool { return o.want == t.Expect }) {
 		if first := t.origins[0]; t.invalid == "" {
 			t.invalid = fmt.Sprintf("no host of the plan is %s: %s is %s", t.Expect, first.name(), first.want)
 			t.hint = "Fix the firewall's policy, or say what the test is for with --expect"
@@ -83,7 +83,7 @@ func (t *Test) Before(ctx context.Context, allowed func(host string) bool) error
 func (t *Test) During(ctx context.Context) error {
 	group, ctx := errgroup.WithContext(ctx)
 	for i, sampling := range t.schedule() {
-		m := t.origins[i]
+		o := t.origins[i]
 		group.Go(func() error {
 			next := time.NewTimer(sampling.first)
 			defer next.Stop()
@@ -94,7 +94,7 @@ func (t *Test) During(ctx context.Context) error {
 					return nil
 				}
 				next.Reset(sampling.every)
-				if err := t.check(ctx, m, record.PhaseDuring, sampling.samples); err != nil {
+				if err := t.check(ctx, o, record.PhaseDuring, sampling.samples); err != nil {
 					return err
 				}
 				t.checkCoverage(record.PhaseDuring)
@@ -148,21 +148,21 @@ func (t *Test) samplesPerOrigin() int { return (t.Samples + len(t.origins) - 1) 
 func (t *Test) round(ctx context.Context, phase string) {
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(t.Concurrency)
-	for _, m := range t.origins {
-		group.Go(func() error { return t.check(ctx, m, phase, max(maxTries, t.samplesPerOrigin())) })
+	for _, o := range t.origins {
+		group.Go(func() error { return t.check(ctx, o, phase, max(maxTries, t.samplesPerOrigin())) })
 	}
 	_ = group.Wait() // the violation is in t.invalid
 }
 
 // check takes n samples of an origin, and returns an error for a violation.
-func (t *Test) check(ctx context.Context, m *watchedOrigin, phase string, n int) error {
+func (t *Test) check(ctx context.Context, o *watchedOrigin, phase string, n int) error {
 	client, answered := t.Client.WithEmptyDNSCache(), 0
 	for failed := 0; answered < n && failed < maxTries; {
-		d, _ := t.sample(ctx, client, m.target)
+		d, _ := t.sample(ctx, client, o.target)
 		if d.Mode == record.ModeOffline && ctx.Err() != nil {
 			return nil
 		}
-		if err := t.addSample(m, phase, &d); err != nil {
+		if err := t.addSample(o, phase, &d); err != nil {
 			return err
 		}
 		if d.Mode != record.ModeOffline {
@@ -177,26 +177,26 @@ func (t *Test) check(ctx context.Context, m *watchedOrigin, phase string, n int)
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	m.offline = answered == 0
+	o.offline = answered == 0
 	return nil
 }
 
 // addSample puts a sample into the timeline, and returns an error for a violation.
-func (t *Test) addSample(m *watchedOrigin, phase string, d *record.Decrypt) error {
+func (t *Test) addSample(o *watchedOrigin, phase string, d *record.Decrypt) error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if m.want == "" && d.Mode != record.ModeOffline {
-		m.want = d.Mode
+	if o.want == "" && d.Mode != record.ModeOffline {
+		o.want = d.Mode
 	}
-	if len(t.timeline) < maxTimeline || phase != record.PhaseDuring || d.Mode != m.want || m == t.origins[0] {
+	if len(t.timeline) < maxTimeline || phase != record.PhaseDuring || d.Mode != o.want || o == t.origins[0] {
 		t.timeline = append(t.timeline,
-			record.Sample{At: d.At, Phase: phase, Host: m.name(), Mode: d.Mode, Want: m.want, Basis: d.Basis, Issuer: d.Issuer})
+			record.Sample{At: d.At, Phase: phase, Host: o.name(), Mode: d.Mode, Want: o.want, Basis: d.Basis, Issuer: d.Issuer})
 	}
 	t.samples++
 	if d.Mode != record.ModeOffline {
 		now, counts := time.Now(), phase != record.PhaseBefore
-		m.gaps.mark(now, counts)
-		if m.want == t.Expect {
+		o.gaps.mark(now, counts)
+		if o.want == t.Expect {
 			t.expectedGaps.mark(now, counts)
 		}
 	}
@@ -204,12 +204,12 @@ func (t *Test) addSample(m *watchedOrigin, phase string, d *record.Decrypt) erro
 	var violation string
 	switch {
 	case t.Isolated && isPersona(d):
-		violation = fmt.Sprintf("%s the load, %s led to a persona: %s", phase, m.name(), d.Failure.Detail)
+		violation = fmt.Sprintf("%s the load, %s led to a persona: %s", phase, o.name(), d.Failure.Detail)
 	case d.Mode == record.ModeOffline:
-		t.lastOffline = m.name() + " is " + describe(d)
+		t.lastOffline = o.name() + " is " + describe(d)
 		return nil
-	case d.Mode != m.want:
-		violation = fmt.Sprintf("%s the load, %s should be %s, and is %s", phase, m.name(), m.want, describe(d))
+	case d.Mode != o.want:
+		violation = fmt.Sprintf("%s the load, %s should be %s, and is %s", phase, o.name(), o.want, describe(d))
 	default:
 		return nil
 	}
@@ -222,11 +222,11 @@ func (t *Test) checkCoverage(phase string) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	offline, expectedAnswers := 0, false
-	for _, m := range t.origins {
-		if m.offline {
+	for _, o := range t.origins {
+		if o.offline {
 			offline++
 		}
-		expectedAnswers = expectedAnswers || !m.offline && m.want == t.Expect
+		expectedAnswers = expectedAnswers || !o.offline && o.want == t.Expect
 	}
 	switch {
 	case t.unproven != "":
@@ -236,12 +236,4 @@ func (t *Test) checkCoverage(phase string) {
 		t.unproven = fmt.Sprintf("%s the load, %d of %d hosts completed no handshake: %s", phase, offline, len(t.origins),
 			t.lastOffline)
 	}
-}
-
-// name is the host, with its port unless that is 443.
-func (t target) name() string {
-	if t.Port == "" {
-		return t.Host
-	}
-	return t.HostPort()
 }

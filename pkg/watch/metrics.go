@@ -106,10 +106,10 @@ func (m *Metrics) Handler(maxAge time.Duration) http.Handler {
 	mux.Handle("GET /metrics", promhttp.HandlerFor(registry, promhttp.HandlerOpts{DisableCompression: true}))
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) {
 		m.mu.Lock()
-		lastOffline := time.Since(m.lastSample)
+		silence := time.Since(m.lastSample)
 		m.mu.Unlock()
-		if lastOffline > maxAge {
-			http.Error(w, "no sample for "+lastOffline.Round(time.Second).String(), http.StatusServiceUnavailable)
+		if silence > maxAge {
+			http.Error(w, "no sample for "+silence.Round(time.Second).String(), http.StatusServiceUnavailable)
 			return
 		}
 		_, _ = io.WriteString(w, "ok\n")

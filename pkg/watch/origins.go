@@ -17,20 +17,20 @@ type watchedOrigin struct {
 	gaps     gaps
 }
 
-// Add makes the origins of a record candidates for round.
+// Add makes the origins of a record candidates for sampling.
 func (t *Test) Add(r *record.Record) {
 	for _, origin := range targetsOf(r) {
-		m := t.byOrigin[origin.HostPort()]
-		if m == nil {
-			m = &watchedOrigin{target: origin.withLeafKeyOnly(), want: t.Rules.Decrypt(r, origin.Host), category: r.Category}
-			t.byOrigin[origin.HostPort()], t.origins = m, append(t.origins, m)
+		o := t.byOrigin[origin.HostPort()]
+		if o == nil {
+			o = &watchedOrigin{target: origin.withLeafKeyOnly(), want: t.Rules.Decrypt(r, origin.Host), category: r.Category}
+			t.byOrigin[origin.HostPort()], t.origins = o, append(t.origins, o)
 		}
 		switch mode := recordedMode(r, origin); {
 		case mode == "":
-		case m.recorded && mode != m.want: // pvp saw two modes, so neither one can be required
-			m.want = t.Expect
+		case o.recorded && mode != o.want: // pvp saw two modes, so neither one can be required
+			o.want = t.Expect
 		default:
-			m.want, m.recorded = mode, true
+			o.want, o.recorded = mode, true
 		}
 	}
 }
@@ -63,7 +63,7 @@ func recordedMode(r *record.Record, t target) record.Mode {
 	return ""
 }
 
-// choose picks up to n members. Policies go by category, so it takes one of each category and
+// choose picks up to n origins. Policies go by category, so it takes one of each category and
 // mode in turn, those in the expected mode first, and within each keeps to the plan's order.
 func choose(all []*watchedOrigin, n int, expected record.Mode) []*watchedOrigin {
 	type kind struct {
@@ -71,11 +71,11 @@ func choose(all []*watchedOrigin, n int, expected record.Mode) []*watchedOrigin 
 		want     record.Mode
 	}
 	seen, round := map[kind]int{}, map[*watchedOrigin]int{}
-	for _, m := range all {
-		k := kind{m.category, m.want}
-		round[m] = 2 * seen[k]
-		if m.want != expected {
-			round[m]++
+	for _, o := range all {
+		k := kind{o.category, o.want}
+		round[o] = 2 * seen[k]
+		if o.want != expected {
+			round[o]++
 		}
 		seen[k]++
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"net/http"
-	"sync"
 
 	"pure.example/pure/pkg/fetch"
 	"pure.example/pure/pkg/normalize"
@@ -12,11 +11,7 @@ import (
 	"pure.example/pure/pkg/waf"
 )
 
-const (
-	pageTries = 2
-	// minPortalSites is how many sites must give the same page before it is taken for a portal.
-	minPortalSites = 3
-)
+const pageTries = 2
 
 // AsksForPages reports whether a decrypted origin is asked for a page. A firewall forges a
 // certificate for its own pages too, so a handshake alone cannot meet an expectation of active.
@@ -133,47 +128,4 @@ func isKnownRedirect(r *record.Record, from, to string) bool {
 		}
 	}
 	return normalize.Site(from) == normalize.Site(to)
-}
-
-// portalDetector finds a captive portal that has no known signature: it gives most sites the same page.
-type portalDetector struct {
-	mu     sync.Mutex
-	sites  map[string]bool
-	byPage map[string]map[string]bool
-}
-
-func (s *portalDetector) add(host string, v *record.Visit, compared bool) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.sites == nil {
-		s.sites, s.byPage = map[string]bool{}, map[string]map[string]bool{}
-	}
-	site := normalize.Site(host)
-	s.sites[site] = true
-	var page string
-	switch end := v.LastHop().Host; {
-	case compared, v.Page.BotDefence():
-		return
-	case normalize.Site(end) != site:
-		page = "a redirect to " + end
-	case v.Title != "" && v.Status < http.StatusBadRequest:
-		page = fmt.Sprintf("a page titled %q", v.Title)
-	default:
-		return
-	}
-	if s.byPage[page] == nil {
-		s.byPage[page] = map[string]bool{}
-	}
-	s.byPage[page][site] = true
-}
-
-// portal describes the page that most sites gave, or is empty.
-func (s *portalDetector) portal() string {
-	for page, sites := range s.byPage {
-		if len(sites) >= minPortalSites && 2*len(sites) > len(s.sites) {
-			return fmt.Sprintf("%d of %d sites answered with %s, as a portal would; "+
-				"if that is their own, give records with a baseline from pure pvi", len(sites), len(s.sites), page)
-		}
-	}
-	return ""
 }

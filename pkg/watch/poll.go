@@ -55,29 +55,29 @@ func (p *Prober) NewPoller(in record.Stream) (*Poller, error) {
 }
 
 // MaxRoundTime is the longest that a round and the wait for it can take.
-func (w *Poller) MaxRoundTime() time.Duration {
+func (p *Poller) MaxRoundTime() time.Duration {
 	phases := 5 // DNS, connect, CONNECT, TLS and a request
-	if w.AsksForPages() {
+	if p.AsksForPages() {
 		phases *= 1 + pageTries
 	}
-	waves := (len(w.origins) + w.Concurrency - 1) / w.Concurrency
-	return w.Interval.Duration() + time.Duration(phases*waves)*w.Timeout
+	waves := (len(p.origins) + p.Concurrency - 1) / p.Concurrency
+	return p.Interval.Duration() + time.Duration(phases*waves)*p.Timeout
 }
 
 // Run emits one record a sample until ctx ends or, with Expect, until one is not as expected.
 // A firewall that is down gives offline samples, and no error.
-func (w *Poller) Run(ctx context.Context, emit func(*record.Record) error) error {
-	ticker := time.NewTicker(w.Interval.Duration())
+func (p *Poller) Run(ctx context.Context, emit func(*record.Record) error) error {
+	ticker := time.NewTicker(p.Interval.Duration())
 	defer ticker.Stop()
 	for {
-		round, answers := *w.Prober, new(portalDetector)
-		round.Client, round.Guarded = w.Client.WithEmptyDNSCache(), w.Guarded.WithEmptyDNSCache()
+		round, pages := *p.Prober, new(portalDetector)
+		round.Client, round.Guarded = p.Client.WithEmptyDNSCache(), p.Guarded.WithEmptyDNSCache()
 		var group errgroup.Group
-		group.SetLimit(w.Concurrency)
-		for _, o := range w.origins {
+		group.SetLimit(p.Concurrency)
+		for _, o := range p.origins {
 			group.Go(func() error {
 				o.latest, _ = round.sample(ctx, round.Client, o.target)
-				if err := round.checkPage(ctx, &o.record, o.target, &o.latest, answers); err != nil {
+				if err := round.checkPage(ctx, &o.record, o.target, &o.latest, pages); err != nil {
 					turnOffline(&o.latest, err.Error())
 				}
 				return nil
@@ -87,12 +87,12 @@ func (w *Poller) Run(ctx context.Context, emit func(*record.Record) error) error
 		if ctx.Err() != nil {
 			return nil
 		}
-		for _, o := range w.origins {
-			if err := w.report(o, emit); err != nil {
+		for _, o := range p.origins {
+			if err := p.report(o, emit); err != nil {
 				return err
 			}
 		}
-		if text := answers.portal(); text != "" {
+		if text := pages.portal(); text != "" {
 			return fault.Unexpectedf("not as expected: %s", text).WithHint(hintPolicy)
 		}
 		select {
@@ -103,19 +103,19 @@ func (w *Poller) Run(ctx context.Context, emit func(*record.Record) error) error
 	}
 }
 
-func (w *Poller) report(o *polled, emit func(*record.Record) error) error {
+func (p *Poller) report(o *polled, emit func(*record.Record) error) error {
 	r := o.record
-	w.attach(&r, o.target, o.latest)
-	if w.Metrics != nil {
-		w.Metrics.observe(r.Decrypt)
+	p.attach(&r, o.target, o.latest)
+	if p.Metrics != nil {
+		p.Metrics.observe(r.Decrypt)
 	}
-	if text := w.advice(r.Decrypt); text != "" && text != o.advice {
+	if text := p.advice(r.Decrypt); text != "" && text != o.advice {
 		o.advice = text
-		w.Warn(text)
+		p.Warn(text)
 	}
-	if err := emit(&r); err != nil || w.Expect == "" || r.Decrypt.Violation == "" {
+	err := emit(&r)
+	if err != nil || p.Expect == "" || r.Decrypt.Violation == "" {
 		return err
 	}
-	return fault.Unexpectedf("not as expected: %s", r.Decrypt.Violation).
-		WithHint(hintPolicy)
+	return fault.Unexpectedf("not as expected: %s", r.Decrypt.Violation).WithHint(hintPolicy)
 }

@@ -31,7 +31,8 @@ func (t *Test) CheckRoutes(ctx context.Context, name string, records record.Stre
 		if len(addrs) == 0 && !lookedUp[r.Host] && len(lookedUp) < t.MaxHosts {
 			lookedUp[r.Host] = true
 			var trace netpath.Trace
-			if t.Client.Path.Check(ctx, r.Host, &trace) == nil {
+			err := t.Client.Path.Check(ctx, r.Host, &trace)
+			if err == nil {
 				addrs = append(addrs, trace.Address)
 			}
 		}

@@ -119,7 +119,8 @@ func (p *Prober) verdict(
 			break
 		}
 		d, err := p.sample(ctx, p.Client, t)
-		if err = cmp.Or(context.Cause(ctx), err); err != nil {
+		err = cmp.Or(context.Cause(ctx), err)
+		if err != nil {
 			return all, err
 		}
 		// The issuer that is shown is that of an exception, if there is one.
@@ -154,4 +155,12 @@ func (t target) quicPort() uint16 {
 	}
 	port, _ := strconv.ParseUint(cmp.Or(t.Port, "443"), 10, 16)
 	return uint16(port)
+}
+
+// name is the host, with its port unless that is 443.
+func (t target) name() string {
+	if t.Port == "" {
+		return t.Host
+	}
+	return t.HostPort()
 }

@@ -25,14 +25,14 @@ type sampling struct {
 // waits longer than the default interval.
 func (t *Test) schedule() []sampling {
 	interval, n := t.Interval.Duration(), len(t.origins)
-	expected := len(slices.DeleteFunc(slices.Clone(t.origins), func(m *watchedOrigin) bool { return m.want != t.Expect }))
+	expected := len(slices.DeleteFunc(slices.Clone(t.origins), func(o *watchedOrigin) bool { return o.want != t.Expect }))
 	samplings, position := make([]sampling, n), 0
-	for i, m := range t.origins {
+	for i, o := range t.origins {
 		switch {
 		case t.IntervalGiven:
 			first := min(interval, time.Second) * time.Duration(n+i) / time.Duration(2*n)
 			samplings[i] = sampling{first, interval, min(maxTries, t.samplesPerOrigin())}
-		case m.want == t.Expect:
+		case o.want == t.Expect:
 			samplings[i] = inRotation(position, expected, interval)
 			position++
 		default:
@@ -74,8 +74,8 @@ func (t *Test) Watch() *result.Watch {
 
 // LongestHostGap is the longest time that could hide a change of mode on one origin alone.
 func (t *Test) LongestHostGap() (longest time.Duration) {
-	for _, m := range t.origins {
-		longest = max(longest, t.longest(m.gaps))
+	for _, o := range t.origins {
+		longest = max(longest, t.longest(o.gaps))
 	}
 	return longest
 }

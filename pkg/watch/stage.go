@@ -34,13 +34,11 @@ func (p *Prober) Stage(ctx context.Context, in record.Stream, run *record.Run) r
 		}
 		return err
 	}
-	return record.Then(
-		record.Tap(fetch.Each(ctx, in, fetch.Pace{Workers: p.Concurrency}, resetRecord, visit), sum.add),
-		func() error {
-			run.Conclude(sum.conclude())
-			return nil
-		},
-	)
+	sampled := fetch.Each(ctx, in, fetch.Pace{Workers: p.Concurrency}, resetRecord, visit)
+	return record.Then(record.Tap(sampled, sum.add), func() error {
+		run.Conclude(sum.conclude())
+		return nil
+	})
 }
 
 // resetRecord removes what an earlier probe left, and reports whether the record may be sampled.

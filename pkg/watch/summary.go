@@ -101,8 +101,7 @@ func (s *summary) conclude() error {
 	}
 	switch {
 	case len(s.violations) > 0:
-		return fault.Unexpectedf("not as expected:\n%s", record.Listed(s.violations)).
-			WithHint(hintPolicy)
+		return fault.Unexpectedf("not as expected:\n%s", record.Listed(s.violations)).WithHint(hintPolicy)
 	case s.Expect != "" && len(s.modes) == 0:
 		return fault.Unexpectedf("unproven: no record could be sampled").
 			WithHint("Give https URLs that are not skipped")

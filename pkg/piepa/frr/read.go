@@ -52,8 +52,8 @@ func (r *Router) Read(ctx context.Context, q piepa.Query) (*piepa.View, error) {
 		return nil, err
 	}
 	var vrfs map[string]map[string]summary
-	decoder := newDecoder(out)
-	if json.UnmarshalDecode(decoder, &vrfs) != nil || len(vrfs) == 0 {
+	err = json.UnmarshalDecode(newDecoder(out), &vrfs)
+	if err != nil || len(vrfs) == 0 {
 		return nil, fault.Errorf("it shows no BGP summary").WithHint("Check that bgpd is running, with a `router bgp`")
 	}
 	view := &piepa.View{}
@@ -107,8 +107,8 @@ func tableQueries(vrfs map[string]map[string]summary, q piepa.Query, view *piepa
 	return all
 }
 
-func (r *Router) readTables(ctx context.Context, tableQueries []tableQuery, view *piepa.View) error {
-	for some := range slices.Chunk(tableQueries, batchSize) {
+func (r *Router) readTables(ctx context.Context, queries []tableQuery, view *piepa.View) error {
+	for some := range slices.Chunk(queries, batchSize) {
 		commands := make([]string, len(some))
 		for i, q := range some {
 			commands[i] = q.command

@@ -14,11 +14,11 @@ import (
 	"strings"
 
 	"github.com/go-json-experiment/json"
+	"golang.org/x/sync/errgroup"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	meta "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
@@ -91,8 +91,8 @@ func (c *Cluster) connect() error {
 				return err
 			}
 		}
-		pods.Kubeconfig, pods.Context = strings.Join(files, string(filepath.ListSeparator)), cmp.Or(pods.Context,
-			raw.CurrentContext)
+		pods.Kubeconfig = strings.Join(files, string(filepath.ListSeparator))
+		pods.Context = cmp.Or(pods.Context, raw.CurrentContext)
 	}
 	config.QPS, config.Timeout, config.UserAgent, config.WarningHandler = -1, c.Options.Timeout, "pure", rest.NoWarnings{}
 	c.config = config
@@ -100,61 +100,11 @@ func (c *Cluster) connect() error {
 	return err
 }
 
-// The kinds of object that this package uses.
-const (
-	kindDeployment  = "Deployment"
-	kindStatefulSet = "StatefulSet"
-	kindReplicaSet  = "ReplicaSet"
-	kindDaemonSet   = "DaemonSet"
-	kindJob         = "Job"
-	kindCronJob     = "CronJob"
-	kindPod         = "Pod"
-	kindHPA         = "HorizontalPodAutoscaler"
-	kindScaled      = "ScaledObject"
-	kindScaledJob   = "ScaledJob"
-	kindRollout     = "Rollout"
-	kindLease       = "Lease"
-	kindTestRun     = "TestRun"
-	kindConfigMap   = "ConfigMap"
-	kindSecret      = "Secret"
-	kindReview      = "SelfSubjectAccessReview"
-)
-
-// workloadKinds is in the order of pausing: a CronJob before the Jobs that it starts.
-var workloadKinds = []string{
-	kindCronJob, kindJob, kindDaemonSet, kindDeployment, kindRollout, kindStatefulSet, kindReplicaSet,
-}
-
-// customKinds exist only where KEDA or Argo Rollouts is installed.
-var customKinds = []string{kindScaled, kindScaledJob, kindRollout}
-
-func resourceOf(kind string) schema.GroupVersionResource {
-	r := schema.GroupVersionResource{Group: "apps", Version: "v1", Resource: strings.ToLower(kind) + "s"}
-	switch kind {
-	case kindTestRun:
-		r.Group, r.Version = "k6.io", "v1alpha1"
-	case kindPod, kindConfigMap, kindSecret:
-		r.Group = ""
-	case kindJob, kindCronJob:
-		r.Group = "batch"
-	case kindHPA:
-		r.Group, r.Version = "autoscaling", "v2"
-	case kindRollout:
-		r.Group, r.Version = "argoproj.io", "v1alpha1"
-	case kindScaled, kindScaledJob:
-		r.Group, r.Version = "keda.sh", "v1alpha1"
-	case kindLease:
-		r.Group = "coordination.k8s.io"
-	case kindReview:
-		r.Group = "authorization.k8s.io"
-	}
-	return r
-}
+// endpoint is the API of one kind in one namespace.
+type endpoint = dynamic.ResourceInterface
 
 // call makes one request, and says what to do about one that is not allowed.
-func call[T any](
-	c *Cluster, kind, namespace string, do func(dynamic.ResourceInterface) (T, error),
-) (result T, err error) {
+func call[T any](c *Cluster, kind, namespace string, do func(endpoint) (T, error)) (result T, err error) {
 	if c.connectErr != nil {
 		return result, c.connectErr
 	}
@@ -169,7 +119,7 @@ func call[T any](
 const hintRole = "Bind the Role in deploy/piepa-role.yaml to this user, in every persona namespace"
 
 func (c *Cluster) get(ctx context.Context, kind, namespace, name string) (object, error) {
-	u, err := call(c, kind, namespace, func(r dynamic.ResourceInterface) (*unstructured.Unstructured, error) {
+	u, err := call(c, kind, namespace, func(r endpoint) (*unstructured.Unstructured, error) {
 		return r.Get(ctx, name, meta.GetOptions{})
 	})
 	return object{u}, err
@@ -177,16 +127,12 @@ func (c *Cluster) get(ctx context.Context, kind, namespace, name string) (object
 
 func (c *Cluster) patch(ctx context.Context, o object, body any, dryRun []string, subresource ...string) error {
 	text, err := json.Marshal(body)
-	if err == nil {
-		_, err = call(
-			c,
-			o.GetKind(),
-			o.GetNamespace(),
-			func(r dynamic.ResourceInterface) (*unstructured.Unstructured, error) {
-				return r.Patch(ctx, o.GetName(), types.MergePatchType, text, meta.PatchOptions{DryRun: dryRun}, subresource...)
-			},
-		)
+	if err != nil {
+		return err
 	}
+	_, err = call(c, o.GetKind(), o.GetNamespace(), func(r endpoint) (*unstructured.Unstructured, error) {
+		return r.Patch(ctx, o.GetName(), types.MergePatchType, text, meta.PatchOptions{DryRun: dryRun}, subresource...)
+	})
 	return err
 }
 
@@ -195,15 +141,10 @@ func (c *Cluster) patch(ctx context.Context, o object, body any, dryRun []string
 func (c *Cluster) list(ctx context.Context, namespaces []string, kinds ...string) ([]object, error) {
 	lists := make([][]object, len(kinds)*len(namespaces))
 	errs := inParallel(len(lists), func(i int) error {
-		kind := kinds[i/len(namespaces)]
-		list, err := call(
-			c,
-			kind,
-			namespaces[i%len(namespaces)],
-			func(r dynamic.ResourceInterface) (*unstructured.UnstructuredList, error) {
-				return r.List(ctx, meta.ListOptions{})
-			},
-		)
+		kind, namespace := kinds[i/len(namespaces)], namespaces[i%len(namespaces)]
+		list, err := call(c, kind, namespace, func(r endpoint) (*unstructured.UnstructuredList, error) {
+			return r.List(ctx, meta.ListOptions{})
+		})
 		if err == nil {
 			for n := range list.Items {
 				lists[i] = append(lists[i], object{&list.Items[n]})
@@ -220,4 +161,19 @@ func (c *Cluster) list(ctx context.Context, namespaces []string, kinds ...string
 		return nil, err
 	}
 	return slices.Concat(lists...), nil
+}
+
+// inParallel calls do for 0 to n-1, some at once, and returns their errors.
+func inParallel(n int, do func(i int) error) []error {
+	errs := make([]error, n)
+	var group errgroup.Group
+	group.SetLimit(workers)
+	for i := range n {
+		group.Go(func() error {
+			errs[i] = do(i)
+			return nil
+		})
+	}
+	_ = group.Wait()
+	return errs
 }

@@ -15,7 +15,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	meta "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/client-go/dynamic"
 
 	"pure.example/pure/pkg/fault"
 	"pure.example/pure/pkg/piepa"
@@ -68,22 +67,10 @@ func (l Leases) CheckPermissions(ctx context.Context) error {
 	return nil
 }
 
-func newObject(kind, namespace string, spec map[string]any) object {
-	o := object{&unstructured.Unstructured{Object: map[string]any{"spec": spec}}}
-	o.SetGroupVersionKind(resourceOf(kind).GroupVersion().WithKind(kind))
-	o.SetNamespace(namespace)
-	return o
-}
-
 func (l Leases) create(ctx context.Context, o object) (object, error) {
-	u, err := call(
-		l.c,
-		o.GetKind(),
-		o.GetNamespace(),
-		func(r dynamic.ResourceInterface) (*unstructured.Unstructured, error) {
-			return r.Create(ctx, o.Unstructured, meta.CreateOptions{})
-		},
-	)
+	u, err := call(l.c, o.GetKind(), o.GetNamespace(), func(r endpoint) (*unstructured.Unstructured, error) {
+		return r.Create(ctx, o.Unstructured, meta.CreateOptions{})
+	})
 	return object{u}, err
 }
 
@@ -149,7 +136,8 @@ func (l Leases) Create(ctx context.Context, c piepa.ClusterCopy) error {
 // Read implements piepa.ClusterLock.
 func (l Leases) Read(ctx context.Context) (*piepa.ClusterCopy, error) {
 	for _, namespace := range l.c.Options.Pods.Namespaces {
-		if lease, err := l.c.get(ctx, kindLease, namespace, LeaseName); err == nil {
+		lease, err := l.c.get(ctx, kindLease, namespace, LeaseName)
+		if err == nil {
 			return copyOf(lease), nil
 		} else if !apierrors.IsNotFound(err) {
 			return nil, fmt.Errorf("cannot read the cluster's copy of the journal: %w", err)
@@ -160,9 +148,7 @@ func (l Leases) Read(ctx context.Context) (*piepa.ClusterCopy, error) {
 
 // eachLease calls do on each Lease of an isolation, again after a conflict, and counts those that it
 // found.
-func (l Leases) eachLease(
-	ctx context.Context, id string, do func(object, dynamic.ResourceInterface) error,
-) (found int, err error) {
+func (l Leases) eachLease(ctx context.Context, id string, do func(object, endpoint) error) (found int, err error) {
 	// The order is reversed, so that the Lease which Read and Create look at first is the last to go.
 	for _, namespace := range slices.Backward(l.c.Options.Pods.Namespaces) {
 		for try := 1; ; try++ {
@@ -171,8 +157,7 @@ func (l Leases) eachLease(
 				break
 			}
 			if err == nil {
-				_, err = call(l.c, kindLease, namespace,
-					func(r dynamic.ResourceInterface) (any, error) { return nil, do(lease, r) })
+				_, err = call(l.c, kindLease, namespace, func(r endpoint) (any, error) { return nil, do(lease, r) })
 			}
 			if err == nil {
 				found++
@@ -190,7 +175,7 @@ func (l Leases) eachLease(
 
 // Update implements piepa.ClusterLock.
 func (l Leases) Update(ctx context.Context, id string, edit func(*piepa.ClusterCopy) error) error {
-	found, err := l.eachLease(ctx, id, func(lease object, r dynamic.ResourceInterface) error {
+	found, err := l.eachLease(ctx, id, func(lease object, r endpoint) error {
 		c := copyOf(lease)
 		err := edit(c)
 		if err == nil {
@@ -212,7 +197,7 @@ func (l Leases) Update(ctx context.Context, id string, edit func(*piepa.ClusterC
 
 // Delete implements piepa.ClusterLock.
 func (l Leases) Delete(ctx context.Context, id string) error {
-	_, err := l.eachLease(ctx, id, func(lease object, r dynamic.ResourceInterface) error {
+	_, err := l.eachLease(ctx, id, func(lease object, r endpoint) error {
 		return r.Delete(ctx, LeaseName, meta.DeleteOptions{Preconditions: meta.NewUIDPreconditions(string(lease.GetUID()))})
 	})
 	if err != nil {

@@ -6,7 +6,6 @@ import (
 	"strconv"
 	"strings"
 
-	"golang.org/x/sync/errgroup"
 	meta "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
@@ -89,17 +88,9 @@ func (o object) matches(selector labels.Selector) bool {
 			!slices.ContainsFunc(requirements, func(r labels.Requirement) bool { return !own.Has(r.Key()) })
 }
 
-// inParallel calls do for 0 to n-1, some at once, and returns their errors.
-func inParallel(n int, do func(i int) error) []error {
-	errs := make([]error, n)
-	var group errgroup.Group
-	group.SetLimit(workers)
-	for i := range n {
-		group.Go(func() error {
-			errs[i] = do(i)
-			return nil
-		})
-	}
-	_ = group.Wait()
-	return errs
+func newObject(kind, namespace string, spec map[string]any) object {
+	o := object{&unstructured.Unstructured{Object: map[string]any{"spec": spec}}}
+	o.SetGroupVersionKind(resourceOf(kind).GroupVersion().WithKind(kind))
+	o.SetNamespace(namespace)
+	return o
 }

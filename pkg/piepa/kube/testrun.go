@@ -14,7 +14,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	meta "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
 
 	"pure.example/pure/pkg/fault"
@@ -63,7 +62,7 @@ func (c *Cluster) RunTest(ctx context.Context, t TestRun) (logs []string, err er
 			"apiVersion": resourceOf(part.kind).GroupVersion().String(), "kind": part.kind,
 			"metadata": map[string]any{"name": name}, part.field: part.content,
 		}}
-		_, err = call(c, part.kind, t.Namespace, func(r dynamic.ResourceInterface) (*unstructured.Unstructured, error) {
+		_, err = call(c, part.kind, t.Namespace, func(r endpoint) (*unstructured.Unstructured, error) {
 			return r.Create(ctx, body, meta.CreateOptions{FieldValidation: meta.FieldValidationStrict})
 		})
 		if err == nil || ctx.Err() != nil { // a request that is cut off may still have made its object
@@ -80,7 +79,7 @@ func (c *Cluster) RunTest(ctx context.Context, t TestRun) (logs []string, err er
 }
 
 func (c *Cluster) remove(ctx context.Context, kind, namespace, name string) error {
-	_, err := call(c, kind, namespace, func(r dynamic.ResourceInterface) (struct{}, error) {
+	_, err := call(c, kind, namespace, func(r endpoint) (struct{}, error) {
 		return struct{}{}, r.Delete(ctx, name, meta.DeleteOptions{PropagationPolicy: new(meta.DeletePropagationBackground)})
 	})
 	if err == nil || apierrors.IsNotFound(err) {
@@ -92,7 +91,7 @@ func (c *Cluster) remove(ctx context.Context, kind, namespace, name string) erro
 func (c *Cluster) awaitRunners(ctx context.Context, t TestRun, name string) ([]string, error) {
 	var firstFailure time.Time
 	for {
-		pods, err := call(c, kindPod, t.Namespace, func(r dynamic.ResourceInterface) (*unstructured.UnstructuredList, error) {
+		pods, err := call(c, kindPod, t.Namespace, func(r endpoint) (*unstructured.UnstructuredList, error) {
 			return r.List(ctx, meta.ListOptions{LabelSelector: "runner=true,k6_cr=" + name})
 		})
 		if err != nil {

@@ -47,10 +47,7 @@ func (r *Routes) Undo(ctx context.Context, changes []Change) (left []Finding) {
 }
 
 func withoutFindings(group []savedRoute, findings []Finding) []savedRoute {
-	named := map[string]bool{}
-	for _, f := range findings {
-		named[f.Item] = true
-	}
+	named := itemSet(findings)
 	return slices.DeleteFunc(slices.Clone(group), func(s savedRoute) bool { return named[s.item()] })
 }
 
