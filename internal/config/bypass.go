@@ -3,6 +3,7 @@ package config
 import (
 	"cmp"
 	"net/url"
+	"strings"
 
 	"pure.example/pure/pkg/netpath"
 )
@@ -28,10 +29,14 @@ func (c *Config) BypassPath() (o netpath.Options, set bool) {
 	return o, true
 }
 
+// proxyHost takes a proxy with or without its scheme, as netpath does.
 func proxyHost(proxy string) string {
+	if !strings.Contains(proxy, "://") {
+		proxy = "http://" + proxy
+	}
 	u, err := url.Parse(proxy)
 	if err != nil {
 		return ""
 	}
-	return u.Hostname()
+	return strings.ToLower(u.Hostname())
 }

@@ -43,6 +43,20 @@ func TestFilesAreFoundBesideTheConfig(t *testing.T) {
 	}
 }
 
+func TestKeytabAndPACFileAreFoundBesideTheConfig(t *testing.T) {
+	c, err := load(t, "dut: {pac: office.pac, proxy_keytab: ann.keytab}\n"+
+		"egress: {pac: 'http://wpad.test/wpad.dat'}\nbypass: {pac: 'file:///etc/office.pac'}\n", nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if !filepath.IsAbs(c.DUT.PAC) || !filepath.IsAbs(c.DUT.ProxyKeytab) {
+		t.Errorf("they depend on the working directory: %+v", c.DUT)
+	}
+	if c.Egress.PAC != "http://wpad.test/wpad.dat" || c.Bypass.PAC != "file:///etc/office.pac" {
+		t.Errorf("the URLs became %q and %q", c.Egress.PAC, c.Bypass.PAC)
+	}
+}
+
 func TestMistakesAreNamed(t *testing.T) {
 	for text, want := range map[string]string{
 		"scoop: acme":                     "unknown key scoop",

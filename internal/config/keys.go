@@ -97,6 +97,6 @@ func known(key string) bool {
 
 // isPath tells by its name whether a key holds a file's name.
 func isPath(name string) bool {
-	return name == "ca" || name == "state" || name == "kubeconfig" ||
+	return name == "ca" || name == "state" || name == "kubeconfig" || name == "proxy_keytab" ||
 		strings.HasSuffix(name, "_ca") || strings.HasSuffix(name, "_file") || strings.HasSuffix(name, "_files")
 }

@@ -98,7 +98,8 @@ func anchor(value any, name, dir string) any {
 			value[i] = anchor(v, name, dir)
 		}
 	case string:
-		if !isPath(name) || value == "" || filepath.IsAbs(value) {
+		isScriptFile := name == "pac" && !strings.Contains(value, ":/") // else it is a URL
+		if !isPath(name) && !isScriptFile || value == "" || filepath.IsAbs(value) {
 			return value
 		}
 		if rest, ok := strings.CutPrefix(filepath.ToSlash(value), "~/"); ok {
