@@ -52,7 +52,7 @@ func seqByID(snaps []store.Snapshot) map[string]uint64 {
 	return seqs
 }
 
-// backlog returns the snapshots that an index lacks, and whether it is time to renew it. F may be nil.
+// backlog returns the snapshots that an index lacks, and whether it is time to renew it. f may be nil.
 func backlog(f *file, snaps []store.Snapshot) (waiting []store.Snapshot, due bool) {
 	var h header
 	if f != nil {

@@ -2,7 +2,6 @@ package index
 
 import (
 	"bufio"
-	"cmp"
 	"context"
 	"hash/maphash"
 	"io"
@@ -86,7 +85,7 @@ func (v View) walk(
 }
 
 func (w *walk) expireAt(t time.Time) {
-	if !t.IsZero() && t.Before(cmp.Or(w.until, t.Add(1))) {
+	if !t.IsZero() && (w.until.IsZero() || t.Before(w.until)) {
 		w.until = t
 	}
 }

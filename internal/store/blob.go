@@ -156,8 +156,7 @@ func (r *chunkReader) Read(p []byte) (int, error) {
 
 func (r *chunkReader) fill(tx *bolt.Tx) error {
 	if tx.Bucket(r.snap.Kind.bucket()).Get(r.snap.key()) == nil {
-		return fault.Errorf("%s was %w", r.snap.Snapshot, errPruned).
-			WithHint("Run the command again")
+		return fault.Errorf("%s was %w", r.snap.Snapshot, errPruned).WithHint("Run the command again")
 	}
 	for end := min(r.next+chunksPerTx, r.snap.Blob.Chunks); r.next < end; r.next++ {
 		chunk := tx.Bucket(bucketChunks).Get(chunkKey(r.snap.Blob.ID, r.next))

@@ -103,8 +103,10 @@ func (f pageFile) pageAt(offset int64) (p page, ok bool) {
 	if h == nil {
 		return page{}, false
 	}
-	return page{offset, native.Uint64(h), native.Uint16(h[8:]), int64(native.Uint16(h[10:])),
-		int64(native.Uint32(h[12:])) + 1}, true
+	return page{
+		offset: offset, id: native.Uint64(h), flags: native.Uint16(h[8:]),
+		count: int64(native.Uint16(h[10:])), length: int64(native.Uint32(h[12:])) + 1,
+	}, true
 }
 
 // element is a key of a page, with its child page or the place of its value.

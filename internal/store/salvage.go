@@ -87,9 +87,11 @@ func (v *salvage) copyAll(e *Entry, known Head) (err error) {
 		}
 	}
 	if v.threatsLost {
-		v.Losses = append(v.Losses, Loss{Kind: "threats",
-			Detail: "a list is damaged; it is rebuilt from older copies and from the snapshots, so one of a pruned " +
-				"snapshot may be missing"})
+		v.Losses = append(v.Losses, Loss{
+			Kind: "threats",
+			Detail: "a list is damaged; it is rebuilt from older copies and from the snapshots, " +
+				"so one of a pruned snapshot may be missing",
+		})
 	}
 	return v.to.update(func(tx *bolt.Tx) error {
 		e.Seq, e.Prev, err = v.copyAudit(tx, last)

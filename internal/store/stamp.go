@@ -7,6 +7,8 @@ import (
 	"os"
 	"path/filepath"
 
+	bolt "go.etcd.io/bbolt"
+
 	"pure.example/pure/pkg/platform"
 	"pure.example/pure/pkg/record"
 )
@@ -38,6 +40,21 @@ func (s *Store) writeStamp(st stamp) {
 	if err == nil {
 		_, _ = file.Write(append(value, bytes.Repeat([]byte{' '}, stampSize-len(value))...))
 		_ = file.Close()
+	}
+}
+
+// renewStamp stamps the file as it is now. If that cannot be read, the next write checks the whole file.
+func (s *Store) renewStamp(h *handle) {
+	var st stamp
+	err := h.db.View(func(tx *bolt.Tx) (err error) {
+		st.Head, err = head(tx)
+		return err
+	})
+	if err == nil {
+		st.File, err = fingerprint(h.file, h.pages.pageSize)
+	}
+	if err == nil {
+		s.writeStamp(st)
 	}
 }
 
