@@ -10,9 +10,11 @@ import (
 	"net/http"
 	"net/netip"
 	"net/url"
+	"strings"
 	"time"
 
 	"github.com/hashicorp/go-retryablehttp"
+	"github.com/tidwall/gjson"
 	"golang.org/x/time/rate"
 
 	"pure.example/pure/pkg/fault"
@@ -54,8 +56,7 @@ type Client struct {
 // New returns a client that counts its requests on run. It sends nothing.
 func New(o Options, run *record.Run) (*Client, error) {
 	if o.Rate <= 0 {
-		return nil, fault.Usagef("api.rate is %v", o.Rate).
-			WithHint("Give the most requests a second, above zero")
+		return nil, fault.Usagef("api.rate is %v", o.Rate).WithHint("Give the most requests a second, above zero")
 	}
 	certs, err := netpath.ReadCerts(o.CAFile)
 	if err != nil {
@@ -103,45 +104,54 @@ func get(url string) request { return request{method: http.MethodGet, url: url} 
 // open returns a successful response. Its errors name the host alone, as a URL may be presigned.
 func (c *Client) open(ctx context.Context, r request) (*http.Response, error) {
 	for range maxRedirects {
-		req, err := retryablehttp.NewRequestWithContext(ctx, r.method, r.url, r.body)
-		if err != nil || req.URL.Host == "" {
-			return nil, fault.Usagef("a url in the config's api section is missing or is no URL").
-				WithHint("Write it as https://HOST")
-		}
-		addr, _ := netip.ParseAddr(req.URL.Hostname())
-		if req.URL.Scheme != "https" && !addr.IsLoopback() && req.URL.Hostname() != "localhost" {
-			return nil, fault.Usagef("%s would be asked without TLS", req.URL.Host).WithHint("Use an https:// URL")
-		}
-		if r.header != nil {
-			req.Header = r.header
-		}
-		if err := c.limit.Wait(ctx); err != nil {
-			return nil, err
-		}
-		c.run.Count("API requests", 1)
-		resp, err := c.http.Do(req)
-		if err == nil {
-			verbose.Log("api request", "method", r.method, "host", req.URL.Host, "status", resp.StatusCode)
-		}
-		if untrusted, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
-			return nil, certificateError(req.URL.Host, untrusted)
-		} else if wrapped, ok := errors.AsType[*url.Error](err); ok {
-			return nil, fault.Errorf("cannot reach %s: %w", req.URL.Host, wrapped.Err).
-				WithHint("Check the url in the config's api section, and HTTPS_PROXY")
-		} else if err != nil || resp.StatusCode/100 == 2 {
+		resp, err := c.send(ctx, r)
+		if err != nil || resp.StatusCode/100 == 2 {
 			return resp, err
 		}
-		reason := c.reason(resp.Body, r.header)
+		asked, reason := resp.Request.URL, c.reason(resp.Body, r.header)
 		_ = resp.Body.Close()
 		next, err := resp.Location()
 		if err != nil || resp.StatusCode/100 != 3 {
-			return nil, (&statusError{req.URL.Host, resp.StatusCode, reason}).withHint()
+			return nil, (&statusError{asked.Host, resp.StatusCode, reason}).withHint()
 		}
-		if r, err = r.redirected(req.URL, next); err != nil {
+		r, err = r.redirected(asked, next)
+		if err != nil {
 			return nil, err
 		}
 	}
 	return nil, errors.New("too many redirects")
+}
+
+// send returns the response to one request, whatever its status.
+func (c *Client) send(ctx context.Context, r request) (*http.Response, error) {
+	req, err := retryablehttp.NewRequestWithContext(ctx, r.method, r.url, r.body)
+	if err != nil || req.URL.Host == "" {
+		return nil, fault.Usagef("a url in the config's api section is missing or is no URL").
+			WithHint("Write it as https://HOST")
+	}
+	addr, _ := netip.ParseAddr(req.URL.Hostname())
+	if req.URL.Scheme != "https" && !addr.IsLoopback() && req.URL.Hostname() != "localhost" {
+		return nil, fault.Usagef("%s would be asked without TLS", req.URL.Host).WithHint("Use an https:// URL")
+	}
+	if r.header != nil {
+		req.Header = r.header
+	}
+	if err := c.limit.Wait(ctx); err != nil {
+		return nil, err
+	}
+	c.run.Count("API requests", 1)
+	resp, err := c.http.Do(req)
+	if untrusted, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
+		return nil, certificateError(req.URL.Host, untrusted)
+	}
+	if wrapped, ok := errors.AsType[*url.Error](err); ok {
+		return nil, fault.Errorf("cannot reach %s: %w", req.URL.Host, wrapped.Err).
+			WithHint("Check the url in the config's api section, and HTTPS_PROXY")
+	}
+	if err == nil {
+		verbose.Log("api request", "method", r.method, "host", req.URL.Host, "status", resp.StatusCode)
+	}
+	return resp, err
 }
 
 func (r request) redirected(from, to *url.URL) (request, error) {
@@ -183,3 +193,14 @@ func poll(ctx context.Context, done func(context.Context) (bool, error)) error {
 		}
 	}
 }
+
+// json returns a reply that must be JSON.
+func (c *Client) json(ctx context.Context, r request) (gjson.Result, error) {
+	body, _, err := c.fetch(ctx, r)
+	if err == nil && !gjson.ValidBytes(body) {
+		err = fault.Errorf("the reply is not JSON").WithHint("Check the url in the config's api section")
+	}
+	return gjson.ParseBytes(body), err
+}
+
+func join(base, path string) string { return strings.TrimRight(base, "/") + path }

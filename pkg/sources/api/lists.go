@@ -64,8 +64,7 @@ func (c *Client) MajesticList(ctx context.Context, id string) ([]byte, record.Li
 // downloadDaily downloads a list that has no id. Its date is the Last-Modified header, if there is one.
 func (c *Client) downloadDaily(ctx context.Context, url, id string) (data []byte, list record.List, err error) {
 	if id != "" {
-		return nil, list, fault.Errorf("only Tranco's lists can be downloaded by id").
-			WithHint("Leave out --list-id")
+		return nil, list, fault.Errorf("only Tranco's lists can be downloaded by id").WithHint("Leave out --list-id")
 	}
 	data, header, err := c.fetch(ctx, get(url))
 	if modified, err := http.ParseTime(header.Get("Last-Modified")); err == nil {

@@ -9,6 +9,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -99,8 +100,7 @@ func (c *Client) PANOSEvents(ctx context.Context, window Window, w io.Writer) er
 	}
 	zone, err := time.LoadLocation(c.PANOS.Timezone)
 	if err != nil {
-		return fault.Usagef("api.panos.timezone: %w", err).
-			WithHint("Name the device's zone, such as America/Sao_Paulo")
+		return fault.Usagef("api.panos.timezone: %w", err).WithHint("Name the device's zone, such as America/Sao_Paulo")
 	}
 	// Both ends are fixed and the oldest come first, so that new entries shift no page.
 	query := fmt.Sprintf("(receive_time geq '%s') and (receive_time leq '%s')",
@@ -108,36 +108,41 @@ func (c *Client) PANOSEvents(ctx context.Context, window Window, w io.Writer) er
 	for _, logType := range c.PANOS.LogTypes {
 		logType = strings.ToLower(logType)
 		if logType != "url" && logType != "decryption" {
-			return fault.Usagef("api.panos.log_types holds %q", logType).
-				WithHint("Only url and decryption name sites")
+			return fault.Usagef("api.panos.log_types holds %q", logType).WithHint("Only url and decryption name sites")
 		}
-		var previous string
-		for skip := 0; ; {
-			entries, err := c.panQuery(ctx, key, url.Values{
-				"type": {"log"}, "log-type": {logType}, "query": {query}, "dir": {"forward"},
-				"nlogs": {strconv.Itoa(panPage)}, "skip": {strconv.Itoa(skip)},
-			})
-			if err != nil {
-				return err
-			} else if len(entries) == 0 {
-				break
-			} else if entries[0].ID != "" && entries[0].ID == previous {
-				return errors.New("the device gave the same page twice")
-			}
-			skip, previous = skip+len(entries), entries[0].ID
-			for _, e := range entries {
-				flags, _ := strconv.ParseUint(e.Flags, 0, 64)
-				e.Decrypted = flags&panDecrypted != 0
-				if at, err := time.ParseInLocation(panTimeLayout, cmp.Or(e.Time, e.Received), zone); err == nil {
-					e.Time = at.Format(time.RFC3339)
-				}
-				if err := e.write(w, logType); err != nil {
-					return err
-				}
-			}
+		if err := c.panLog(ctx, key, logType, query, zone, w); err != nil {
+			return err
 		}
 	}
 	return nil
+}
+
+// panLog writes the entries of one log that match query, page by page. zone is the device's.
+func (c *Client) panLog(ctx context.Context, key, logType, query string, zone *time.Location, w io.Writer) error {
+	var previous string
+	for skip := 0; ; {
+		entries, err := c.panQuery(ctx, key, url.Values{
+			"type": {"log"}, "log-type": {logType}, "query": {query}, "dir": {"forward"},
+			"nlogs": {strconv.Itoa(panPage)}, "skip": {strconv.Itoa(skip)},
+		})
+		switch {
+		case err != nil, len(entries) == 0:
+			return err
+		case entries[0].ID != "" && entries[0].ID == previous:
+			return errors.New("the device gave the same page twice")
+		}
+		skip, previous = skip+len(entries), entries[0].ID
+		for _, e := range entries {
+			flags, _ := strconv.ParseUint(e.Flags, 0, 64)
+			e.Decrypted = flags&panDecrypted != 0
+			if at, err := time.ParseInLocation(panTimeLayout, cmp.Or(e.Time, e.Received), zone); err == nil {
+				e.Time = at.Format(time.RFC3339)
+			}
+			if err := e.write(w, logType); err != nil {
+				return err
+			}
+		}
+	}
 }
 
 // panQuery starts a job and waits for its entries.
@@ -172,4 +177,10 @@ func (c *Client) panCall(ctx context.Context, key string, query url.Values) (rep
 		return reply, fmt.Errorf("the device says: %.300s", strings.ReplaceAll(reply.message(), key, "[key]"))
 	}
 	return reply, nil
+}
+
+func (r *panReply) message() string {
+	m := r.Result.Message
+	lines := slices.Concat(r.Messages, m.Lines, []string{m.Text})
+	return strings.Join(strings.Fields(strings.Join(lines, " ")), " ")
 }

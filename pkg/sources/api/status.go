@@ -67,9 +67,3 @@ func (c *Client) reason(body io.Reader, sent http.Header) string {
 	}
 	return reason
 }
-
-func (r *panReply) message() string {
-	m := r.Result.Message
-	lines := slices.Concat(r.Messages, m.Lines, []string{m.Text})
-	return strings.Join(strings.Fields(strings.Join(lines, " ")), " ")
-}

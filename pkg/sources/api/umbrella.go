@@ -115,7 +115,8 @@ func (r umbrellaReport) page(ctx context.Context, window Window, offset int) ([]
 		if parseErr != nil {
 			return nil, errors.New("the reply redirects to no URL")
 		}
-		if req, err = req.redirected(from, to); err == nil {
+		req, err = req.redirected(from, to)
+		if err == nil {
 			reply, err = r.json(ctx, req)
 		}
 	}

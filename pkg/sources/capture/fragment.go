@@ -30,7 +30,8 @@ func (d *decoder) fragment(e *endpoints, protocol layers.IPProtocol, id uint32, 
 	if !more {
 		f.first = part.seq + uint32(len(part.data)+part.missing)
 	}
-	if !d.flows.streamOf(f, e).join(part) {
+	within := d.flows.streamOf(f, e).join(part)
+	if !within {
 		d.closeFlow(f)
 		return
 	}

@@ -26,11 +26,6 @@ func startsRequest(b []byte) bool {
 		equalFold(target[:min(4, len(target))], "http")
 }
 
-// equalFold compares without regard to letter case.
-func equalFold(b []byte, word string) bool {
-	return len(b) == len(word) && bytes.EqualFold(b, []byte(word))
-}
-
 // cutLine returns the first line of b, if it is whole, and what follows it.
 func cutLine(b []byte) (line, rest []byte, whole bool) {
 	i := bytes.IndexByte(b, '\n')

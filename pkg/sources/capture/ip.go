@@ -56,13 +56,6 @@ func digest[T string | []byte](text T) uint64 {
 	return mix(h)
 }
 
-func lower(c byte) byte {
-	if c-'A' < 26 {
-		return c | 0x20
-	}
-	return c
-}
-
 func (d *decoder) ip(b []byte) {
 	switch {
 	case !d.has(b, 20) || !d.descend():

@@ -37,14 +37,11 @@ const (
 	etherPPPoE   = 0x8864
 )
 
+// snapHeader is the LLC header that an EtherType follows.
+const snapHeader = "\xaa\xaa\x03\x00\x00\x00"
+
 // maxDepth bounds the tags, tunnels and IP headers of one packet.
 const maxDepth = 24
-
-func be16(b []byte) uint16 { return binary.BigEndian.Uint16(b) }
-func be32(b []byte) uint32 { return binary.BigEndian.Uint32(b) }
-
-// after returns what follows the first n bytes of b, which may be nothing.
-func after(b []byte, n int) []byte { return b[min(n, len(b)):] }
 
 // has reports whether b holds a header of n bytes, and counts the packet if not.
 func (d *decoder) has(b []byte, n int) bool { return d.validOrCount(len(b) >= n) }
@@ -116,12 +113,11 @@ func (d *decoder) decodes(layer gopacket.DecodingLayer, b []byte) bool {
 // isWiFi reports whether a frame is 802.11 data, which pktmon writes into files that are marked as Ethernet.
 // No Ethernet frame has these bytes there: they would be part of an impossible IP address.
 func isWiFi(b []byte) bool {
-	const snap = "\xaa\xaa\x03\x00\x00\x00"
 	if len(b) < 32 || b[0]&0x7f != 0x08 {
 		return false
 	}
 	at := 24 + 2*int(b[0]>>7) // QoS
-	return string(b[at:at+len(snap)]) == snap
+	return hasPrefix(b[at:], snapHeader)
 }
 
 func (d *decoder) ethernet(b []byte) {
@@ -167,7 +163,7 @@ func (d *decoder) etherType(etherType uint16, b []byte) {
 
 // llc follows a SNAP header. Other LLC frames are switches' control traffic.
 func (d *decoder) llc(b []byte) {
-	if len(b) >= 8 && string(b[:6]) == "\xaa\xaa\x03\x00\x00\x00" {
+	if len(b) >= 8 && hasPrefix(b, snapHeader) {
 		d.withEtherType(b, 6, 8)
 	}
 }

@@ -131,5 +131,3 @@ func ticksPerSecond(resolution byte) uint64 {
 	}
 	return uint64(math.Pow10(int(min(resolution, 18))))
 }
-
-func padded(n int) int { return (n + 3) &^ 3 }

@@ -44,7 +44,8 @@ func openRing(name string) (*ring, error) {
 	}
 	r := &ring{name: name, fd: fd}
 	if err == nil {
-		if err = r.start(index); err != nil {
+		err = r.start(index)
+		if err != nil {
 			r.close()
 		}
 	}

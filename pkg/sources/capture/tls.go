@@ -109,8 +109,8 @@ var (
 	webProtocols   = []string{"h2", "h3", "http/", "hq", "spdy/"}
 	otherProtocols = []string{
 		"imap", "pop3", "smtp", "managesieve", "dot", "doq", "ftp", "xmpp", "irc", "nntp", "nnsp", "sip", "stun.",
-		"mqtt", "x-amzn-mqtt",
-		"coap", "smb", "sunrpc", "tds/", "postgresql", "radius/", "ntske/", "acme-tls/", "apns-", "webrtc", "c-webrtc",
+		"mqtt", "x-amzn-mqtt", "coap", "smb", "sunrpc", "tds/", "postgresql", "radius/", "ntske/", "acme-tls/", "apns-",
+		"webrtc", "c-webrtc",
 	}
 )
 
@@ -122,10 +122,6 @@ func (h *hello) offers(prefixes []string) bool {
 		}
 	}
 	return false
-}
-
-func hasPrefix(b []byte, prefix string) bool {
-	return len(b) >= len(prefix) && string(b[:len(prefix)]) == prefix
 }
 
 func (d *decoder) emitHello(f *flow, e *endpoints, h hello) {

@@ -83,7 +83,8 @@ func (s *scan) readXML(ctx context.Context, r io.Reader) (complete bool, err err
 			}
 		case "host":
 			var h xmlHost
-			if err = d.DecodeElement(&h, &start); err == nil {
+			err = d.DecodeElement(&h, &start)
+			if err == nil {
 				s.host(&h)
 			}
 		}

@@ -14,15 +14,6 @@ import (
 	"pure.example/pure/pkg/secret"
 )
 
-// json returns a reply that must be JSON.
-func (c *Client) json(ctx context.Context, r request) (gjson.Result, error) {
-	body, _, err := c.fetch(ctx, r)
-	if err == nil && !gjson.ValidBytes(body) {
-		err = fault.Errorf("the reply is not JSON").WithHint("Check the url in the config's api section")
-	}
-	return gjson.ParseBytes(body), err
-}
-
 // bearerSession holds an access token, and gets a new one when a long query has outlived it.
 type bearerSession struct {
 	*Client
@@ -58,5 +49,3 @@ func (c *Client) readSecret(key, variable, file string) (string, error) {
 	c.secrets = append(c.secrets, value)
 	return value, nil
 }
-
-func join(base, path string) string { return strings.TrimRight(base, "/") + path }
