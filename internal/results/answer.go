@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"io"
+	"slices"
 	"strings"
 	"time"
 
@@ -29,12 +30,12 @@ func OpenAnswer(e *env.Env, format, out string) (*Answer, error) {
 	a := &Answer{env: e, format: strings.ToLower(format)}
 	wantsRecords := e.Output.Form != "" || e.Output.Save != ""
 	if out != "" || term.IsTerminal(e.Stdout) && !wantsRecords {
-		a.format = cmp.Or(a.format, "text")
+		a.format = cmp.Or(a.format, report.FormatText)
 	}
 	switch {
 	case a.format == "":
 		return a, nil
-	case report.Views[a.format] == nil && a.format != report.FormatHTML:
+	case !slices.Contains(ReportFormats(), a.format):
 		return nil, unknownFormat(format)
 	case wantsRecords && out == "" && e.Output.Save == "":
 		return nil, fault.Usagef("--format and -o both want standard output").WithHint("Add --out FILE or --save FILE")
@@ -44,10 +45,6 @@ func OpenAnswer(e *env.Env, format, out string) (*Answer, error) {
 	var err error
 	a.out, err = pipe.NewWriter(e, env.Output{Save: out})
 	return a, err
-}
-
-func unknownFormat(format string) error {
-	return fault.Usagef("no format is called %q", format).WithHint("Use one of %s", strings.Join(ReportFormats(), ", "))
 }
 
 // Give writes the answer, and returns exit 5 unless the verdict is pass. In text, details follow the verdict.
@@ -64,7 +61,7 @@ func (a *Answer) Give(held *pipe.Held, res *result.Result, details func(io.Write
 
 func (a *Answer) write(w io.Writer, held *pipe.Held, res *result.Result, details func(io.Writer) error) error {
 	switch a.format {
-	case "text":
+	case report.FormatText:
 		return a.out.Styled(w, func(w io.Writer) error { return report.Compact(w, res, details) })
 	case report.FormatHTML:
 		page := report.New(a.env.Now())
@@ -74,10 +71,8 @@ func (a *Answer) write(w io.Writer, held *pipe.Held, res *result.Result, details
 			return err
 		}
 		return page.Write(w)
-	case report.FormatJSON:
-		w = a.out.JSON(w)
 	}
-	return report.Views[a.format](w, res)
+	return writeView(a.out, w, a.format, res)
 }
 
 // VerdictError returns the error that gives exit 5, or nil if the verdict is pass.
@@ -90,8 +85,8 @@ func VerdictError(res *result.Result) error {
 
 // Finish completes the subject of a result that rests on no records, and gives its exit code to the command's step.
 func Finish(e *env.Env, res *result.Result, began time.Time, step *record.Step) *result.Result {
-	c, s := e.Config, &res.Subject
-	s.Scope, s.Operator, s.TestID, s.Labels = c.Scope, c.Operator, c.TestID, c.LabelMap()
+	s := &res.Subject
+	setOperator(e, s)
 	s.Began, s.Ended = began, e.Now()
 	step.Ended, step.Exit = s.Ended, fault.ExitCode(VerdictError(res))
 	return res

@@ -1,6 +1,7 @@
 package results
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -27,7 +28,8 @@ type baseRun struct {
 	sought bool
 	take   func(*record.Record) // is given each change
 
-	subject result.Subject
+	snapshot string // of the earlier run's records, if it is known
+	subject  result.Subject
 }
 
 // add takes in a record of the report. The first one that pvp has tested tells which run came before it.
@@ -35,7 +37,7 @@ func (b *baseRun) add(ctx context.Context, r *record.Record) error {
 	if b.name != "" && !b.sought && (b.name != beforeLast || r.PVP != nil) {
 		b.sought = true
 		if err := b.open(ctx, r); err != nil {
-			return fmt.Errorf("the earlier run: %w", err)
+			return err
 		}
 	}
 	if b.differ == nil {
@@ -44,19 +46,20 @@ func (b *baseRun) add(ctx context.Context, r *record.Record) error {
 	return b.differ.Add(r)
 }
 
-func (b *baseRun) open(ctx context.Context, first *record.Record) error {
-	rules, err := b.env.Config.Expect.Parse()
-	if err != nil {
-		return err
-	}
-	records := pipe.NewSource(b.env, b.run).Records(ctx, []string{b.name})
+func (b *baseRun) open(ctx context.Context, first *record.Record) (err error) {
+	var records record.Stream
 	if b.name == beforeLast {
 		records, err = b.previous(first)
-		if records == nil {
-			return err
-		}
+	} else {
+		records = pipe.NewSource(b.env, b.run).Records(ctx, []string{b.name})
 	}
-	b.differ, err = diff.NewDiffer(record.Tap(records, b.describe), rules, b.env.Config.MinCoverage)
+	switch {
+	case err != nil:
+		return fmt.Errorf("the earlier run: %w", err)
+	case records == nil:
+		return nil
+	}
+	b.differ, err = newDiffer(b.env, record.Tap(records, b.describe))
 	if err == nil {
 		b.differ.TakeChange = b.take
 	}
@@ -65,23 +68,47 @@ func (b *baseRun) open(ctx context.Context, first *record.Record) error {
 
 // describe learns from the earlier run's records when it began, and on which path.
 func (b *baseRun) describe(r *record.Record) {
-	if r.PVP != nil && b.subject.Began.IsZero() {
-		b.subject.Began, b.subject.Scope, b.subject.Firewall = r.PVP.At, r.PVP.Scope, r.PVP.Firewall()
+	if r.PVP == nil || !b.subject.Began.IsZero() {
+		return
 	}
+	b.subject.Began, b.subject.Scope, b.subject.Firewall = r.PVP.At, r.PVP.Scope, r.PVP.Firewall()
+	step, _ := lastCheck(r) // a trail that cannot be read names no stored result
+	b.snapshot = cmp.Or(b.snapshot, step.Snapshot)
+}
+
+// storedSubject describes the earlier run. Its operator, test id and labels are in no record, so they are
+// known only if the history holds its result.
+func (b *baseRun) storedSubject(history []stored) (result.Subject, error) {
+	subject := b.subject
+	at := slices.IndexFunc(history, func(s stored) bool { return s.records() == b.snapshot })
+	if at < 0 || b.snapshot == "" {
+		return subject, nil
+	}
+	res, err := history[at].read(b.env)
+	if err != nil {
+		return subject, err
+	}
+	subject.Operator, subject.TestID, subject.Labels = res.Subject.Operator, res.Subject.TestID, res.Subject.Labels
+	return subject, nil
+}
+
+// lastCheck returns the last run of pvp in the trail of r, or a step with only the time of its visit.
+func lastCheck(r *record.Record) (record.Step, error) {
+	steps, err := r.Trail.Steps()
+	for _, step := range slices.Backward(steps) {
+		if step.Stage == record.StagePVP {
+			return step, err
+		}
+	}
+	return record.Step{At: r.PVP.At}, err
 }
 
 // previous returns the records of the last whole run of pvp through the same firewall before r's, or nil.
 func (b *baseRun) previous(r *record.Record) (record.Stream, error) {
 	e := b.env
-	steps, err := r.Trail.Steps()
+	own, err := lastCheck(r)
 	if err != nil {
 		return nil, err
-	}
-	own := record.Step{At: r.PVP.At}
-	for _, step := range steps {
-		if step.Stage == record.StagePVP {
-			own = step
-		}
 	}
 	if own.Shard != nil {
 		return nil, fault.Usagef("the store cannot tell which shards make up one run").
@@ -97,7 +124,7 @@ func (b *baseRun) previous(r *record.Record) (record.Stream, error) {
 	}
 	unfit := map[string]bool{}
 	for _, s := range history {
-		unfit[s.snap.About[pipe.AboutRecords]] = s.Firewall != r.PVP.Firewall() || s.Tested == 0
+		unfit[s.records()] = s.Firewall != r.PVP.Firewall() || s.Tested == 0
 	}
 	if at := slices.IndexFunc(snaps, func(s store.Snapshot) bool { return s.Snapshot == own.Snapshot }); at >= 0 {
 		snaps = snaps[:at]
@@ -108,6 +135,7 @@ func (b *baseRun) previous(r *record.Record) (record.Stream, error) {
 			continue
 		}
 		e.Sayf("report: the earlier run is %s, of %s", term.ShortID(s.Snapshot), record.Date(s.At))
+		b.snapshot = s.Snapshot
 		b.run.AddInput(record.Input{Name: s.Stage, Digest: s.Snapshot})
 		content, err := e.Store.Open(s)
 		if err != nil {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"pure.example/pure/internal/env"
 	"pure.example/pure/internal/pipe"
@@ -11,6 +12,7 @@ import (
 	"pure.example/pure/pkg/fault"
 	"pure.example/pure/pkg/record"
 	"pure.example/pure/pkg/report"
+	"pure.example/pure/pkg/result"
 )
 
 // Diff gives a record for each transition between two outputs of pvp.
@@ -26,7 +28,7 @@ func Diff(ctx context.Context, e *env.Env, oldFile, newFile string) error {
 	pipe.LimitMemory()
 	return pipe.Produce(ctx, e, "diff", func(ctx context.Context, _ record.Stream, run *record.Run) record.Stream {
 		return func(yield func(*record.Record, error) bool) {
-			d, err := newDiffer(ctx, e, run, oldFile)
+			d, err := newDiffer(e, pipe.NewSource(e, run).Records(ctx, []string{oldFile}))
 			if err == nil {
 				defer d.Close()
 				err = compare(ctx, e, run, d, newFile)
@@ -57,20 +59,27 @@ func compare(ctx context.Context, e *env.Env, run *record.Run, d *diff.Differ, n
 	for _, line := range c.CostChanges {
 		run.Notef("%s", line)
 	}
-	var failures []error
-	for _, f := range c.Findings(e.Config.MinCoverage) {
-		failures = append(failures, fault.Unexpectedf("%s", f.Title).WithHint("%s; %s", f.Evidence, f.Remedy))
-	}
-	run.Conclude(errors.Join(failures...))
+	run.Conclude(findingsError(c.Findings(e.Config.MinCoverage)))
 	return nil
 }
 
-func newDiffer(ctx context.Context, e *env.Env, run *record.Run, oldFile string) (*diff.Differ, error) {
+// findingsError returns the error that gives exit 5, or nil if a comparison found nothing.
+func findingsError(found []result.Finding) error {
+	var all []error
+	for _, f := range found {
+		hint := strings.TrimPrefix(f.Evidence+"; "+f.Remedy, "; ")
+		all = append(all, fault.Unexpectedf("%s", f.Title).WithHint("%s", hint))
+	}
+	return errors.Join(all...)
+}
+
+// newDiffer reads the earlier run. Close the differ after use.
+func newDiffer(e *env.Env, before record.Stream) (*diff.Differ, error) {
 	rules, err := e.Config.Expect.Parse()
 	if err != nil {
 		return nil, err
 	}
-	d, err := diff.NewDiffer(pipe.NewSource(e, run).Records(ctx, []string{oldFile}), rules, e.Config.MinCoverage)
+	d, err := diff.NewDiffer(before, rules, e.Config.MinCoverage)
 	if err != nil {
 		return nil, fmt.Errorf("the earlier run: %w", err)
 	}

@@ -83,7 +83,8 @@ func readHistory(e *env.Env) ([]stored, error) {
 			continue
 		}
 		s := stored{snap: snap}
-		if json.Unmarshal([]byte(snap.About[pipe.AboutLine]), &s.Line) != nil { // store format 1 has no lines
+		err := json.Unmarshal([]byte(snap.About[pipe.AboutLine]), &s.Line)
+		if err != nil { // the first release stored no lines
 			res, err := s.read(e)
 			if err != nil {
 				return nil, err
@@ -95,6 +96,9 @@ func readHistory(e *env.Env) ([]stored, error) {
 	}
 	return all, nil
 }
+
+// records returns the snapshot of the records that the result was made from.
+func (s stored) records() string { return s.snap.About[pipe.AboutRecords] }
 
 func (s stored) read(e *env.Env) (*result.Result, error) {
 	content, err := e.Store.Open(s.snap)

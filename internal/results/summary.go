@@ -14,9 +14,15 @@ import (
 
 // NewSummary returns a builder for a result of this command.
 func NewSummary(e *env.Env) *summary.Builder {
+	var subject result.Subject
+	setOperator(e, &subject)
+	return summary.New(subject, e.Config.MinCoverage)
+}
+
+// setOperator fills in who tests, and under which scope, test id and labels.
+func setOperator(e *env.Env, s *result.Subject) {
 	c := e.Config
-	subject := result.Subject{Scope: c.Scope, Operator: c.Operator, TestID: c.TestID, Labels: c.LabelMap()}
-	return summary.New(subject, c.MinCoverage)
+	s.Scope, s.Operator, s.TestID, s.Labels = c.Scope, c.Operator, c.TestID, c.LabelMap()
 }
 
 // readChecks gives the runs of pvp behind a plan, where the store has them: a plan holds only what worked.

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"pure.example/pure/internal/env"
-	"pure.example/pure/internal/pipe"
 	"pure.example/pure/pkg/record"
 	"pure.example/pure/pkg/result"
 )
@@ -15,15 +14,13 @@ const commandCheck = "check"
 
 // placeInHistory dates the findings of res, and returns the firewall's stored results up to it.
 // res was made from these runs of pvp and these files.
-func placeInHistory(e *env.Env, res *result.Result, runs []record.Step, files []record.Input) ([]result.Line, error) {
-	all, err := readHistory(e)
-	if err != nil {
-		return nil, err
-	}
+func placeInHistory(
+	e *env.Env, all []stored, res *result.Result, runs []record.Step, files []record.Input,
+) ([]result.Line, error) {
 	var own []stored
 	for _, s := range all {
 		if slices.ContainsFunc(files, func(in record.Input) bool { return in.Digest == s.Result }) ||
-			slices.ContainsFunc(runs, func(run record.Step) bool { return run.Snapshot == s.snap.About[pipe.AboutRecords] }) {
+			slices.ContainsFunc(runs, func(run record.Step) bool { return run.Snapshot == s.records() }) {
 			own = append(own, s)
 		}
 	}
@@ -39,7 +36,7 @@ func placeInHistory(e *env.Env, res *result.Result, runs []record.Step, files []
 		}
 	}
 	newest := own[len(own)-1]
-	return linesOf(slices.DeleteFunc(all, func(s stored) bool {
+	return linesOf(slices.DeleteFunc(slices.Clone(all), func(s stored) bool {
 		later := s.At.After(ended) && s.At.After(newest.At)
 		return later || s.Command == commandCheck ||
 			!slices.ContainsFunc(own, func(run stored) bool { return run.Firewall == s.Firewall })

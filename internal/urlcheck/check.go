@@ -21,6 +21,9 @@ import (
 	"pure.example/pure/pkg/summary"
 )
 
+// directDecrypted is one reason why there is no baseline.
+const directDecrypted = "the firewall decrypts the direct path too"
+
 // Options holds what check needs besides the config.
 type Options struct {
 	Format, Out string
@@ -84,11 +87,7 @@ func (c *checker) test(ctx context.Context, run *record.Run) error {
 		return err
 	}
 	c.firewall.Harm = c.env.Screen(run)
-	var urls []string
-	for _, r := range c.records {
-		urls = append(urls, r.URL)
-	}
-	seen := c.shakeHands(ctx, urls)
+	seen := c.shakeHands(ctx, c.urls())
 	for _, h := range seen {
 		if err := netpath.RunError(h.err); err != nil {
 			return err
@@ -127,7 +126,7 @@ func (c *checker) whyNoBaseline(seen []*handshakes, cas []*foundCA) string {
 	}
 	for _, ca := range cas {
 		if slices.ContainsFunc(seen, func(h *handshakes) bool { return h.direct != nil && h.direct.Issuer == ca.Name }) {
-			return "the firewall decrypts the direct path too"
+			return directDecrypted
 		}
 	}
 	mayWork := func(h *handshakes) bool { return !h.noPath && (!h.silent || h.chain == nil) }
@@ -154,7 +153,7 @@ func (c *checker) takeBaselines(ctx context.Context, run *record.Run) error {
 	}
 	taken, err := collect(stage(ctx, record.Of(copies...), run))
 	if _, refused := errors.AsType[*fault.Refusal](err); refused {
-		c.noBaseline = "the firewall decrypts the direct path too"
+		c.noBaseline = directDecrypted
 		return nil
 	} else if err != nil {
 		return err

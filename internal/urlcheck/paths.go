@@ -57,19 +57,16 @@ func parse(ctx context.Context, e *env.Env, typed []string) (records []*record.R
 			WithHint("For a list, use: pure pvi FILE | pure pvp")
 	}
 	for i, text := range typed {
-		before := len(records)
-		err := record.Each(record.Read(ctx, strings.NewReader(text), e.Now()), func(r *record.Record) error {
-			records = append(records, r)
-			return nil
-		})
-		if err != nil || len(records) != before+1 || strings.HasPrefix(strings.TrimSpace(text), "{") {
+		read, err := collect(record.Read(ctx, strings.NewReader(text), e.Now()))
+		if err != nil || len(read) != 1 || strings.HasPrefix(strings.TrimSpace(text), "{") {
 			return nil, fault.Usagef("argument %d is not a URL or a host name", i+1).
 				WithHint("Write it as in a browser, such as https://example.com/; for a file, use: pure pvi FILE | pure pvp")
 		}
-		if u, err := normalize.Parse(records[before].URL); err == nil {
+		if u, err := normalize.Parse(read[0].URL); err == nil {
 			clean, _ := e.Rules.Clean(u, false)
-			records[before].SetURL(clean)
+			read[0].SetURL(clean)
 		}
+		records = append(records, read[0])
 	}
 	return records, nil
 }

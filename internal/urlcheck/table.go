@@ -25,7 +25,7 @@ var rows = []struct {
 		}
 		return v.Protocol
 	}},
-	{"signed by", func(v *record.Visit) string { return cmp.Or(v.LastHop().TLS, &record.TLS{}).Issuer }},
+	{"signed by", func(v *record.Visit) string { return v.LastTLS().Issuer }},
 	{"time", func(v *record.Visit) string { return fmt.Sprintf("%.0f ms", v.MS) }},
 }
 

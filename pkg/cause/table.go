@@ -71,7 +71,5 @@ func failure(p record.Pair) *record.Failure { return cmp.Or(p.Firewall.Failure, 
 // handshakes returns the last handshake through the firewall, and the baseline's with the same host.
 // One that is missing is the zero TLS.
 func handshakes(p record.Pair) (baseline, firewall *record.TLS) {
-	last := p.Firewall.LastHop()
-	before := cmp.Or(p.Baseline.HopTo(last.Host), &record.Hop{})
-	return cmp.Or(before.TLS, &record.TLS{}), cmp.Or(last.TLS, &record.TLS{})
+	return p.Baseline.TLSTo(p.Firewall.LastHop().Host), p.Firewall.LastTLS()
 }

@@ -2,9 +2,7 @@ package check
 
 import (
 	"context"
-	"fmt"
 	"slices"
-	"time"
 
 	"pure.example/pure/pkg/fetch"
 	"pure.example/pure/pkg/normalize"
@@ -20,6 +18,7 @@ type chainFlaw struct {
 }
 
 const (
+	forgedTitle   = "The firewall's certificates break some clients for %s."
 	strictClients = "Python 3.13 and later, and others that use OpenSSL's strict mode"
 	allClients    = "browsers and all other clients that verify"
 	updateOrSpare = "update the firewall; until then, exclude from decryption the hosts that these clients use"
@@ -56,39 +55,17 @@ var chainFlaws = []chainFlaw{
 
 var forgedChain = Check{
 	ID: "forged-chain", Severity: result.SeverityWarn, TakesOver: true,
-	Wording: Wording{"The firewall's certificates break some clients for %s.", updateOrSpare},
+	Wording: Wording{forgedTitle, updateOrSpare},
 	ByCause: flawWordings(),
 	Applies: isForged,
 	Judge:   judgeForgedChain,
 	Confirm: flawIsTheFirewalls,
 }
 
-var caExpiring = Check{
-	ID: "ca-expiring", Severity: result.SeverityWarn, TakesOver: true,
-	Wording: Wording{"The firewall's CA expires within 90 days, which will break %s.", newCA},
-	ByCause: map[string]Wording{"expired": {"The firewall's CA has expired, which breaks %s.", newCA}},
-	Applies: isForged,
-	Judge: func(p record.Pair) []record.Finding {
-		for _, hop := range p.Firewall.Hops {
-			switch t := hop.TLS; {
-			case hasFlaw(hop, probe.FlawCAExpired):
-				evidence := fmt.Sprintf("the CA %s expired on %s", t.Issuer, t.CANotAfter.Format(time.DateOnly))
-				return []record.Finding{{Severity: result.SeverityFail, Cause: "expired", Evidence: evidence}}
-			case hasFlaw(hop, probe.FlawCAExpiring):
-				return []record.Finding{{Evidence: fmt.Sprintf("the CA %s expires on %s; that breaks %s",
-					t.Issuer, t.CANotAfter.Format(time.DateOnly), allClients)}}
-			}
-		}
-		return nil
-	},
-}
-
-const newCA = "issue a new CA, give it to every client, and then make the firewall sign with it"
-
 func flawWordings() map[string]Wording {
 	wordings := map[string]Wording{}
 	for _, flaw := range chainFlaws {
-		title := "The firewall's certificates break some clients for %s."
+		title := forgedTitle
 		if flaw.failure != "" {
 			title = "Clients reject the firewall's own certificates for %s."
 		}

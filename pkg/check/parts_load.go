@@ -1,7 +1,6 @@
 package check
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -217,7 +216,7 @@ func lookOf(seen *browser.Look) *look {
 // otherWords reports whether more than a quarter of the words of two looks are in only one of them.
 func (l *look) otherWords(other *look) bool {
 	all := slices.Concat(l.Words, other.Words)
-	slices.SortFunc(all, cmp.Compare)
+	slices.Sort(all)
 	all = slices.Compact(all)
 	all = all[:min(len(all), maxWords)]
 	unshared := 0

@@ -91,6 +91,10 @@ func socketsToOpen(t Tools, r *record.Record, v *record.Visit) (urls []string) {
 func observeSockets(ctx context.Context, t Tools, r *record.Record, v *record.Visit) (any, error) {
 	urls, origin := socketsToOpen(t, r, v), originOf(v.FinalURL)
 	sockets := make([]socket, len(urls))
+	own := isSocket(r.URL) && !refused(v) && (v.Failure == nil || v.Failure.Phase == record.PhaseResponse)
+	if own {
+		sockets = append(sockets, socketOf(v))
+	}
 	open := func(url string, s *socket) error {
 		res, err := t.Client.WithShortTimeout().Visit(ctx,
 			fetch.Request{URL: url, Depth: fetch.DepthFetch, Origin: origin, Baseline: r.Baseline()})
@@ -109,11 +113,8 @@ func observeSockets(ctx context.Context, t Tools, r *record.Record, v *record.Vi
 			return open(url, &sockets[i])
 		})
 	}
-	if isSocket(r.URL) && !refused(v) && (v.Failure == nil || v.Failure.Phase == record.PhaseResponse) {
-		sockets = append(sockets, socketOf(v))
-		if !v.Pong {
-			group.Go(func() error { return open(r.URL, &sockets[0]) })
-		}
+	if own && !v.Pong {
+		group.Go(func() error { return open(r.URL, &sockets[len(urls)]) })
 	}
 	err := group.Wait()
 	return sockets, err

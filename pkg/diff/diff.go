@@ -76,27 +76,34 @@ func NewDiffer(before record.Stream, rules expect.Rules, minCoverage float64) (d
 		d.before.Close()
 		return nil, err
 	}
-	err = d.before.AddAll(func(yield func(*record.Record, error) bool) {
-		for r, err := range before {
-			if err == nil {
-				err = d.oldCost.add(r)
-			}
-			if err == nil && (!r.PVP.Tested() || d.earlier.get(r.Key) != nil) {
-				continue
-			}
-			if err == nil {
-				d.weight += d.earlier.add(r).weight
-			}
-			if !yield(r, err) {
-				return
-			}
-		}
-	})
+	err = d.before.AddAll(d.indexEarlier(before))
 	if err != nil {
 		d.Close()
 		return nil, err
 	}
 	return d, nil
+}
+
+// indexEarlier takes in the earlier run, and passes on the first tested record of each URL.
+func (d *Differ) indexEarlier(before record.Stream) record.Stream {
+	return func(yield func(*record.Record, error) bool) {
+		for r, err := range before {
+			if err == nil {
+				err = d.oldCost.add(r)
+			}
+			if err != nil {
+				yield(nil, err)
+				return
+			}
+			if !r.PVP.Tested() || d.earlier.get(r.Key) != nil {
+				continue
+			}
+			d.weight += d.earlier.add(r).weight
+			if !yield(r, nil) {
+				return
+			}
+		}
+	}
 }
 
 // Close frees the spools.
@@ -165,8 +172,8 @@ func (d *Differ) findSlower() error {
 		if err != nil {
 			return err
 		}
-		if was, is := d.earlier.get(r.Key).deltaMS, *r.PVP.DeltaMS; is-was > d.Noise &&
-			(is >= record.SlowMS || d.Noise < record.SlowMS) {
+		was, is := d.earlier.get(r.Key).deltaMS, *r.PVP.DeltaMS
+		if is-was > d.Noise && (is >= record.SlowMS || d.Noise < record.SlowMS) {
 			confirmed := r.PVP.Paired && is >= record.SlowMS
 			d.add(r, record.ChangeSlower, confirmed, fmt.Sprintf("%+.0f ms", was), fmt.Sprintf("%+.0f ms", is))
 		}
@@ -228,63 +235,4 @@ func (d *Differ) add(r *record.Record, kind record.Change, regression bool, from
 
 func (d *Differ) rankOf(r *record.Record) rank {
 	return rank{hits: r.Hits, clients: int32(min(r.Clients, math.MaxInt32)), place: d.earlier.get(r.Key).place}
-}
-
-func (d *Differ) compare(old *earlier, r *record.Record) error {
-	p, res := r.PVP, expect.Of(r.PVP)
-	if p.Outcome != old.outcome {
-		change := map[record.Outcome]record.Change{
-			record.OutcomeOK: record.ChangeAllowed, record.OutcomeBlocked: record.ChangeBlocked,
-			record.OutcomeUnreachable: record.ChangeUnreachable,
-		}[p.Outcome]
-		// A block that the policy wants, and that has gone, is no improvement.
-		finding := d.rules.Check(r, res)
-		rightlyRefused := p.Outcome != record.OutcomeOK && !p.Failed()
-		regression := p.Failed() && !finding.Outcome || p.Violation != "" || finding.Violation != "" && !rightlyRefused
-		d.add(r, cmp.Or(change, record.ChangeBroken), regression, string(old.outcome), string(p.Outcome))
-	}
-	if p.Outcome != record.OutcomeOK || old.outcome != record.OutcomeOK {
-		return nil
-	}
-	d.compareModes(old, res.Seen, r)
-	if math.IsNaN(old.deltaMS) || p.DeltaMS == nil {
-		return nil
-	}
-	shift := *p.DeltaMS - old.deltaMS
-	d.shifts = append(d.shifts, shift)
-	if shift > leastNoise {
-		return d.slowed.Add(r)
-	}
-	return nil
-}
-
-// compareModes goes host by host, since one hop can be decrypted and the next bypassed. A mode
-// that is no longer known to be active counts as bypassed.
-func (d *Differ) compareModes(old *earlier, is []expect.Seen, r *record.Record) {
-	reported := map[record.Change]bool{}
-	for _, s := range is {
-		from, to, want := d.earlier.modeOf(old, r.Host, s.Host), modeOf(is, s.Host), d.rules.Decrypt(r, s.Host)
-		change, regression := record.ChangeBypassed, want != record.ModeBypass && !r.PVP.Expected
-		if to == record.ModeActive {
-			change, regression = record.ChangeDecrypted, want == record.ModeBypass
-		}
-		lost := from == record.ModeActive || from == record.ModeMixed && to == record.ModeBypass
-		if from != "" && to != "" && from != to && (lost || to == record.ModeActive) && !reported[change] {
-			reported[change] = true
-			text := string(to)
-			if s.Host != r.Host {
-				text += " on " + s.Host
-			}
-			d.add(r, change, regression || r.PVP.Violation != "", string(from), text)
-		}
-	}
-}
-
-func modeOf(seen []expect.Seen, host string) (mode record.Mode) {
-	for _, s := range seen {
-		if s.Host == host {
-			mode = withMode(mode, s.Mode)
-		}
-	}
-	return mode
 }

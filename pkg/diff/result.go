@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"pure.example/pure/pkg/check"
 	"pure.example/pure/pkg/record"
 	"pure.example/pure/pkg/result"
 )
@@ -72,11 +71,19 @@ func (c *Comparison) Findings(minCoverage float64) (found []result.Finding) {
 	return found
 }
 
+// RegressionRemedy says what to do about a change for the worse.
+const RegressionRemedy = "undo the change to the firewall, or add expect rules for what the policy intends"
+
+// RegressionTitle words the finding that sums up the changes for the worse.
+func RegressionTitle(worse, compared int) string {
+	return fmt.Sprintf("%d of %s got worse since the earlier run.", worse, result.Counted(compared, "URL"))
+}
+
 func (c *Comparison) regression(urls int) result.Finding {
 	f := result.Finding{
 		ID: result.Regression, Severity: result.SeverityFail, URLs: urls,
-		Title:  fmt.Sprintf("%d of %s got worse since the earlier run.", urls, result.Counted(c.Compared, "URL")),
-		Remedy: "undo the change to the firewall, or add expect rules for what the policy intends",
+		Title:  RegressionTitle(urls, c.Compared),
+		Remedy: RegressionRemedy,
 	}
 	ranks := c.totals.worseHosts
 	hosts := slices.SortedFunc(maps.Keys(ranks), func(a, b string) int { return ranks[a].compare(ranks[b]) })
@@ -84,41 +91,3 @@ func (c *Comparison) regression(urls int) result.Finding {
 	f.SetHosts(hosts)
 	return f
 }
-
-// compareFindings reports the failing findings and the causes that the earlier run did not have.
-func (d *Differ) compareFindings(old *earlier, r *record.Record) {
-	p, findings := r.PVP, check.Findings(r)
-	for _, f := range findings {
-		switch {
-		case f.Severity != result.SeverityFail, slices.Contains(old.failures, f.ID):
-		// With the same outcome and modes, only the rules can have changed.
-		case f.ID == result.RuleViolated:
-		case f.ID == string(p.Outcome):
-			if p.Outcome == old.outcome && !old.expected {
-				d.add(r, record.ChangeFinding, true, "none", f.ID)
-			}
-		case slices.Contains(old.checked, f.ID):
-			d.add(r, record.ChangeFinding, true, "none", f.ID)
-		}
-	}
-	if p.Outcome != record.OutcomeOK || old.outcome != record.OutcomeOK {
-		return
-	}
-	for _, c := range check.All {
-		was, is := causesOf(old.findings, c.ID), causesOf(findings, c.ID)
-		if c.Change != "" && slices.ContainsFunc(is, func(name string) bool { return !slices.Contains(was, name) }) {
-			d.add(r, c.Change, true, listed(was), listed(is))
-		}
-	}
-}
-
-func causesOf(findings []record.Finding, id string) (causes []string) {
-	for _, f := range findings {
-		if f.ID == id {
-			causes = append(causes, f.Cause)
-		}
-	}
-	return causes
-}
-
-func listed(names []string) string { return cmp.Or(strings.Join(names, " "), "none") }

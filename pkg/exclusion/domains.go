@@ -43,11 +43,11 @@ type depth struct {
 }
 
 var (
-	exact    = depth{apex: true}
-	oneLabel = depth{labels: 1}
-	anyDepth = depth{labels: maxHostName}
-	withApex = depth{labels: maxHostName, apex: true}
-	zscalers = depth{labels: 5, apex: true}
+	exact      = depth{apex: true}
+	oneLabel   = depth{labels: 1}
+	anyDepth   = depth{labels: maxHostName}
+	withApex   = depth{labels: maxHostName, apex: true}
+	fiveLabels = depth{labels: 5, apex: true}
 )
 
 func (d depth) covers(domain, host string) bool {

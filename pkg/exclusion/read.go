@@ -2,6 +2,7 @@ package exclusion
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -67,7 +68,7 @@ func ReadList(text string) ([]Pattern, error) {
 		}
 	}
 	if l.err == nil && len(l.patterns) == 0 {
-		l.err = fmt.Errorf("it has no entries")
+		l.err = errors.New("it has no entries")
 	}
 	if l.err != nil {
 		return nil, fault.Errorf("not an exclusion list: %w", l.err).
@@ -111,12 +112,12 @@ func (l *listReader) add(text string, star, dot depth) {
 
 func (l *listReader) zscaler(text string) {
 	if !gjson.Valid(text) {
-		l.err = fmt.Errorf("its JSON is not whole")
+		l.err = errors.New("its JSON is not whole")
 		return
 	}
 	for _, category := range gjson.Parse(text).Array() {
 		for _, url := range slices.Concat(category.Get("urls").Array(), category.Get("dbCategorizedUrls").Array()) {
-			l.add(url.String(), anyDepth, zscalers)
+			l.add(url.String(), anyDepth, fiveLabels)
 		}
 	}
 }

@@ -43,7 +43,7 @@ func (c *Candidates) Add(r *record.Record) {
 	d := cmp.Or(r.Decryption, &record.Decryption{})
 	decrypted := d.Decrypted > 0 && d.Bypassed == 0
 	if r.PVP != nil {
-		decrypted = r.PVP.Outcome == record.OutcomeOK && tlsTo(r.PVP, r.Host).Decrypt == record.ModeActive
+		decrypted = r.PVP.Outcome == record.OutcomeOK && r.PVP.TLSTo(r.Host).Decrypt == record.ModeActive
 	}
 	switch {
 	case c.known[r.Host], r.Skip != nil, !strings.HasPrefix(r.URL, "https://"):
@@ -85,10 +85,6 @@ func (c *Candidates) Checks(exactEntries, loaded []Entry, t *Target, sample int)
 	return append(checks, others[:min(len(others), sample)]...)
 }
 
-func tlsTo(p *record.PVP, host string) *record.TLS {
-	return cmp.Or(cmp.Or(p.HopTo(host), &record.Hop{}).TLS, &record.TLS{})
-}
-
 // Judge sets the verdict from the record's new visit through the firewall.
 func (c *Check) Judge(r *record.Record) {
 	p := r.PVP
@@ -96,7 +92,7 @@ func (c *Check) Judge(r *record.Record) {
 		c.Verdict, c.Detail = result.Unproven, "not tried: "+cmp.Or(r.Skip, &record.Skip{Reason: "no visit"}).Reason
 		return
 	}
-	tls := tlsTo(p, c.Host)
+	tls := p.TLSTo(c.Host)
 	// We have no client certificate, so the site's own demand for one is all that can be seen.
 	works := p.Outcome == record.OutcomeOK || tls.ClientCert && p.DemandsClientCert()
 	switch excluded := c.Want == record.ModeBypass; {

@@ -42,8 +42,8 @@ func (g *Gate) hasEvidence() *fault.Refusal {
 		return nil
 	}
 	var figures []string
-	for _, l := range slices.Sorted(maps.Keys(g.evidence)) {
-		figures = append(figures, fmt.Sprintf("%d of %d URLs %s", g.evidence[l], g.used, l))
+	for _, gap := range slices.Sorted(maps.Keys(g.evidence)) {
+		figures = append(figures, fmt.Sprintf("%d of %d URLs %s", g.evidence[gap], g.used, gap))
 	}
 	return &fault.Refusal{
 		Gate:    "evidence",

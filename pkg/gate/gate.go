@@ -72,8 +72,8 @@ func Unusable(r *record.Record) (reason string) {
 // Use takes in a record that the test will request.
 func (g *Gate) Use(r *record.Record) {
 	g.used++
-	if l := evidenceGapOf(r, g.run.Scope, g.run.Now); l != "" {
-		g.evidence[l]++
+	if gap := evidenceGapOf(r, g.run.Scope, g.run.Now); gap != "" {
+		g.evidence[gap]++
 	}
 	g.evidenceAges.add(r, g.run.Now)
 }
@@ -86,9 +86,10 @@ func (g *Gate) Check() error {
 	if !g.Production {
 		g.run.Flag(FlagLab)
 	}
-	for _, check := range []func() *fault.Refusal{g.collision, g.issueRatio, g.finished, g.allShards, g.hasEvidence,
-		g.fresh} {
-		if refusal := check(); refusal != nil {
+	checks := []func() *fault.Refusal{g.collision, g.issueRatio, g.finished, g.allShards, g.hasEvidence, g.fresh}
+	for _, check := range checks {
+		refusal := check()
+		if refusal != nil {
 			return refusal
 		}
 	}
@@ -101,8 +102,8 @@ func (g *Gate) collision() *fault.Refusal {
 	}
 	return &fault.Refusal{
 		Gate: "collision",
-		Figures: fmt.Sprintf("%d of the URLs led to a persona's address or certificate, the first on %s", g.personas,
-			g.firstPersona),
+		Figures: fmt.Sprintf("%d of the URLs led to a persona's address or certificate, the first on %s",
+			g.personas, g.firstPersona),
 		Hint: `Move the personas, or remove the URLs whose skip reason is "persona"`,
 	}
 }

@@ -57,10 +57,8 @@ func (g *Gate) fresh() *fault.Refusal {
 		hint = "Check this machine's clock, or discover from the same logs again, which passes over such dates"
 	}
 	if figures != "" && !g.AcknowledgeStale {
-		return &fault.Refusal{
-			Gate: "staleness", Figures: figures,
-			Hint: hint + ", or accept the age with --acknowledge-stale",
-		}
+		hint += ", or accept the age with --acknowledge-stale"
+		return &fault.Refusal{Gate: "staleness", Figures: figures, Hint: hint}
 	}
 	if g.AcknowledgeStale {
 		g.run.Flag(FlagAcknowledged)

@@ -34,9 +34,7 @@ func costFacts(c *result.Cost) (facts []Fact) {
 	facts = append(facts, payerFacts("sites that pay most", c.Sites)...)
 	facts = append(facts, payerFacts("categories that pay most", c.Categories)...)
 	for _, d := range c.Differences {
-		for _, hosts := range Details(result.Finding{Hosts: d.Hosts, MoreHosts: d.MoreHosts}) {
-			facts = append(facts, Fact{"paths differ", d.Kind + " on " + hosts.Text})
-		}
+		facts = append(facts, Fact{"paths differ", d.Kind + " on " + someHosts(d.Hosts, d.MoreHosts)})
 	}
 	return facts
 }

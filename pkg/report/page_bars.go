@@ -1,15 +1,13 @@
 package report
 
 import (
-	"cmp"
 	"fmt"
-	"maps"
 	"math"
 	"slices"
 
 	"pure.example/pure/pkg/catalog"
-	"pure.example/pure/pkg/record"
 	"pure.example/pure/pkg/result"
+	"pure.example/pure/pkg/summary"
 )
 
 // maxCategories is how many rows a picture by category has. The last takes in all the rest.
@@ -38,11 +36,6 @@ func barsOf(names []string, counts []int64, figure func(int64) string) []bar {
 	return all
 }
 
-func largestFirst[N int | int64](counts map[string]N) []string {
-	return slices.SortedFunc(maps.Keys(counts),
-		func(a, b string) int { return cmp.Or(cmp.Compare(counts[b], counts[a]), cmp.Compare(a, b)) })
-}
-
 // discovery says what discover read, if the store still knows.
 func (p *Page) discovery() string {
 	var events, withheld int64
@@ -58,16 +51,19 @@ func (p *Page) discovery() string {
 
 // funnel returns how many URLs passed each stage.
 func (p *Page) funnel() []bar {
-	const through = "Work through the firewall"
 	var names []string
 	var counts []int64
-	t := &p.tally
-	for i, n := range []int64{int64(len(p.table.numbers)), t.safe, t.usable, t.working, int64(p.table.planned)} {
-		name := []string{"Found", "Safe to request", "Work directly", through, "In the load plan"}[i]
-		if n > 0 || name == through && t.tested > 0 {
+	add := func(name string, n int64, always bool) {
+		if n > 0 || always {
 			names, counts = append(names, name), append(counts, n)
 		}
 	}
+	t := &p.tally
+	add("Found", int64(len(p.table.numbers)), false)
+	add("Safe to request", t.safe, false)
+	add("Work directly", t.usable, false)
+	add("Work through the firewall", t.working, t.tested > 0)
+	add("In the load plan", int64(p.table.planned), false)
 	return barsOf(names, counts, withCommas)
 }
 
@@ -79,7 +75,7 @@ func (t *tally) categoryBars() []bar {
 	var names []string
 	var counts []int64
 	var total int64
-	for i, name := range largestFirst(t.requests) {
+	for i, name := range result.LargestFirst(t.requests) {
 		total += t.requests[name]
 		if i < maxCategories {
 			names, counts = append(names, name), append(counts, t.requests[name])
@@ -100,11 +96,11 @@ func (t *tally) delayBars() []bar {
 	return barsOf(names, t.delays[:], withCommas)
 }
 
-// ReasonBars returns the URLs that were not tested, by reason.
+// ReasonBars returns a bar for each fixed word that is counted, such as a reason not to test a URL.
 func (c *content) ReasonBars(counts map[string]int) []bar {
 	var names []string
 	var figures []int64
-	for _, reason := range largestFirst(counts) {
+	for _, reason := range result.LargestFirst(counts) {
 		names, figures = append(names, plainWord(reason)), append(figures, int64(counts[reason]))
 	}
 	return barsOf(names, figures, withCommas)
@@ -112,21 +108,19 @@ func (c *content) ReasonBars(counts map[string]int) []bar {
 
 // decryptionRow counts some hosts by decrypt mode.
 type decryptionRow struct {
-	Name  string
-	Hosts int
+	Name string
 	result.Decryption
 }
 
 // Percent returns n hosts' part of the row.
-func (d decryptionRow) Percent(n int) float64 { return percentOf(float64(n), float64(d.Hosts)) }
+func (d decryptionRow) Percent(n int) float64 { return percentOf(float64(n), float64(d.Hosts())) }
 
 // Share returns the part of the row that is decrypted.
-func (d decryptionRow) Share() string { return result.Percent(float64(d.Active) / float64(d.Hosts)) }
+func (d decryptionRow) Share() string { return result.Percent(float64(d.Active) / float64(d.Hosts())) }
 
 // AllDecrypted returns the result's own totals as a row.
 func (c *content) AllDecrypted() decryptionRow {
-	d := c.Result.Decryption
-	return decryptionRow{"All hosts", d.Active + d.Bypass + d.Other, d}
+	return decryptionRow{"All hosts", c.Result.Decryption}
 }
 
 // decryptionRows returns a row for each category, unless there is only one.
@@ -139,7 +133,7 @@ func (t *tally) decryptionRows() []decryptionRow {
 		return nil
 	}
 	rows, places := make([]decryptionRow, min(len(sizes), maxCategories)), map[string]int{}
-	for i, name := range largestFirst(sizes) {
+	for i, name := range result.LargestFirst(sizes) {
 		places[name] = min(i, maxCategories-1)
 		rows[places[name]].Name = name
 		if i >= maxCategories {
@@ -147,16 +141,7 @@ func (t *tally) decryptionRows() []decryptionRow {
 		}
 	}
 	for _, h := range t.hosts {
-		row := &rows[places[h.category.Value()]]
-		row.Hosts++
-		switch h.mode.Value() {
-		case record.ModeActive:
-			row.Active++
-		case record.ModeBypass:
-			row.Bypass++
-		default:
-			row.Other++
-		}
+		summary.CountMode(&rows[places[h.category.Value()]].Decryption, h.mode.Value())
 	}
 	return rows
 }

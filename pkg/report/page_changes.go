@@ -8,6 +8,7 @@ import (
 
 	"pure.example/pure/pkg/cause"
 	"pure.example/pure/pkg/check"
+	"pure.example/pure/pkg/diff"
 	"pure.example/pure/pkg/record"
 	"pure.example/pure/pkg/result"
 )
@@ -147,7 +148,7 @@ func (g *changeGroup) describe(compared int) {
 	g.Tone = toneOf(g.severity)
 	if g.severity != result.SeverityNote {
 		g.Remedy = cmp.Or(w.Remedy, check.WordingOf(g.findingID, g.findingCause).Remedy, cause.ByID(g.findingCause).Remedy,
-			"undo the change to the firewall, or add expect rules for what the policy intends")
+			diff.RegressionRemedy)
 	}
 }
 

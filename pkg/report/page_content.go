@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/url"
 	"slices"
+	"strings"
 	"time"
 
 	"pure.example/pure/pkg/plan"
@@ -157,4 +158,32 @@ func (c *content) Lead() string {
 		result.Pass:     "Enough of what was asked for went through the firewall, and nothing failed.",
 		result.Unproven: "Nothing is known to fail, but this run cannot show that all is well.",
 	}[c.Result.Verdict])
+}
+
+// FindingCounts says how many findings each severity has.
+func (c *content) FindingCounts() string {
+	counts := map[result.Severity]int{}
+	for _, f := range c.Result.Findings {
+		counts[f.Severity]++
+	}
+	var parts []string
+	for _, s := range []struct {
+		severity result.Severity
+		noun     string
+	}{
+		{result.SeverityFail, "failure"}, {result.SeverityUnproven, "open question"},
+		{result.SeverityWarn, "warning"}, {result.SeverityNote, "note"},
+	} {
+		if counts[s.severity] > 0 {
+			parts = append(parts, result.Counted(counts[s.severity], s.noun))
+		}
+	}
+	return strings.Join(parts, ", ")
+}
+
+// HasCoverage reports whether the coverage counts URLs, rather than a grading's cases or a capacity test's steps.
+func (c *content) HasCoverage() bool {
+	res := c.Result
+	onlyGrade := res.Grade != nil && res.Coverage.Wanted == len(res.Grade.Cases)
+	return !onlyGrade && !res.OnlyCapacity()
 }

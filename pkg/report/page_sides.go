@@ -1,7 +1,6 @@
 package report
 
 import (
-	"cmp"
 	"fmt"
 
 	"pure.example/pure/pkg/fetch"
@@ -28,9 +27,9 @@ var sideFacts = []struct {
 		return ""
 	}},
 	{"Protocol", false, func(v *record.Visit) string { return v.Protocol }},
-	{"TLS", false, func(v *record.Visit) string { return lastTLS(v).Version }},
-	{"Key exchange", false, func(v *record.Visit) string { return lastTLS(v).KeyExchange }},
-	{"Signed by", true, func(v *record.Visit) string { return lastTLS(v).Issuer }},
+	{"TLS", false, func(v *record.Visit) string { return v.LastTLS().Version }},
+	{"Key exchange", false, func(v *record.Visit) string { return v.LastTLS().KeyExchange }},
+	{"Signed by", true, func(v *record.Visit) string { return v.LastTLS().Issuer }},
 	{"Size", true, func(v *record.Visit) string {
 		if v.Size == 0 {
 			return ""
@@ -44,8 +43,6 @@ var sideFacts = []struct {
 		return shortFigure(v.MS) + " ms"
 	}},
 }
-
-func lastTLS(v *record.Visit) *record.TLS { return cmp.Or(v.LastHop().TLS, &record.TLS{}) }
 
 func answerText(v *record.Visit) string {
 	switch {

@@ -2,7 +2,6 @@ package report
 
 import (
 	"fmt"
-	"strings"
 
 	"pure.example/pure/pkg/result"
 )
@@ -28,10 +27,10 @@ func (c *content) Tiles() (tiles []tile) {
 		}
 		tiles = append(tiles, t)
 	}
-	if d := c.AllDecrypted(); d.Hosts > 0 {
+	if d := c.AllDecrypted(); d.Hosts() > 0 {
 		tiles = append(tiles, tile{
 			Name: "Decrypted", Figure: d.Share(), Unit: "of the hosts", Anchor: "decryption", Meter: new(d.Percent(d.Active)),
-			Text: withCommas(d.Active) + " of " + countedWithCommas(d.Hosts, "TLS host"),
+			Text: withCommas(d.Active) + " of " + countedWithCommas(d.Hosts(), "TLS host"),
 		})
 	}
 	if v := res.Changes; v != nil && v.Compared > 0 {
@@ -46,20 +45,13 @@ func (c *content) Tiles() (tiles []tile) {
 	}
 	if g := res.Grade; g != nil {
 		t := tile{Name: "Safety grade", Figure: plainWord(g.Safety), Anchor: "grade", Tone: toneOf(g.Safety)}
-		t.Text = fmt.Sprintf("from %s", countedWithCommas(len(g.Cases), "case"))
+		t.Text = "from " + countedWithCommas(len(g.Cases), "case")
 		if g.AtBest != "" {
 			t.Text = "at best " + string(g.AtBest)
 		}
 		tiles = append(tiles, t)
 	}
 	return append(tiles, speedTiles(res)...)
-}
-
-// HasCoverage reports whether the coverage counts URLs, rather than a grading's cases or a capacity test's steps.
-func (c *content) HasCoverage() bool {
-	res := c.Result
-	onlyGrade := res.Grade != nil && res.Coverage.Wanted == len(res.Grade.Cases)
-	return !onlyGrade && !res.OnlyCapacity()
 }
 
 func speedTiles(res *result.Result) (tiles []tile) {
@@ -95,25 +87,4 @@ func speedTiles(res *result.Result) (tiles []tile) {
 		tiles = append(tiles, t)
 	}
 	return tiles
-}
-
-// FindingCounts says how many findings each severity has.
-func (c *content) FindingCounts() string {
-	counts := map[result.Severity]int{}
-	for _, f := range c.Result.Findings {
-		counts[f.Severity]++
-	}
-	var parts []string
-	for _, s := range []struct {
-		severity result.Severity
-		noun     string
-	}{
-		{result.SeverityFail, "failure"}, {result.SeverityUnproven, "open question"},
-		{result.SeverityWarn, "warning"}, {result.SeverityNote, "note"},
-	} {
-		if counts[s.severity] > 0 {
-			parts = append(parts, result.Counted(counts[s.severity], s.noun))
-		}
-	}
-	return strings.Join(parts, ", ")
 }

@@ -13,9 +13,6 @@ import (
 	"pure.example/pure/pkg/result"
 )
 
-// FormatPrometheus names the view for node_exporter's textfile collector.
-const FormatPrometheus = "prometheus"
-
 // Prometheus writes the result as gauges. They name no site, as metrics are shared widely.
 func Prometheus(w io.Writer, res *result.Result) error {
 	g := gauges{

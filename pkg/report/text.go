@@ -22,7 +22,7 @@ func Brief(res *result.Result) string { return strings.TrimSuffix(text(res, fals
 func text(res *result.Result, whole bool) string {
 	var b strings.Builder
 	line := func(format string, args ...any) { b.WriteString(record.Escape(fmt.Sprintf(format, args...)) + "\n") }
-	line("%s: %s", strings.ToUpper(string(res.Verdict)), res.Headline)
+	line("%s", VerdictLine(res))
 	for _, fact := range Facts(res) {
 		line("%s: %s", fact.Name, fact.Text)
 	}
@@ -30,7 +30,7 @@ func text(res *result.Result, whole bool) string {
 		if whole {
 			line("")
 		}
-		line("%s %s: %s", f.Severity, Label(f), f.Title)
+		line("%s", findingLine(f))
 		for _, fact := range Details(f) {
 			if whole || fact.Name == "hosts" || f.Severity.Decisive() && fact.Name != "reproduce" {
 				line("  %s: %s", fact.Name, fact.Text)
@@ -43,11 +43,11 @@ func text(res *result.Result, whole bool) string {
 // Compact writes the verdict, a command's own details and each finding in few lines, for a reader who knows
 // what was asked for.
 func Compact(w io.Writer, res *result.Result, details func(io.Writer) error) error {
-	_, err := fmt.Fprintf(w, "%s: %s\n\n", strings.ToUpper(string(res.Verdict)), record.Escape(res.Headline))
+	_, err := fmt.Fprintf(w, "%s\n\n", record.Escape(VerdictLine(res)))
 	err = cmp.Or(err, details(w))
 	var lines []string
 	for _, f := range res.Findings {
-		lines = append(lines, fmt.Sprintf("%s %s: %s", f.Severity, Label(f), f.Title))
+		lines = append(lines, findingLine(f))
 		for _, fact := range Details(f) {
 			if f.Severity != result.SeverityNote && (fact.Name == "evidence" || fact.Name == "remedy") {
 				lines = append(lines, "  "+fact.Name+": "+fact.Text)
@@ -59,4 +59,13 @@ func Compact(w io.Writer, res *result.Result, details func(io.Writer) error) err
 		err = cmp.Or(err, writeErr)
 	}
 	return err
+}
+
+// VerdictLine returns the verdict with the headline. It is not escaped.
+func VerdictLine(res *result.Result) string {
+	return strings.ToUpper(string(res.Verdict)) + ": " + res.Headline
+}
+
+func findingLine(f result.Finding) string {
+	return fmt.Sprintf("%s %s: %s", f.Severity, Label(f), f.Title)
 }

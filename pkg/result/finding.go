@@ -22,6 +22,14 @@ var severities = []Severity{SeverityFail, SeverityUnproven, SeverityWarn, Severi
 // Valid reports whether s is one of the severities.
 func (s Severity) Valid() bool { return slices.Contains(severities, s) }
 
+// OrFail returns s, or SeverityFail if s is not valid: a finding that does not say how grave it is must not pass.
+func (s Severity) OrFail() Severity {
+	if !s.Valid() {
+		return SeverityFail
+	}
+	return s
+}
+
 // Decisive reports whether a finding of this severity keeps the verdict from being a pass.
 func (s Severity) Decisive() bool { return s != SeverityWarn && s != SeverityNote }
 

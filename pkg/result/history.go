@@ -37,7 +37,7 @@ func (r *Result) Line() Line {
 		Verdict: r.Verdict, Headline: r.Headline, Firewall: r.Subject.Firewall,
 		Wanted: c.Wanted, Tested: c.Tested, Share: c.Share,
 	}
-	if hosts := d.Active + d.Bypass + d.Other; hosts > 0 {
+	if hosts := d.Hosts(); hosts > 0 {
 		line.Decrypted = new(FloorShare(float64(d.Active) / float64(hosts)))
 	}
 	if r.Cost != nil {

@@ -29,7 +29,8 @@ func (r *Result) Merge(other *Result) {
 	r.Grade = worseGrade(r.Grade, other.Grade)
 	for _, f := range other.Findings {
 		same := func(known Finding) bool {
-			return known.ID == f.ID && known.Title == f.Title && known.Evidence == f.Evidence
+			return known.ID == f.ID && known.Severity == f.Severity && known.Title == f.Title &&
+				known.Evidence == f.Evidence
 		}
 		if !slices.ContainsFunc(r.Findings, same) {
 			r.Findings = append(r.Findings, f)
@@ -60,7 +61,7 @@ func sum(a, b map[string]int) map[string]int {
 // extend widens the subject's time to cover another's, and names its firewall too.
 func (s *Subject) extend(other Subject) {
 	join := func(a, b string) string {
-		if a == "" || b == "" || strings.Contains(a, b) {
+		if a == "" || b == "" || strings.Contains(", "+a+", ", ", "+b+", ") {
 			return cmp.Or(a, b)
 		}
 		return a + ", " + b

@@ -84,6 +84,9 @@ type Decryption struct {
 	Other  int `json:"other"` // mixed or unclassified
 }
 
+// Hosts returns how many hosts were counted.
+func (d Decryption) Hosts() int { return d.Active + d.Bypass + d.Other }
+
 // Spread is the middle and the tail of some durations, in milliseconds.
 type Spread struct {
 	Median float64 `json:"median"`

@@ -11,15 +11,8 @@ func concluded(tested int, findings ...Finding) *Result {
 func TestTheGravestFindingDecidesAndThenTheMostPeople(t *testing.T) {
 	warn := Finding{Severity: SeverityWarn, Title: "w", Clients: 900}
 	unproven := Finding{Severity: SeverityUnproven, Title: "u"}
-	few, many := Finding{
-		Severity: SeverityFail,
-		Title:    "few",
-		Clients:  1,
-	}, Finding{
-		Severity: SeverityFail,
-		Title:    "many",
-		Clients:  9,
-	}
+	few := Finding{Severity: SeverityFail, Title: "few", Clients: 1}
+	many := Finding{Severity: SeverityFail, Title: "many", Clients: 9}
 	for want, r := range map[string]*Result{
 		"pass Nothing failed through the firewall in 4 URLs, 100% of what was asked for.": concluded(4, warn),
 		"unproven u": concluded(4, warn, unproven),
@@ -43,6 +36,24 @@ func TestMergeCountsOneCheckOnce(t *testing.T) {
 	r.Merge(concluded(2, blocked))
 	if r.Coverage.Tested != 6 || r.Coverage.Share != 0.75 || r.Verdict != Fail || len(r.Findings) != 1 {
 		t.Errorf("%+v", r)
+	}
+}
+
+func TestMergeKeepsAFailureThatReadsLikeAWarning(t *testing.T) {
+	r := concluded(4, Finding{ID: "x", Severity: SeverityWarn, Title: "t", Evidence: "e"})
+	r.Merge(concluded(4, Finding{ID: "x", Severity: SeverityFail, Title: "t", Evidence: "e"}))
+	if r.Verdict != Fail {
+		t.Errorf("the verdict is %s", r.Verdict)
+	}
+}
+
+func TestMergeNamesEachFirewallOnce(t *testing.T) {
+	r := concluded(4)
+	for _, firewall := range []string{"interface eth10", "interface eth1", "interface eth10", "interface eth1"} {
+		r.Merge(&Result{Subject: Subject{Firewall: firewall}})
+	}
+	if got := r.Subject.Firewall; got != "interface eth10, interface eth1" {
+		t.Errorf("the firewall is %q", got)
 	}
 }
 

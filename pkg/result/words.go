@@ -23,11 +23,17 @@ func Percent(share float64) string { return fmt.Sprintf("%.0f%%", math.Floor(sha
 // Figures lists the counts that are not zero, the largest first.
 func Figures[N int | int64](counts map[string]N) string {
 	var parts []string
-	byCount := func(a, b string) int { return cmp.Or(cmp.Compare(counts[b], counts[a]), cmp.Compare(a, b)) }
-	for _, name := range slices.SortedFunc(maps.Keys(counts), byCount) {
+	for _, name := range LargestFirst(counts) {
 		if counts[name] != 0 {
 			parts = append(parts, fmt.Sprintf("%s %d", name, counts[name]))
 		}
 	}
 	return strings.Join(parts, ", ")
+}
+
+// LargestFirst returns the names by falling value, and those of equal value in alphabetical order.
+func LargestFirst[N int | int64 | float64](values map[string]N) []string {
+	return slices.SortedFunc(maps.Keys(values), func(a, b string) int {
+		return cmp.Or(cmp.Compare(values[b], values[a]), cmp.Compare(a, b))
+	})
 }

@@ -2,7 +2,6 @@ package summary
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 
 	"pure.example/pure/pkg/probe"
@@ -37,7 +36,8 @@ func (b *Builder) AddCost(r *record.Record) {
 		all.first, all.sites, all.coverage = c, map[string]int{}, newCoverage().Coverage
 	}
 	all.records++
-	if !b.firstTime("cost " + r.Key) {
+	first := b.firstTime("cost " + r.Key)
+	if !first {
 		return
 	}
 	if c.Withheld {
@@ -91,14 +91,7 @@ func (b *Builder) costResult(runs []*provenance.Run, flags []string) *result.Res
 	res := &result.Result{Subject: b.subject, Coverage: all.coverage, Findings: []result.Finding{}}
 	s := &res.Subject
 	s.Firewall, s.CA, s.Began, s.Ended = record.FirewallName(all.first.Path), "", all.first.At, all.first.At
-	if s.Labels == nil {
-		s.Labels = map[string]string{}
-	}
-	for _, run := range runs {
-		if run.Ended.After(s.Ended) {
-			s.Ended = run.Ended
-		}
-	}
+	completeSubject(s, runs)
 	for _, u := range all.urls {
 		s.CA = cmp.Or(s.CA, u.Issuer)
 	}
@@ -106,15 +99,8 @@ func (b *Builder) costResult(runs []*provenance.Run, flags []string) *result.Res
 		res.Coverage.Share = result.FloorShare(all.tested / all.wanted)
 	}
 	modes := all.modes()
-	for mode := range maps.Values(modes) {
-		switch mode {
-		case record.ModeActive:
-			res.Decryption.Active++
-		case record.ModeBypass:
-			res.Decryption.Bypass++
-		default:
-			res.Decryption.Other++
-		}
+	for _, mode := range modes {
+		CountMode(&res.Decryption, mode)
 	}
 	if len(all.urls) > 0 {
 		res.Cost = all.section()

@@ -148,9 +148,7 @@ func payers(urls []timedURL, c contrast, nameOf func(timedURL) string) (found []
 	for name, own := range byName {
 		medians[name] = stats.WeightedMedian(own)
 	}
-	names := slices.SortedFunc(maps.Keys(byName), func(a, b string) int {
-		return cmp.Or(cmp.Compare(medians[b], medians[a]), cmp.Compare(a, b))
-	})
+	names := result.LargestFirst(medians)
 	for _, name := range names[:min(len(names), maxPayers)] {
 		own := byName[name]
 		if groupsOf(own) < stats.MinGroups {
@@ -188,7 +186,5 @@ func (all *costs) hosts(match func(timedURL) bool) []string {
 			weights[u.host] += u.Weight
 		}
 	}
-	return slices.SortedFunc(maps.Keys(weights), func(a, b string) int {
-		return cmp.Or(cmp.Compare(weights[b], weights[a]), cmp.Compare(a, b))
-	})
+	return result.LargestFirst(weights)
 }

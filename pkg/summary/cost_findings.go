@@ -140,7 +140,7 @@ func (all *costs) unsteady() (found []result.Finding) {
 			return slices.ContainsFunc(u.Rounds, func(r record.Round) bool { return r.Decrypt != u.Rounds[0].Decrypt })
 		})
 	warn(result.Flaky, "Some visits to %s failed through the firewall alone.",
-		"they are in no figure; each record's cost.detail says what happened", wordings[result.Flaky].remedy,
+		"they are in no figure; each record's cost.detail says what happened", wordings[result.Flaky].Remedy,
 		func(u timedURL) bool { return u.Lost > 0 })
 	return found
 }

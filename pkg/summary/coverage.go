@@ -149,8 +149,8 @@ func coverageFindings(c result.Coverage, least float64, g gaps) []result.Finding
 		f.URLs = c.Wanted
 		f.Evidence = cmp.Or(c.Reasons(), f.Evidence)
 	case g.partial != "":
-		f.Cause, f.Title, f.Evidence = "partial", "The input is only a part of a run, and the rest may have failed.",
-			g.partial
+		f.Title = "The input is only a part of a run, and the rest may have failed."
+		f.Cause, f.Evidence = "partial", g.partial
 		f.Remedy = "give the whole output of pure pvp, of every shard, as it was written"
 	case c.Share < least:
 		f.Title = fmt.Sprintf("Only %s of what was asked for was tested through the firewall.", result.Percent(c.Share))

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"pure.example/pure/pkg/record"
 	"pure.example/pure/pkg/result"
@@ -41,11 +40,7 @@ func (u use) compare(other use) int {
 }
 
 func (gs groups) add(r *record.Record, f record.Finding) {
-	// A finding that does not say how grave it is must not pass.
-	key := groupKey{f.ID, f.Cause, f.Severity}
-	if !f.Severity.Valid() {
-		key.severity = result.SeverityFail
-	}
+	key := groupKey{f.ID, f.Cause, f.Severity.OrFail()}
 	if gs[key] == nil {
 		gs[key] = &group{}
 	}
@@ -78,25 +73,6 @@ func (g *group) addOther(host string) {
 	}
 }
 
-// Reproduce returns a shell command that checks a record's URL again. A URL that a safety rule
-// withholds gets none, since a typed URL carries no mark.
-func Reproduce(r *record.Record) string {
-	if Withheld(r) {
-		return ""
-	}
-	command := "pure check " + shellWord(r.URL)
-	if r.PVP != nil && strings.HasPrefix(r.PVP.Path, "proxy ") {
-		command += " --proxy " + shellWord(r.PVP.Firewall())
-	} else if r.PVP != nil && strings.HasPrefix(r.PVP.Path, "pac ") {
-		command += " --pac " + shellWord(strings.TrimPrefix(r.PVP.Path, "pac "))
-	} else if r.PVP != nil && strings.HasPrefix(r.PVP.Path, "interface ") {
-		command += " --interface " + shellWord(strings.TrimPrefix(r.PVP.Path, "interface "))
-	}
-	return command
-}
-
-func shellWord(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
-
 func (gs groups) findings() (found []result.Finding) {
 	byName := func(a, b groupKey) int {
 		return cmp.Or(cmp.Compare(a.id, b.id), cmp.Compare(a.cause, b.cause), a.severity.Compare(b.severity))
@@ -112,14 +88,12 @@ func (g *group) finding(key groupKey) result.Finding {
 		return cmp.Or(g.hosts[b].compare(g.hosts[a]), cmp.Compare(a, b))
 	})
 	what := fmt.Sprintf("%s on %s", result.Counted(g.urls, "URL"), result.Counted(len(hosts), "host"))
-	if g.busiest.clients > 1 {
-		what += fmt.Sprintf(" that at least %d people use", g.busiest.clients)
-	}
-	w := wordingOf(key)
+	what += usedBy(g.busiest.clients)
+	w := wordingOf(key.id, key.cause)
 	f := result.Finding{
-		ID: key.id, Severity: key.severity, Cause: key.cause, Title: fmt.Sprintf(w.title, what), URLs: g.urls,
+		ID: key.id, Severity: key.severity, Cause: key.cause, Title: fmt.Sprintf(w.Title, what), URLs: g.urls,
 		Clients: g.busiest.clients, Evidence: g.evidence + g.logged,
-		Remedy: cmp.Or(g.remedy, w.remedy), Reproduce: g.reproduce,
+		Remedy: cmp.Or(g.remedy, w.Remedy), Reproduce: g.reproduce,
 	}
 	for _, host := range g.others {
 		if _, listed := g.hosts[host]; !listed {

@@ -3,6 +3,7 @@ package summary
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"pure.example/pure/pkg/cause"
 	"pure.example/pure/pkg/record"
@@ -40,11 +41,15 @@ func (b *Builder) addLog(r *record.Record) {
 	}
 	var probed record.Mode
 	if r.PVP != nil && r.PVP.Outcome == record.OutcomeOK {
-		probed = cmp.Or(cmp.Or(r.PVP.HopTo(r.Host), &record.Hop{}).TLS, &record.TLS{}).Decrypt
+		probed = r.PVP.TLSTo(r.Host).Decrypt
 	}
 	for _, row := range logFindings {
 		f := d.Failure(row.logged)
-		if f.Count == 0 || row.mostly && !d.Mostly(row.logged) || !b.firstTime("log "+r.Host+" "+row.logged) {
+		if f.Count == 0 || row.mostly && !d.Mostly(row.logged) {
+			continue
+		}
+		first := b.firstTime("log " + r.Host + " " + row.logged)
+		if !first {
 			continue
 		}
 		evidence := fmt.Sprintf("the firewall's log has %s from %s", result.Counted(f.Count, "failed handshake"),
@@ -82,13 +87,11 @@ func (b *Builder) withLackingCA(found []result.Finding) []result.Finding {
 	if clients == 0 {
 		return found
 	}
-	at := len(found)
-	for i, f := range found {
-		if f.ID == lacksCAKey.id && f.Cause == lacksCAKey.cause {
-			at = i
-		}
-	}
-	if at == len(found) {
+	at := slices.IndexFunc(found, func(f result.Finding) bool {
+		return f.ID == lacksCAKey.id && f.Cause == lacksCAKey.cause && f.Severity == lacksCAKey.severity
+	})
+	if at < 0 {
+		at = len(found)
 		found = append(found, result.Finding{
 			ID: lacksCAKey.id, Cause: lacksCAKey.cause, Severity: lacksCAKey.severity, Hosts: []string{},
 		})

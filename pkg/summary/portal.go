@@ -114,10 +114,7 @@ func (b *Builder) Portal(r *record.Record) (record.Finding, bool) {
 		return record.Finding{}, false
 	}
 	answer := answerOf(r)
-	f := record.Finding{
-		ID:       result.Portal,
-		Severity: result.SeverityUnproven,
-		Evidence: "like other sites, it got " + answer,
-	}
+	evidence := "like other sites, it got " + answer
+	f := record.Finding{ID: result.Portal, Severity: result.SeverityUnproven, Evidence: evidence}
 	return f, b.portals.isPortal(b.portals.byAnswer[answer])
 }

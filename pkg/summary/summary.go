@@ -34,7 +34,7 @@ type Builder struct {
 	trails   provenance.Index
 	ownCheck *provenance.Run // the run of pvp that is giving the records
 	records  int64
-	hosts    map[string]hostMode
+	hosts    hostModes
 	deltas   []float64
 	firewall bool // something showed one
 	checked  bool // some record has been through pvp
@@ -43,17 +43,11 @@ type Builder struct {
 	lackingCA record.Decryption // the section that counts the most clients without the CA
 }
 
-// hostMode is what the handshakes of a host's working URLs showed.
-type hostMode struct {
-	mode     record.Mode
-	intended bool // expect rules want every bypass among them
-}
-
 // New returns a builder with no records. The records supply the subject's firewall, CA and times.
 func New(subject result.Subject, minCoverage float64) *Builder {
 	return &Builder{
 		subject: subject, minCoverage: minCoverage, seed: maphash.MakeSeed(), seen: map[uint64]bool{},
-		coverage: newCoverage(), groups: groups{}, portals: newPortals(), hosts: map[string]hostMode{},
+		coverage: newCoverage(), groups: groups{}, portals: newPortals(), hosts: hostModes{},
 	}
 }
 
@@ -65,7 +59,8 @@ func (b *Builder) Add(r *record.Record) error {
 	}
 	if r.PVP != nil && (first || !b.KeepFirst) {
 		for _, f := range check.Findings(r) {
-			if f.ID != result.Portal && b.firstTime(r.Key+" "+f.ID+" "+f.Cause) {
+			unseen := b.firstTime(r.Key + " " + f.ID + " " + f.Cause)
+			if unseen && f.ID != result.Portal {
 				b.groups.add(r, f)
 			}
 		}
@@ -82,6 +77,7 @@ func (b *Builder) Add(r *record.Record) error {
 	return err
 }
 
+// firstTime remembers name, and reports whether it is new.
 func (b *Builder) firstTime(name string) bool {
 	hash := maphash.String(b.seed, name)
 	first := !b.seen[hash]
@@ -132,20 +128,12 @@ func (b *Builder) countWorking(r *record.Record) {
 	note := func(id, evidence string) {
 		b.groups.add(r, record.Finding{ID: id, Severity: result.SeverityNote, Evidence: evidence})
 	}
-	if len(p.Hops) == 0 {
-		b.countHost(r.Host, p.Decrypt, p.Expected)
-	}
-	bypassed := ""
-	for _, hop := range p.Hops {
-		if hop.TLS != nil {
-			b.countHost(hop.Host, hop.TLS.Decrypt, p.Expected)
-		}
-		if hop.TLS != nil && hop.TLS.Decrypt == record.ModeBypass {
-			bypassed = cmp.Or(bypassed, hop.Host)
-		}
-	}
-	if bypassed != "" && !p.Expected {
-		note(result.Bypassed, bypassed+" showed its own certificate")
+	b.hosts.add(r)
+	bypassed := slices.IndexFunc(p.Hops, func(h record.Hop) bool {
+		return h.TLS != nil && h.TLS.Decrypt == record.ModeBypass
+	})
+	if bypassed >= 0 && !p.Expected {
+		note(result.Bypassed, p.Hops[bypassed].Host+" showed its own certificate")
 	}
 	if p.Flaky != "" {
 		note(result.Flaky, p.Flaky)
@@ -156,16 +144,6 @@ func (b *Builder) countWorking(r *record.Record) {
 			note(result.DelayUnconfirmed, fmt.Sprintf("%+.0f ms against the baseline", *p.DeltaMS))
 		}
 	}
-}
-
-func (b *Builder) countHost(host string, mode record.Mode, intended bool) {
-	if mode == "" || mode == record.ModeOffline {
-		return
-	}
-	if before, ok := b.hosts[host]; ok {
-		mode, intended = probe.Combine(before.mode, mode), before.intended && intended
-	}
-	b.hosts[host] = hostMode{mode, intended}
 }
 
 // showsFirewall reports whether anything stood between us and the site that the baseline did not meet.
@@ -183,14 +161,7 @@ func (b *Builder) FirewallSeen() bool { return b.firewall }
 // Result returns the concluded result. flags are those that reading the records raised.
 func (b *Builder) Result(flags []string) *result.Result {
 	res := &result.Result{Subject: b.subject, Findings: b.withLackingCA(b.groups.findings())}
-	if res.Subject.Labels == nil {
-		res.Subject.Labels = map[string]string{}
-	}
-	for _, check := range b.checks() {
-		if check.Ended.After(res.Subject.Ended) {
-			res.Subject.Ended = check.Ended
-		}
-	}
+	completeSubject(&res.Subject, b.checks())
 	covered := b.coverage.clone()
 	for _, portal := range b.portals.found() {
 		res.Findings = append(res.Findings, portal.finding())
@@ -200,12 +171,12 @@ func (b *Builder) Result(flags []string) *result.Result {
 	res.Coverage = covered.section(gaps.missing)
 	res.Findings = append(res.Findings, coverageFindings(res.Coverage, b.minCoverage, gaps)...)
 
-	unintended := b.countModes(&res.Decryption)
+	unintended := b.hosts.count(&res.Decryption)
 	switch {
 	case res.Coverage.Tested == 0:
 	case !b.firewall:
 		res.Findings = append(res.Findings, noFirewall(b.subject.Firewall))
-	case res.Decryption.Active == 0 && len(unintended) > 0 && !b.anyMixed() && !gaps.shardsMissing:
+	case res.Decryption.Active == 0 && len(unintended) > 0 && !b.hosts.anyMixed() && !gaps.shardsMissing:
 		res.Findings = append(res.Findings, nothingDecrypted(unintended))
 	}
 	if !gaps.shardsMissing {
@@ -221,32 +192,14 @@ func (b *Builder) Result(flags []string) *result.Result {
 	return b.withCost(res, flags)
 }
 
-// countModes fills d, and returns the hosts that are not decrypted though no rule wants that.
-func (b *Builder) countModes(d *result.Decryption) (unintended []string) {
-	for host, h := range b.hosts {
-		switch h.mode {
-		case record.ModeActive:
-			d.Active++
-			continue
-		case record.ModeBypass:
-			d.Bypass++
-		default:
-			d.Other++
-		}
-		if !h.intended {
-			unintended = append(unintended, host)
+// completeSubject makes the subject last until the end of the runs, and gives it labels if it has none.
+func completeSubject(s *result.Subject, runs []*provenance.Run) {
+	if s.Labels == nil {
+		s.Labels = map[string]string{}
+	}
+	for _, run := range runs {
+		if run.Ended.After(s.Ended) {
+			s.Ended = run.Ended
 		}
 	}
-	slices.Sort(unintended)
-	return unintended
-}
-
-// anyMixed reports whether some host was decrypted on a part of its connections.
-func (b *Builder) anyMixed() bool {
-	for _, h := range b.hosts {
-		if h.mode == record.ModeMixed {
-			return true
-		}
-	}
-	return false
 }

@@ -1,68 +1,83 @@
 package summary
 
 import (
+	"cmp"
 	"fmt"
 
+	"pure.example/pure/pkg/cause"
 	"pure.example/pure/pkg/check"
 	"pure.example/pure/pkg/record"
 	"pure.example/pure/pkg/result"
 )
 
-// wording is what a result says of a finding. The title has a %s for its URLs.
-type wording struct{ title, remedy string }
-
 // wordings is keyed by the id of a finding that is no check's. An outcome's remedy is its cause's.
-var wordings = map[string]wording{
-	result.Blocked:     {title: "The firewall blocks %s."},
-	result.TLSError:    {title: "TLS fails through the firewall for %s."},
-	result.Unreachable: {title: "No answer comes through the firewall for %s."},
-	result.Changed:     {title: "Another page comes through the firewall for %s."},
+var wordings = map[string]check.Wording{
+	result.Blocked:     {Title: "The firewall blocks %s."},
+	result.TLSError:    {Title: "TLS fails through the firewall for %s."},
+	result.Unreachable: {Title: "No answer comes through the firewall for %s."},
+	result.Changed:     {Title: "Another page comes through the firewall for %s."},
 	result.RuleViolated: {
-		"The firewall does not do what the expect rules want for %s.",
-		"change the firewall's policy, or the rule",
+		Title:  "The firewall does not do what the expect rules want for %s.",
+		Remedy: "change the firewall's policy, or the rule",
 	},
 	result.Portal: {
-		"A sign-in or captive portal answered for %s.",
-		"sign in to the portal or exempt this machine from it, then run pvp again",
+		Title:  "A sign-in or captive portal answered for %s.",
+		Remedy: "sign in to the portal or exempt this machine from it, then run pvp again",
 	},
 	result.Pinned: {
-		"An app that pins its certificate fails on %s.",
-		"exclude these hosts from decryption: pure exclusions --for TARGET writes the list",
+		Title:  "An app that pins its certificate fails on %s.",
+		Remedy: "exclude these hosts from decryption: pure exclusions --for TARGET writes the list",
 	},
 	result.FirewallResources: {
-		"The firewall was short of resources to decrypt %s.",
-		"look at its load, its session limit and its HSM at those times; an exclusion of these hosts does not mend it",
+		Title: "The firewall was short of resources to decrypt %s.",
+		Remedy: "look at its load, its session limit and its HSM at those times; " +
+			"an exclusion of these hosts does not mend it",
 	},
 	result.ClientLacksCA: {
-		"Clients without the firewall's CA fail on %s.",
-		"install the CA on those devices, and exclude nothing",
+		Title:  "Clients without the firewall's CA fail on %s.",
+		Remedy: "install the CA on those devices, and exclude nothing",
 	},
 	result.Bypassed: {
-		"The firewall does not decrypt %s.",
-		"if that is meant, add an expect rule with decrypt: bypass",
+		Title:  "The firewall does not decrypt %s.",
+		Remedy: "if that is meant, add an expect rule with decrypt: bypass",
 	},
 	result.Flaky: {
-		"A first try failed and a second worked for %s.",
-		"if it recurs, look in the firewall's log at that time",
+		Title:  "A first try failed and a second worked for %s.",
+		Remedy: "if it recurs, look in the firewall's log at that time",
 	},
 	result.DelayUnconfirmed: {
-		"Single visits took 100 ms more than their baseline for %s, and no paired visits could confirm it.",
-		"run pure cost on a machine that has both paths",
+		Title:  "Single visits took 100 ms more than their baseline for %s, and no paired visits could confirm it.",
+		Remedy: "run pure cost on a machine that has both paths",
 	},
 	result.SiteDown: {
-		"The site fails without the firewall too for %s.",
-		"nothing on the firewall: run pvi again later",
+		Title:  "The site fails without the firewall too for %s.",
+		Remedy: "nothing on the firewall: run pvi again later",
 	},
 }
 
-func wordingOf(key groupKey) wording {
-	if w := check.WordingOf(key.id, key.cause); w.Title != "" {
-		return wording{w.Title, w.Remedy}
+func wordingOf(id, cause string) check.Wording {
+	return cmp.Or(check.WordingOf(id, cause), wordings[id], unknownWording)
+}
+
+var unknownWording = check.Wording{Title: "A check found something on %s."}
+
+// usedBy returns the words that follow a finding's URLs, if more than one person uses them.
+func usedBy(clients int) string {
+	if clients <= 1 {
+		return ""
 	}
-	if w, ok := wordings[key.id]; ok {
-		return w
+	return fmt.Sprintf(" that at least %d people use", clients)
+}
+
+// GeneralWording words a finding about URLs from its id, its cause and its counts alone, so the words name
+// no site. The title is empty for a finding of another kind.
+func GeneralWording(f result.Finding) (title, remedy string) {
+	w := wordingOf(f.ID, f.Cause)
+	if f.URLs == 0 || w == unknownWording {
+		return "", ""
 	}
-	return wording{title: "A check found something on %s."}
+	what := result.Counted(f.URLs, "URL") + usedBy(f.Clients)
+	return fmt.Sprintf(w.Title, what), cmp.Or(w.Remedy, cause.ByID(f.Cause).Remedy)
 }
 
 func noFirewall(path string) result.Finding {

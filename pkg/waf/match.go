@@ -30,10 +30,7 @@ func Denies(status int) bool {
 // Redirects reports whether a client goes on from a response to its Location.
 func Redirects(status int, h http.Header) bool {
 	switch status {
-	case http.StatusMovedPermanently,
-		http.StatusFound,
-		http.StatusSeeOther,
-		http.StatusTemporaryRedirect,
+	case http.StatusMovedPermanently, http.StatusFound, http.StatusSeeOther, http.StatusTemporaryRedirect,
 		http.StatusPermanentRedirect:
 		return h.Get("Location") != ""
 	}
@@ -66,17 +63,7 @@ func (t *Table) Match(r *Response) record.Page {
 	return record.Page{}
 }
 
-var loginWords = []string{
-	"login",
-	"log-in",
-	"logon",
-	"signin",
-	"sign-in",
-	"sign_in",
-	"entrar",
-	"wp-login",
-	"servicelogin",
-}
+var loginWords = strings.Fields("login log-in logon signin sign-in sign_in entrar wp-login servicelogin")
 
 // loginIsHarmless reports whether a sign of a login is harmless: the hop is a silent one that leads back
 // to the content, or the login page is what was asked for.
@@ -90,8 +77,9 @@ func (t *Table) loginIsHarmless(s *subject) bool {
 		}
 	}
 	asked := strings.ToLower(s.Asked.String())
-	return slices.ContainsFunc(t.rows,
-		func(row signature) bool { return row.Kind == record.PageLogin && fitsAny(row.Location, asked) })
+	return slices.ContainsFunc(t.rows, func(row signature) bool {
+		return row.Kind == record.PageLogin && fitsAny(row.Location, asked)
+	})
 }
 
 // fits tries the cheap conditions first.
@@ -108,8 +96,8 @@ func (row *signature) fits(s *subject) bool {
 		return false
 	}
 	for _, h := range row.headers {
-		if !slices.ContainsFunc(s.Header[h.name],
-			func(value string) bool { return fitsAny(h.patterns, strings.ToLower(value)) }) {
+		wanted := func(value string) bool { return fitsAny(h.patterns, strings.ToLower(value)) }
+		if !slices.ContainsFunc(s.Header[h.name], wanted) {
 			return false
 		}
 	}

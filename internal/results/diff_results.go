@@ -18,8 +18,8 @@ import (
 
 // readResult returns the result in a file, or an empty one for any other input. It leaves a pipe unread.
 func readResult(ctx context.Context, e *env.Env, file string) (found result.Result, err error) {
-	info, missing := os.Stat(file)
-	if missing != nil || !info.Mode().IsRegular() {
+	info, statErr := os.Stat(file)
+	if statErr != nil || !info.Mode().IsRegular() {
 		return found, nil
 	}
 	source := pipe.NewSource(e, e.NewRun())
@@ -45,11 +45,6 @@ func readOwnResult(e *env.Env, r io.Reader) (*result.Result, error) {
 	return res, pipe.CheckScope(res.Subject.Scope, e.Config.Scope)
 }
 
-func notAGrade() error {
-	return fault.Usagef("a grading can be compared only with another").
-		WithHint("Give two files from pure grade --format json")
-}
-
 // diffGrades prints what changed since a grading.
 func diffGrades(ctx context.Context, e *env.Env, was *result.Grade, newFile string) error {
 	is, err := readResult(ctx, e, newFile)
@@ -57,9 +52,32 @@ func diffGrades(ctx context.Context, e *env.Env, was *result.Grade, newFile stri
 		return err
 	}
 	if is.Grade == nil {
-		return notAGrade()
+		return fault.Usagef("a grading can be compared only with another").
+			WithHint("Give two files from pure grade --format json")
 	}
 	lines, found := diff.Grades(was, is.Grade)
+	return printChanges(e, lines, found)
+}
+
+// diffCosts prints what changed since a result with a cost. newFile holds another, or the records of one.
+func diffCosts(ctx context.Context, e *env.Env, was *result.Result, newFile string) error {
+	var is *result.Result
+	run, sum := e.NewRun(), NewSummary(e)
+	source := pipe.NewSource(e, run)
+	source.TakeResult = func(r io.Reader) (err error) {
+		is, err = readOwnResult(e, r)
+		return err
+	}
+	if err := record.Each(source.Records(ctx, []string{newFile}), sum.Add); err != nil {
+		return err
+	}
+	if is == nil {
+		is = sum.Result(run.Report().Flags)
+	}
+	if is.Cost == nil {
+		return fault.Usagef("%s holds no cost to compare with", newFile).WithHint("Give two outputs of pure cost")
+	}
+	lines, found := diff.Costs(was, is)
 	return printChanges(e, lines, found)
 }
 
@@ -68,10 +86,6 @@ func printChanges(e *env.Env, lines []string, found []result.Finding) error {
 	for i := range lines {
 		lines[i] = record.Escape(lines[i])
 	}
-	err := e.Answer("%s", strings.Join(lines, "\n"))
-	for _, f := range found {
-		hint := strings.TrimPrefix(f.Evidence+"; "+f.Remedy, "; ")
-		err = errors.Join(err, fault.Unexpectedf("%s", f.Title).WithHint("%s", hint))
-	}
+	err := errors.Join(e.Answer("%s", strings.Join(lines, "\n")), findingsError(found))
 	return errors.Join(err, e.Store.Append(pipe.AuditEntry(e, "diff", e.NewRun(), err)))
 }

@@ -1,4 +1,3 @@
-// Package report writes the views of a result: text, JSON, JUnit, Markdown and an HTML page. It judges nothing.
 package report
 
 import (

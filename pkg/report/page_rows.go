@@ -132,7 +132,8 @@ func (t *urlTable) write(w io.Writer, changes []*changeGroup) error {
 		changed[g.Label] = append(changed[g.Label], g.rows...)
 	}
 	shared, err := json.Marshal(map[string]any{"words": t.words, "weights": t.weights, "changes": changed}, scriptSafe)
-	if err = cmp.Or(err, t.buffer.Flush()); err != nil {
+	err = cmp.Or(err, t.buffer.Flush())
+	if err != nil {
 		return err
 	}
 	rows, err := t.spool.Open()

@@ -76,20 +76,12 @@ func (t *tally) add(r *record.Record, findings []record.Finding) {
 		bucket, _ := slices.BinarySearch(delayLimits[:], *p.DeltaMS)
 		t.delays[bucket]++
 	}
-	if len(p.Hops) == 0 {
-		t.addHost(r.Host, category, p.Decrypt)
-	}
-	for _, hop := range p.Hops {
-		if hop.TLS != nil {
-			t.addHost(hop.Host, category, hop.TLS.Decrypt)
-		}
+	for host, mode := range summary.Handshakes(r) {
+		t.addHost(host, category, mode)
 	}
 }
 
 func (t *tally) addHost(name, category string, mode record.Mode) {
-	if mode == "" || mode == record.ModeOffline {
-		return
-	}
 	hash := maphash.String(t.seed, name)
 	if before, ok := t.hosts[hash]; ok {
 		category, mode = before.category.Value(), probe.Combine(before.mode.Value(), mode)
@@ -103,51 +95,9 @@ type findingKey struct {
 	severity  result.Severity
 }
 
-func keyOfFinding(f record.Finding) findingKey {
-	if !f.Severity.Valid() {
-		f.Severity = result.SeverityFail
-	}
-	return findingKey{f.ID, f.Cause, f.Severity}
-}
+func keyOfFinding(f record.Finding) findingKey { return findingKey{f.ID, f.Cause, f.Severity.OrFail()} }
 
 // label names a finding in the table's filter, which tells a warning from a failure of the same cause.
 func (k findingKey) label() string {
 	return Label(result.Finding{ID: k.id, Cause: k.cause}) + ", " + strings.ToLower(plainWord(k.severity))
-}
-
-// maxExamples is how many URLs a finding or a change spells out. The table has the rest.
-const maxExamples = 5
-
-// examples holds the busiest URLs of a finding or a change.
-type examples struct {
-	List      []example
-	Sides     []side // of the first
-	Reproduce string // likewise
-}
-
-// example is one URL. A finding's has evidence, and a change's has the state before and after.
-type example struct {
-	URL     string
-	Clients int
-
-	Evidence, Before, After string
-
-	hits int64
-}
-
-func (e *examples) add(r *record.Record, x example) {
-	at := slices.IndexFunc(e.List, func(known example) bool {
-		return cmp.Or(cmp.Compare(r.Clients, known.Clients), cmp.Compare(r.Hits, known.hits)) > 0
-	})
-	if at < 0 {
-		at = len(e.List)
-	}
-	if at >= maxExamples || slices.ContainsFunc(e.List, func(known example) bool { return known.URL == r.URL }) {
-		return
-	}
-	x.URL, x.Clients, x.hits = r.URL, r.Clients, r.Hits
-	e.List = slices.Insert(e.List[:min(len(e.List), maxExamples-1)], at, x)
-	if at == 0 {
-		e.Sides, e.Reproduce = sidesOf(r), summary.Reproduce(r)
-	}
 }
