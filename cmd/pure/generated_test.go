@@ -67,9 +67,10 @@ func writeCommands(b *strings.Builder) {
 		}
 		cmd.LocalFlags().VisitAll(func(f *pflag.Flag) {
 			value, usage := pflag.UnquoteUsage(f)
-			// A list of choices stands in the usage too.
-			if f.NoOptDefVal != "" || strings.Contains(value, "|") {
+			if f.NoOptDefVal != "" {
 				value = ""
+			} else if strings.Contains(value, "|") {
+				value = "CHOICE" // the usage lists the choices
 			}
 			if !f.Hidden {
 				key := described{strings.TrimSpace("--" + f.Name + " " + value), usage + defaultOf(f)}
