@@ -291,13 +291,14 @@ func (r *runbook) sh(script string, want int) string {
 // varying finds what differs from run to run: a snapshot's id, a time, and so the width of a column.
 var varying = regexp.MustCompile(`\b[0-9a-f]{12}\b|\d+ ms| +`)
 
-// shows wants each line of the section's sample output in what the last script printed.
+// shows wants each line of the section's sample output, up to any ellipsis, in what the last script printed.
 func (r *runbook) shows(stderr string) {
 	r.t.Helper()
 	printed := r.read("stdout") + stderr
 	steady := varying.ReplaceAllString(printed, "")
 	for line := range strings.Lines(r.blocks["text"][0]) {
-		if line != "…\n" && !strings.Contains(steady, varying.ReplaceAllString(line, "")) {
+		line, _, _ = strings.Cut(line, "…")
+		if !strings.Contains(steady, varying.ReplaceAllString(line, "")) {
 			r.t.Errorf("the manual shows %q, which is not in:\n%.3000s", line, printed)
 		}
 	}
