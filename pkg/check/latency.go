@@ -2,11 +2,11 @@ package check
 
 import (
 	"fmt"
-	"math"
 
 	"pure.example/pure/pkg/fetch"
 	"pure.example/pure/pkg/record"
 	"pure.example/pure/pkg/result"
+	"pure.example/pure/pkg/stats"
 )
 
 // The causes of slow. Scripts match on these words.
@@ -101,5 +101,5 @@ func addedMS(base, v *record.Visit) *float64 {
 		}
 		sum += now.Connect + now.TLS + now.FirstByte - before.Connect - before.TLS - before.FirstByte
 	}
-	return new(math.Round(sum*10) / 10)
+	return new(stats.Round(sum, 1))
 }

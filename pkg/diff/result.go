@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"math"
 	"slices"
 	"strings"
 
 	"pure.example/pure/pkg/record"
 	"pure.example/pure/pkg/result"
+	"pure.example/pure/pkg/stats"
 )
 
 // rank orders changes: by clients, then by hits, then as the earlier run had them.
@@ -48,7 +48,7 @@ func (t totals) add(r *record.Record, at rank) {
 func (c *Comparison) Section() *result.Changes {
 	return &result.Changes{
 		Compared: c.Compared, Added: c.Added, Share: result.FloorShare(c.Share), Regressions: c.totals.worseURLs,
-		Kinds: maps.Clone(c.totals.kinds), MedianShiftMS: math.Round(c.MedianShift*10) / 10,
+		Kinds: maps.Clone(c.totals.kinds), MedianShiftMS: stats.Round(c.MedianShift, 1),
 	}
 }
 

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"pure.example/pure/pkg/stats"
 )
 
 // chart is a line chart. Its places are in percent, so that it fits any width and its text keeps its size.
@@ -127,7 +129,7 @@ func newChart(title, xName string, x axis, unit string, leastStep float64, all .
 	return c
 }
 
-func fromTop(percent float64) float64 { return math.Round((100-percent)*100) / 100 }
+func fromTop(percent float64) float64 { return stats.Round(100-percent, 2) }
 
 func (s series) line(x, y axis, unit string) chartLine {
 	line := chartLine{Name: s.name}

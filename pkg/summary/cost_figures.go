@@ -3,7 +3,6 @@ package summary
 import (
 	"cmp"
 	"maps"
-	"math"
 	"slices"
 
 	"pure.example/pure/pkg/record"
@@ -130,7 +129,7 @@ func interval(samples []stats.Sample) *result.Interval {
 		return nil
 	}
 	e := stats.MedianInterval(samples)
-	round := func(ms float64) float64 { return cmp.Or(math.Round(ms*100)/100, 0) } // cmp.Or turns -0 into 0
+	round := func(ms float64) float64 { return cmp.Or(stats.Round(ms, 2), 0) } // cmp.Or turns -0 into 0
 	return &result.Interval{
 		Median: round(e.Median), Low: round(e.Low), High: round(e.High), Rough: e.Groups < stats.MinGroups,
 	}

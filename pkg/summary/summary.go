@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"fmt"
 	"hash/maphash"
-	"math"
 	"slices"
 
 	"pure.example/pure/pkg/cause"
@@ -185,7 +184,7 @@ func (b *Builder) Result(flags []string) *result.Result {
 		}
 	}
 	if len(b.deltas) > 0 {
-		at := func(q float64) float64 { return math.Round(stats.Quantile(b.deltas, q)*10) / 10 }
+		at := func(q float64) float64 { return stats.Round(stats.Quantile(b.deltas, q), 1) }
 		res.Latency = &result.Latency{URLs: len(b.deltas), AddedMS: result.Spread{Median: at(0.5), P95: at(0.95)}}
 	}
 	res.Conclude()
