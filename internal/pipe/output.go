@@ -92,7 +92,7 @@ func (o *Writer) Styled(w io.Writer, write func(io.Writer) error) error {
 // Write writes a stage's records, each with step added to its trail.
 func (o *Writer) Write(content io.Reader, step record.Step) error {
 	if o.Form != FormNDJSON {
-		err := o.To(func(w io.Writer) error { return o.writeRows(w, record.StoredBriefly(content)) })
+		err := o.To(func(w io.Writer) error { return o.writeRows(w, record.StoredBriefly(content, term.VisitMembers...)) })
 		if o.limit > 0 && step.Of > o.limit {
 			o.env.Sayf("… at most %d of %d records are shown; -o table shows all", o.limit, step.Of)
 		}

@@ -47,6 +47,11 @@ var Columns = []Column{
 	{"untimed", func(r *record.Record) string { return orZero(r.Cost).Untested }, true},
 }
 
+// VisitMembers lists the members of the sections pvi and pvp that Columns reads.
+var VisitMembers = []string{
+	"verdict", "status", "title", "outcome", "decrypt", "delta_ms", "cause", "remedy", "violation", "downgrades",
+}
+
 func orZero[T any](section *T) (v T) {
 	if section != nil {
 		v = *section

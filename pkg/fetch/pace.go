@@ -14,7 +14,7 @@ type Pace struct {
 	Hold        time.Duration
 	Client      *Client // if set, a visit that finds a kept connection has a shorter Hold
 
-	// If Speed is set, it divides Hold. At first only FirstWorkers are in flight, and it multiplies them up to Workers.
+	// If Speed is set, it multiplies the rate. At first only FirstWorkers are in flight, and it multiplies them up to Workers.
 	Speed        *Speed
 	FirstWorkers int
 }
@@ -23,6 +23,7 @@ const (
 	warmShare = 8 // a request costs about an eighth of a handshake
 	// A timer this late shows a busy machine, on which a slow visit may be waiting for the processor.
 	lateTimer  = 2 * time.Millisecond
+	maxOverlap = 3 // times MaxStarting
 	maxStretch = 8 // times Hold
 )
 
@@ -40,9 +41,16 @@ type pacer struct {
 
 func newPacer(p Pace) *pacer { return &pacer{Pace: p, timer: time.NewTimer(time.Hour)} }
 
+// mayStart returns how many visits may be in their Hold. As the speed rises a few overlap, so that a firewall
+// nearby has the next handshake at hand while we work on the last.
+func (p *pacer) mayStart() int {
+	rate, _ := p.Speed.Factors()
+	return p.MaxStarting * min(int(rate), maxOverlap)
+}
+
 func (p *pacer) hold() time.Duration {
 	rate, _ := p.Speed.Factors()
-	return time.Duration(float64(p.Hold) / rate)
+	return time.Duration(float64(p.Hold) * float64(min(int(rate), maxOverlap)) / rate)
 }
 
 // inFlight returns how many visits may run now.
@@ -59,7 +67,7 @@ func (p *pacer) admit(j *job) bool {
 	if p.MaxStarting == 0 {
 		return true
 	}
-	if len(p.starting) == p.MaxStarting {
+	if len(p.starting) >= p.mayStart() {
 		return false
 	}
 	now, hold := time.Now(), p.hold()

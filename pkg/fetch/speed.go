@@ -10,9 +10,8 @@ import (
 const (
 	speedWindow = 16 // visits from which one decision is made
 	maxSpeed    = 32
-	// For so many windows the rate stays, so that the delays of a short list hold no queue of our own.
-	steadyWindows = 10
-
+	// A list of so many URLs is done soon enough at the first rate, so its delays hold no queue of our own.
+	shortList = 200
 	// A median delay this far above the lowest shows no queue at all; or a queue that must go.
 	noQueueMS, queueMS = 10, 30
 	// A firewall that takes this long may be overloaded already.
@@ -23,10 +22,11 @@ const (
 // fall when that grows, so that visits go as fast as they can with only a short queue there.
 // The zero Speed is ready, and safe for concurrent use.
 type Speed struct {
+	URLs int // in the whole list; set it before the first visit
+
 	mu             sync.Mutex
 	rate, inFlight float64 // each factor's part beyond 1
 	delays         []float64
-	windows        int
 	lowest         *float64 // of the windows' medians
 }
 
@@ -48,8 +48,8 @@ func (s *Speed) Note(delay float64) {
 	if len(s.delays) < speedWindow {
 		return
 	}
-	now, step := stats.Median(s.delays), 1.05
-	s.delays, s.windows = s.delays[:0], s.windows+1
+	now, step := stats.Median(s.delays), 1.02
+	s.delays = s.delays[:0]
 	if s.lowest == nil || now < *s.lowest {
 		s.lowest = &now
 	}
@@ -66,7 +66,7 @@ func (s *Speed) Note(delay float64) {
 	}
 	scaled := func(beyondOne float64) float64 { return min(max((1+beyondOne)*step, 1), maxSpeed) - 1 }
 	s.inFlight = scaled(s.inFlight)
-	if s.windows > steadyWindows {
+	if s.URLs > shortList {
 		s.rate = scaled(s.rate)
 	}
 }

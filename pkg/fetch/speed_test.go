@@ -5,7 +5,7 @@ import "testing"
 // queueing returns the highest delay, and the last rate, of visits through a firewall that takes so many
 // a second and adds idle milliseconds. The rate is 40 a second times the factor.
 func queueing(limit, idle float64) (worst, rate float64) {
-	var s Speed
+	s := Speed{URLs: 5000}
 	var waitMS float64
 	for range 5000 {
 		factor, _ := s.Factors()
@@ -27,5 +27,15 @@ func TestSpeedFindsTheFirewallsRateWithoutALongQueue(t *testing.T) {
 		if _, rate := queueing(1000, idle); rate != 40 {
 			t.Errorf("with %g ms of delay, it goes at %.0f a second", idle, rate)
 		}
+	}
+}
+
+func TestAShortListKeepsItsRate(t *testing.T) {
+	s := Speed{URLs: shortList}
+	for range shortList {
+		s.Note(10)
+	}
+	if rate, inFlight := s.Factors(); rate != 1 || inFlight == 1 {
+		t.Errorf("the factors are %g and %g", rate, inFlight)
 	}
 }

@@ -3,7 +3,6 @@ package plan
 import (
 	"context"
 	"crypto/sha256"
-	"errors"
 	"io"
 	"maps"
 	"math"
@@ -42,7 +41,7 @@ type Builder struct {
 // Close frees the records.
 func (b *Builder) Close() { b.spool.Close() }
 
-// Stage applies the gates to its input, and gives the planned records. The archive is whole once they have gone by.
+// Stage applies the gates to its input, and gives the planned records.
 func (b *Builder) Stage(_ context.Context, in record.Stream, run *record.Run) record.Stream {
 	if err := b.choose(in, run); err != nil {
 		return record.Fail(err)
@@ -51,41 +50,40 @@ func (b *Builder) Stage(_ context.Context, in record.Stream, run *record.Run) re
 	if err != nil {
 		return record.Fail(err)
 	}
-	return func(yield func(*record.Record, error) bool) {
-		if err := b.give(files, yield); err != nil && !errors.Is(err, errNotWanted) {
-			yield(nil, err)
-		}
-	}
+	return b.give(files)
 }
 
-var errNotWanted = errors.New("no more records are wanted")
+// give packs the folder, and yields the records with their plan section.
+func (b *Builder) give(files []File) record.Stream {
+	if err := b.packFolder(files); err != nil {
+		return record.Fail(err)
+	}
+	picks := b.facts.picks
+	return record.Tap(record.Stored(b.spool.Lines(b.positions)), func(r *record.Record) {
+		r.Plan, picks = &record.Plan{ID: b.Manifest.ID, Weight: picks[0].weight, Dir: b.Dir}, picks[1:]
+	})
+}
 
-// give yields the records with their plan section, and then packs the folder.
-func (b *Builder) give(files []File, yield func(*record.Record, error) bool) error {
+// packFolder writes the archive. Its records do not name the folder, which may move.
+func (b *Builder) packFolder(files []File) error {
 	planned, err := record.NewSpool()
 	if err != nil {
 		return err
 	}
 	defer planned.Close()
 	picks := b.facts.picks
-	err = planned.AddAll(func(add func(*record.Record, error) bool) {
-		for r, err := range record.Stored(b.spool.Lines(b.positions)) {
-			if err == nil {
-				// The folder's own copy does not name the folder, which may move.
-				given, section := *r, record.Plan{ID: b.Manifest.ID, Weight: picks[0].weight}
-				r.Plan, given.Plan, picks = &section, new(section), picks[1:]
-				given.Plan.Dir = b.Dir
-				if !yield(&given, nil) {
-					err = errNotWanted
-				}
-			}
-			if !add(r, err) {
-				return
-			}
+	var buf []byte
+	for line, err := range record.Lines(b.spool.Lines(b.positions)) {
+		if err == nil {
+			buf, err = record.AppendPlanned(buf[:0], line, record.Plan{ID: b.Manifest.ID, Weight: picks[0].weight})
 		}
-	})
-	if err != nil {
-		return err
+		if err == nil {
+			_, err = planned.Write(buf)
+		}
+		if err != nil {
+			return err
+		}
+		picks = picks[1:]
 	}
 	return pack(b.Archive, files, planned)
 }

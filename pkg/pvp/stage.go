@@ -76,6 +76,7 @@ func New(o Options, t Tools) (record.Stage, error) {
 			run.Flag(FlagIssueRatioRaised)
 		}
 		s := &stage{Options: o, Tools: t, run: run, confirmer: confirmer{turns: fetch.NewTurns()}}
+		in = record.Tap(in, func(*record.Record) { s.speed.URLs++ }) // the survey reads them all first
 		s.pages, in = check.PickPages(in, o.Pages, loadedWhole)
 		pace := fetch.Pace{
 			Workers: o.Concurrency, FirstWorkers: firstWorkers, MaxStarting: 1, Hold: startHold,

@@ -11,10 +11,13 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/sourcegraph/conc/stream"
+	"github.com/tidwall/gjson"
 )
 
-// A server's bad UTF-8 in a title must not fail a whole run: it becomes U+FFFD.
-var encoding = json.JoinOptions(jsontext.AllowInvalidUTF8(true), json.Deterministic(true))
+// encoding is for our own lines. A server's bad UTF-8 in a title must not fail a whole run: it becomes U+FFFD.
+// Names were checked for duplicates when they were first read, which takes a tenth of the time.
+var encoding = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true),
+	json.Deterministic(true))
 
 const (
 	trailMember = `,"trail":`
@@ -43,6 +46,13 @@ func AppendStep(dst, line, step []byte) []byte {
 		dst = append(dst, ',')
 	}
 	return append(append(dst, step...), lineEnd...)
+}
+
+// AppendPlanned appends to dst a line from Encode that has no plan section, with this one.
+func AppendPlanned(dst, line []byte, p Plan) ([]byte, error) {
+	section, err := json.Marshal(p)
+	trail := gjson.GetBytes(line, "trail").Index - len(trailMember)
+	return append(append(append(append(dst, line[:trail]...), `,"plan":`...), section...), line[trail:]...), err
 }
 
 // encodeAll writes a stream to w in order, up to its error, and encodes it on all cores.

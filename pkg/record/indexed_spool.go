@@ -7,7 +7,6 @@ import (
 	"io"
 	"os"
 
-	"github.com/go-json-experiment/json"
 	"github.com/klauspost/compress/s2"
 )
 
@@ -85,9 +84,8 @@ func (s *IndexedSpool) Get(p Position) (*Record, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := new(Record)
-	err = json.Unmarshal(line, r, encoding)
-	if r.Trail == "[]" { // as Encode writes none
+	r, err := decodeStored(line)
+	if err == nil && r.Trail == "[]" { // as Encode writes none
 		r.Trail = ""
 	}
 	return r, err

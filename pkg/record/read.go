@@ -33,8 +33,8 @@ type Reader struct {
 	Check func(*Record) error
 
 	digestCheck digestCheck
-	trusted     bool // the lines are our own
-	brief       bool // and StoredBriefly wants them
+	trusted     bool     // the lines are our own
+	brief       []string // the members that StoredBriefly keeps
 }
 
 // Read returns the records of r, for a caller that needs no more of a Reader.
@@ -142,14 +142,19 @@ func (rd *Reader) decode(b *batch) {
 		if len(line) == 0 || line[0] == '#' {
 			continue
 		}
-		if !rd.trusted {
+		var r *Record
+		var err error
+		switch {
+		case rd.brief != nil:
+			r, err = decodeStored(briefLine(line, rd.brief))
+		case rd.trusted:
+			r, err = decodeStored(line)
+		default:
 			line = asEncoded(line)
-		} else if rd.brief {
-			line = briefLine(line)
-		}
-		r, err := decode(line)
-		if err == nil && !rd.trusted {
-			err = r.complete(rd.Now)
+			r, err = decode(line)
+			if err == nil {
+				err = r.complete(rd.Now)
+			}
 		}
 		if err == nil && rd.Check != nil {
 			err = rd.Check(r)

@@ -25,7 +25,7 @@ func (sh offsetMap) before(i int) int {
 }
 
 func unescape(s string, sh *offsetMap) string {
-	var b []byte
+	var b strings.Builder
 	done := 0
 	escapes := byteFinder{s: s, bytes: `%\&`}
 	for i := escapes.next(0); i < len(s); i = escapes.next(i + 1) {
@@ -34,19 +34,22 @@ func unescape(s string, sh *offsetMap) string {
 		if n == 0 {
 			continue
 		}
-		if b == nil {
-			b = make([]byte, 0, len(s))
+		if done == 0 {
+			b.Grow(len(s))
 		}
-		b, done = append(append(b, s[done:i]...), plain...), i+n
+		b.WriteString(s[done:i])
+		b.Write(plain)
+		done = i + n
 		i = done - 1
 		if sh != nil {
-			*sh = append(*sh, [2]int32{int32(len(b)), int32(done)})
+			*sh = append(*sh, [2]int32{int32(b.Len()), int32(done)})
 		}
 	}
-	if b == nil {
+	if done == 0 {
 		return s
 	}
-	return string(append(b, s[done:]...))
+	b.WriteString(s[done:])
+	return b.String()
 }
 
 // escapeAt appends what the escape that s starts with stands for, and returns its length, or 0.

@@ -27,11 +27,15 @@ func NewKnown() *Known {
 	return &Known{seed: maphash.MakeSeed(), lengths: map[uint32][]int32{}, kinds: map[uint64]Kind{}}
 }
 
+// startOf hashes the first minKnown bytes of s.
 func startOf(s string) uint32 {
-	_ = s[minKnown-1]
-	six := uint64(binary.LittleEndian.Uint32([]byte(s[:4]))) | uint64(s[4])<<32 | uint64(s[5])<<40
-	return uint32(six * 0x9e3779b97f4a7c15 >> 44)
+	var eight [8]byte
+	copy(eight[:], s[:minKnown])
+	return hashStart(binary.LittleEndian.Uint64(eight[:]) << 16)
 }
+
+// hashStart hashes six bytes that stand at the top of a word.
+func hashStart(window uint64) uint32 { return uint32(window >> 16 * 0x9e3779b97f4a7c15 >> 44) }
 
 // Add takes the value of a field called name, with the tokens inside it. A plain word counts only as
 // a password: a cookie that says "light" must not remove that word everywhere.
@@ -92,9 +96,11 @@ func (k *Known) find(found []Match, s string) []Match {
 	if k == nil || len(k.kinds) == 0 {
 		return found
 	}
-	for i := 0; i+minKnown <= len(s); i++ {
-		start := startOf(s[i:])
-		if k.starts[start/64]>>(start%64)&1 == 0 {
+	var window uint64
+	for last := range len(s) {
+		window = window>>8 | uint64(s[last])<<56
+		start, i := hashStart(window), last+1-minKnown
+		if k.starts[start/64]>>(start%64)&1 == 0 || i < 0 {
 			continue
 		}
 		for _, n := range k.lengths[start] {

@@ -44,6 +44,7 @@ func blank(s string, found []Match, count func(Kind), blanks *offsetMap) string 
 	}
 	slices.SortFunc(found, func(a, b Match) int { return cmp.Compare(a.Start, b.Start) })
 	var b strings.Builder
+	b.Grow(len(s))
 	done := 0
 	for i := 0; i < len(found); {
 		m := found[i]

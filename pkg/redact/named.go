@@ -176,15 +176,17 @@ func (m Masker) nested(found []Match, s, name string, open int) []Match {
 func (m Masker) nameAround(s string, start, end int, value string) string {
 	before, after := s[max(0, start-nameDistance):start], s[end:min(len(s), end+nameDistance)]
 	before, after = before[strings.LastIndexAny(before, "<{")+1:], after[:strings.IndexAny(after+">", ">}")]
-	words := strings.FieldsFunc(before+" "+after, func(r rune) bool { return r < 0x80 && !isName(byte(r)) })
-	for i := 1; i < len(words); i++ {
-		switch strings.ToLower(words[i-1]) {
-		case "name", "id", "key", "type", "property":
-			if m.Field(words[i], value) != 0 {
-				return words[i]
-			} else if words[i] == "hidden" && Scan(value, Opaque) != 0 {
+	previous := ""
+	for _, text := range [...]string{before, after} {
+		for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return r < 0x80 && !isName(byte(r)) }) {
+			switch {
+			case !equalsAny(previous, "name", "id", "key", "type", "property"):
+			case m.Field(word, value) != 0:
+				return word
+			case word == "hidden" && Scan(value, Opaque) != 0:
 				return "token"
 			}
+			previous = word
 		}
 	}
 	return ""

@@ -51,15 +51,8 @@ func (c *cleaner) content(n *node, mimeType string, encoded bool) {
 
 func (c *cleaner) cleanBody(text, mimeType string, encoded bool) string {
 	plain := text
-	if data, err := base64.StdEncoding.DecodeString(text); encoded && err == nil {
-		plain = string(data)
-		if isBinary(plain) && !isMedia(mimeType) {
-			if unpacked, whole := redact.Unpack(data); whole && len(unpacked) > 0 {
-				plain = string(unpacked)
-			}
-		}
-	} else {
-		encoded = false
+	if encoded {
+		plain, encoded = decodeBody(text, mimeType)
 	}
 	m := c.Masker
 	m.Code = strings.Contains(mimeType, "script") || strings.Contains(mimeType, "css")
@@ -78,6 +71,21 @@ func (c *cleaner) cleanBody(text, mimeType string, encoded bool) string {
 		return base64.StdEncoding.EncodeToString([]byte(masked))
 	}
 	return masked
+}
+
+// decodeBody undoes base64, and any compression inside it. If text is no base64, it comes back as it is.
+func decodeBody(text, mimeType string) (plain string, ok bool) {
+	data, err := base64.StdEncoding.DecodeString(text)
+	if err != nil {
+		return text, false
+	}
+	plain = string(data)
+	if isBinary(plain) && !isMedia(mimeType) {
+		if unpacked, whole := redact.Unpack(data); whole && len(unpacked) > 0 {
+			plain = string(unpacked)
+		}
+	}
+	return plain, true
 }
 
 // isBinary looks at the start of a body. A text may end in NUL, as a STOMP frame does.

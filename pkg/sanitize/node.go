@@ -3,6 +3,7 @@ package sanitize
 import (
 	"bytes"
 	"slices"
+	"sync"
 	"unicode/utf8"
 
 	"github.com/go-json-experiment/json"
@@ -24,9 +25,13 @@ type node struct {
 // parse reads a value that a decoder has already found valid, so it has nothing to check and
 // jumps over a body at the speed of a byte search.
 func parse(text []byte) node {
-	p := parser{text: text}
+	p := parsers.Get().(*parser)
+	defer parsers.Put(p)
+	p.text, p.at = text, 0
 	return p.value()
 }
+
+var parsers = sync.Pool{New: func() any { return new(parser) }}
 
 type parser struct {
 	text []byte
@@ -101,13 +106,17 @@ func (n *node) text() string {
 	case bytes.IndexByte(n.raw, '\\') < 0 && utf8.Valid(n.raw):
 		return string(n.raw[1 : len(n.raw)-1])
 	}
-	plain, _ := jsontext.AppendUnquote(make([]byte, 0, len(n.raw)), n.raw) // bad UTF-8 becomes U+FFFD
-	return string(plain)
+	plain := buffers.Get().(*[]byte)
+	defer buffers.Put(plain)
+	*plain, _ = jsontext.AppendUnquote((*plain)[:0], n.raw) // bad UTF-8 becomes U+FFFD
+	return string(*plain)
 }
+
+var buffers = sync.Pool{New: func() any { return new([]byte) }}
 
 func (n *node) set(text string) {
 	n.kind, n.children = '"', nil
-	n.raw, _ = jsontext.AppendQuote(nil, text)
+	n.raw, _ = jsontext.AppendQuote(make([]byte, 0, len(text)+len(text)/8+2), text)
 }
 
 func (n *node) appendTo(b []byte) []byte {

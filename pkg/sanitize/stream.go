@@ -172,9 +172,12 @@ func (p *pass) list(ctx context.Context) (err error) {
 		entries, first := batch, p.entries-int64(len(batch))
 		batch, size, written = nil, 0, make(chan struct{})
 		workers.Go(func() stream.Callback {
-			text, err := p.clean(entries, first)
+			text := buffers.Get().(*[]byte)
+			var err error
+			*text, err = p.clean((*text)[:0], entries, first)
 			return func() {
-				_, _ = p.out.Write(text)
+				_, _ = p.out.Write(*text)
+				buffers.Put(text)
 				cleanErr = cmp.Or(cleanErr, err)
 				close(written)
 			}
@@ -208,7 +211,8 @@ func (p *pass) list(ctx context.Context) (err error) {
 	return err
 }
 
-func (p *pass) clean(entries [][]byte, first int64) (out []byte, err error) {
+// clean appends the clean entries to out. first is the number of those before them.
+func (p *pass) clean(out []byte, entries [][]byte, first int64) ([]byte, error) {
 	for i, text := range entries {
 		n := parse(text)
 		if n.get("request").get("url").kind != '"' {
