@@ -21,6 +21,8 @@ const (
 	chunksPerTx = 16
 
 	chunkKeySize = 16
+	// An item up to this size is read once, into memory.
+	maxHeldItem = 1 << 20
 )
 
 // Blob says where an item's bytes are: one zstd stream, cut into chunks.
@@ -106,14 +108,13 @@ func deleteBlob(tx *bolt.Tx, id uint64) error {
 }
 
 // Verify reads an item to its end and checks it against its hash.
-func (s *Store) Verify(snap Snapshot) error {
+func (s *Store) Verify(snap Snapshot) error { return s.copyVerified(io.Discard, snap) }
+
+// copyVerified writes an item to w, and then checks it.
+func (s *Store) copyVerified(w io.Writer, snap Snapshot) error {
 	chunks := &chunkReader{store: s, snap: snap}
-	content, err := record.Unpack(chunks)
-	if err != nil {
-		return err
-	}
 	hash := sha256.New()
-	_, err = io.Copy(hash, content)
+	err := record.UnpackTo(io.MultiWriter(hash, w), chunks, snap.Size > maxHeldItem)
 	if chunks.err != nil {
 		return chunks.err
 	}
@@ -126,6 +127,10 @@ func (s *Store) Verify(snap Snapshot) error {
 // Open returns an item's bytes, having first checked all of them, so that no part of a damaged
 // item is ever used. The store is not held between reads.
 func (s *Store) Open(snap Snapshot) (io.Reader, error) {
+	if snap.Size > 0 && snap.Size <= maxHeldItem {
+		var content bytes.Buffer
+		return &content, s.copyVerified(&content, snap)
+	}
 	if err := s.Verify(snap); err != nil {
 		return nil, err
 	}

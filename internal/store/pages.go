@@ -120,6 +120,7 @@ type element struct {
 func (f pageFile) elements(p page) []element {
 	table := f.read(p.offset+headerSize, p.count*headerSize)
 	all := make([]element, len(table)/headerSize)
+	start := f.read(p.offset, min(f.pageSize, f.size-p.offset)) // it holds most keys, and spares a read for each
 	for i := range all {
 		e, raw := &all[i], table[i*headerSize:]
 		var valueSize int64
@@ -131,7 +132,11 @@ func (f pageFile) elements(p page) []element {
 		keySize := int64(native.Uint32(raw[4:]))
 		e.keyAt = p.offset + int64(i+1)*headerSize + int64(native.Uint32(raw))
 		e.valueAt, e.end = e.keyAt+keySize, e.keyAt+keySize+valueSize
-		if keySize > 0 && keySize <= maxKeySize {
+		switch {
+		case keySize == 0 || keySize > maxKeySize:
+		case e.valueAt-p.offset <= int64(len(start)):
+			e.key = start[e.keyAt-p.offset : e.valueAt-p.offset]
+		default:
 			e.key = f.read(e.keyAt, keySize)
 		}
 	}

@@ -103,7 +103,26 @@ func (s *Spool) Open() (io.Reader, error) {
 
 // Unpack decompresses what Packed gave. It starts no goroutine, so it needs no closing.
 func Unpack(packed io.Reader) (io.Reader, error) {
-	return zstd.NewReader(packed, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(8<<20))
+	return zstd.NewReader(packed, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxWindow))
+}
+
+// maxWindow bounds the memory that damaged data can ask for.
+const maxWindow = 8 << 20
+
+// UnpackTo writes to w what Packed gave. With ahead it decompresses on another core while w works, which pays
+// for large content.
+func UnpackTo(w io.Writer, packed io.Reader, ahead bool) error {
+	concurrency := 1
+	if ahead {
+		concurrency = 2
+	}
+	content, err := zstd.NewReader(packed, zstd.WithDecoderConcurrency(concurrency), zstd.WithDecoderMaxWindow(maxWindow))
+	if err != nil {
+		return err
+	}
+	defer content.Close()
+	_, err = content.WriteTo(w)
+	return err
 }
 
 // All ends the writing, and returns the records.
