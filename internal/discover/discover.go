@@ -249,7 +249,8 @@ func (d *discovery) open(f *input.File, seen *fingerprint) (format, io.Reader, e
 		return binary, raw, nil
 	}
 	text := (&input.File{Reader: bufio.NewReaderSize(raw, input.HeadSize)}).Text()
-	if head, err = text.Head(); err != nil || len(head) < input.HeadSize && len(bytes.TrimSpace(head)) == 0 {
+	head, err = text.Head()
+	if err != nil || len(head) < input.HeadSize && len(bytes.TrimSpace(head)) == 0 {
 		return format{}, nil, err
 	}
 	return d.detect(head, false), text, unreadableError(f.Name, head)

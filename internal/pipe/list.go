@@ -25,7 +25,8 @@ func List[T any](e *env.Env, items iter.Seq2[T, error], header []string, cells f
 			switch {
 			case err != nil:
 			case o.Form == FormNDJSON:
-				if err = json.MarshalWrite(o.JSON(w), item, json.Deterministic(true)); err == nil {
+				err = json.MarshalWrite(o.JSON(w), item, json.Deterministic(true))
+				if err == nil {
 					_, err = io.WriteString(w, "\n")
 				}
 			default:
@@ -39,7 +40,7 @@ func List[T any](e *env.Env, items iter.Seq2[T, error], header []string, cells f
 	})
 }
 
-// Each returns items as list takes them.
+// Each returns items as List takes them.
 func Each[T any](items []T) iter.Seq2[T, error] {
 	return func(yield func(T, error) bool) {
 		for _, item := range items {

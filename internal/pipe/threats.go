@@ -29,7 +29,7 @@ func Screened(ctx context.Context, e *env.Env, in record.Stream, run *record.Run
 	})
 }
 
-// RefusingThreats is screened for records that a plan already holds. An engine would still request one
+// RefusingThreats is Screened for records that a plan already holds. An engine would still request one
 // that was skipped now, so the stream ends with a refusal.
 func RefusingThreats(ctx context.Context, e *env.Env, in record.Stream, run *record.Run) record.Stream {
 	var planned int64 // given, less those that are still sound

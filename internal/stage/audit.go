@@ -25,9 +25,8 @@ func AuditList(e *env.Env, allScopes bool) error {
 	header := []string{"seq", "at", "event", "exit", "scope", "operator", "test_id", "output", "flags"}
 	return pipe.List(e, entries, header, func(entry store.Entry) []string {
 		return []string{
-			strconv.FormatUint(entry.Seq,
-				10), record.Date(entry.At), entry.Event, strconv.Itoa(entry.Exit), entry.Scope, entry.Operator, entry.TestID,
-			term.ShortID(entry.Output), strings.Join(entry.Flags, " "),
+			strconv.FormatUint(entry.Seq, 10), record.Date(entry.At), entry.Event, strconv.Itoa(entry.Exit),
+			entry.Scope, entry.Operator, entry.TestID, term.ShortID(entry.Output), strings.Join(entry.Flags, " "),
 		}
 	})
 }

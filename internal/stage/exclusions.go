@@ -3,6 +3,7 @@ package stage
 import (
 	"cmp"
 	"context"
+	"errors"
 	"io"
 	"maps"
 	"slices"
@@ -61,21 +62,32 @@ func plainExclusions(ctx context.Context, e *env.Env, files []string) error {
 		return err
 	}
 	hosts, checked := exclusion.List{}, 0
-	for r, err := range pipe.NewSource(e, e.NewRun()).Records(ctx, files) {
-		if err != nil {
-			return pipe.OrInterrupted(ctx, err)
-		}
+	needs, err := readNeeds(ctx, e, e.NewRun(), files, func(r *record.Record) {
 		if r.PVP != nil {
 			checked++
 		}
 		hosts.Add(r)
+	})
+	if err != nil && !errors.Is(err, errNoEvidence) {
+		return err
 	}
 	if checked == 0 && len(hosts) == 0 {
 		return fault.Errorf("no record has been through the firewall").
 			WithHint("Give this command the output of pure pvp; with --for, it also reads a decryption log's evidence")
 	}
+	leftOut := hosts.HoldBack(needs)
 	e.Sayf("exclusions: hosts %d, from %s checked through the firewall", len(hosts), result.Counted(checked, "URL"))
+	sayLeftOut(e, leftOut)
 	return out.To(hosts.Write)
+}
+
+var errNoEvidence = fault.Errorf("no record says anything of decryption").
+	WithHint("Give this command the output of pure pvp, or that of pure discover on a decryption log")
+
+func sayLeftOut(e *env.Env, reasons map[string]string) {
+	for _, host := range slices.Sorted(maps.Keys(reasons)) {
+		e.Sayf("left out %.260q: %s", host, reasons[host])
+	}
 }
 
 // readNeeds reads the records, and shows each to take. The store's threats are then in e.Harm.
@@ -93,8 +105,7 @@ func readNeeds(
 		take(r)
 	}
 	if !evidence {
-		return nil, fault.Errorf("no record says anything of decryption").
-			WithHint("Give this command the output of pure pvp, or that of pure discover on a decryption log")
+		return nil, errNoEvidence
 	}
 	return needs, e.LoadThreats(ctx)
 }
@@ -118,9 +129,7 @@ func writeExclusions(ctx context.Context, e *env.Env, files []string, t *exclusi
 		return err
 	}
 	e.Sayf("exclusions: entries %d for %s, hosts left out %d", len(entries), t.Name, len(leftOut))
-	for _, host := range slices.Sorted(maps.Keys(leftOut)) {
-		e.Sayf("left out %.260q: %s", host, leftOut[host])
-	}
+	sayLeftOut(e, leftOut)
 	return out.To(func(w io.Writer) error {
 		_, err := io.WriteString(w, text)
 		return err

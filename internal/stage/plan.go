@@ -53,7 +53,8 @@ func Plan(ctx context.Context, e *env.Env, files []string, dir string) error {
 		Stage: func(ctx context.Context, in record.Stream, run *record.Run) record.Stream {
 			return record.Then(arming.Watch(b.Stage(ctx, in, run)), func() (err error) {
 				run.Notef("plan %s is in %s", term.ShortID(b.Manifest.ID), dir)
-				if err = plan.CanWrite(dir, b.Scripts); err == nil {
+				err = plan.CanWrite(dir, b.Scripts)
+				if err == nil {
 					arming.Isolation, err = bench.Resume(ctx, e, &b.Manifest, run)
 				}
 				return err

@@ -52,14 +52,10 @@ func ProbeDecrypt(ctx context.Context, e *env.Env, args []string, o ProbeOptions
 		unchanged := func(_ context.Context, in record.Stream, _ *record.Run) record.Stream { return in }
 		return watchForever(ctx, e, p, guarded(unchanged)(ctx, pipe.Screened(ctx, e, in, run), run), o.Metrics)
 	case p.Own:
-		return pipe.Produce(
-			ctx,
-			e,
-			record.StageProbe,
-			func(ctx context.Context, _ record.Stream, run *record.Run) record.Stream {
-				return guarded(p.Stage)(ctx, pipe.Screened(ctx, e, record.Of(targets...), run), run)
-			},
-		)
+		sample := func(ctx context.Context, _ record.Stream, run *record.Run) record.Stream {
+			return guarded(p.Stage)(ctx, pipe.Screened(ctx, e, record.Of(targets...), run), run)
+		}
+		return pipe.Produce(ctx, e, record.StageProbe, sample)
 	}
 	return pipe.Run(ctx, e, pipe.Job{Name: record.StageProbe, Files: args, Screen: pipe.Screened, Stage: guarded(p.Stage)})
 }

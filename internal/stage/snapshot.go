@@ -56,17 +56,13 @@ func listSnapshots(e *env.Env, snaps []store.Snapshot) error {
 	for i, s := range snaps {
 		rows[i] = snapshotRow{s.Snapshot, s.Kind, s.Stage, s.Scope, s.At, s.Of, s.Size, s.Flags}
 	}
-	return pipe.List(
-		e,
-		pipe.Each(rows),
-		[]string{"id", "kind", "stage", "at", "records", "bytes", "flags"},
-		func(s snapshotRow) []string {
-			return []string{
-				term.ShortID(s.ID), string(s.Kind), s.Stage, record.Date(s.At),
-				strconv.FormatInt(s.Records, 10), strconv.FormatInt(s.Bytes, 10), strings.Join(s.Flags, " "),
-			}
-		},
-	)
+	header := []string{"id", "kind", "stage", "at", "records", "bytes", "flags"}
+	return pipe.List(e, pipe.Each(rows), header, func(s snapshotRow) []string {
+		return []string{
+			term.ShortID(s.ID), string(s.Kind), s.Stage, record.Date(s.At),
+			strconv.FormatInt(s.Records, 10), strconv.FormatInt(s.Bytes, 10), strings.Join(s.Flags, " "),
+		}
+	})
 }
 
 // SnapshotCat writes a stored item. Records come as their stage wrote them or, if raw, as they

@@ -115,7 +115,7 @@ func isGeneric(name string) bool {
 	return len(name) < 3
 }
 
-// find reports whether text holds a client's name for which counts is true.
+// find reports whether text holds a client's name for which matches is true.
 func (ids *Identities) find(text string, matches func(client uint64) bool) bool {
 	for start := 0; ; {
 		h, end := addWord(hashStart, text, start)

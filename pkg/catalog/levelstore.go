@@ -165,7 +165,10 @@ func (p *partition) unpackAll(limit int) (stats []*urlStats, err error) {
 	for i := range len(p.blocks) + 1 {
 		if i == len(p.blocks) {
 			plain = p.packing
-		} else if plain, err = unpacker().DecodeAll(p.blocks[i], plain[:0]); err != nil {
+		} else {
+			plain, err = unpacker().DecodeAll(p.blocks[i], plain[:0])
+		}
+		if err != nil {
 			return nil, err
 		}
 		for rest := plain; len(rest) > 0; {

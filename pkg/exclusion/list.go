@@ -21,6 +21,18 @@ func (l List) Add(r *record.Record) {
 	}
 }
 
+// HoldBack removes the hosts that are threats or have a bad certificate, and says why for each.
+func (l List) HoldBack(n *Needs) (leftOut map[string]string) {
+	leftOut = map[string]string{}
+	for host := range l {
+		if why := n.harmOf(host); why != "" {
+			leftOut[host] = why
+			delete(l, host)
+		}
+	}
+	return leftOut
+}
+
 // Write writes the hosts in order, one a line.
 func (l List) Write(w io.Writer) error {
 	for _, host := range slices.Sorted(maps.Keys(l)) {

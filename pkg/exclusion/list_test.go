@@ -17,3 +17,18 @@ func TestListIsSortedAndHoldsOnlyHostNames(t *testing.T) {
 		t.Errorf("%q, %v", out.String(), err)
 	}
 }
+
+func TestThePlainListHoldsNoThreat(t *testing.T) {
+	list, needs := List{}, &Needs{}
+	for _, r := range []*record.Record{
+		{Host: "sound.test", PVP: &record.PVP{Exclude: "sound.test"}},
+		{Host: "bad.test", PVP: &record.PVP{Exclude: "bad.test"}},
+		{Host: "bad.test", Category: "threat"},
+	} {
+		list.Add(r)
+		needs.Add(r)
+	}
+	if leftOut := list.HoldBack(needs); len(list) != 1 || !list["sound.test"] || leftOut["bad.test"] != heldThreat {
+		t.Errorf("the list is %v, without %v", list, leftOut)
+	}
+}

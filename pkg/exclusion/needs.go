@@ -107,16 +107,24 @@ func (n *Needs) Add(r *record.Record) {
 
 // whyNot returns why the entry's host gets no exclusion, or "".
 func (n *Needs) whyNot(e Entry) string {
-	u, err := normalize.Parse("https://" + e.Host + "/")
-	switch {
+	_, err := normalize.Parse("https://" + e.Host + "/")
+	switch why := n.harmOf(e.Host); {
 	case err != nil, len(e.Host) > maxHostName, !hostName.MatchString(e.Host), normalize.IsIP(e.Host):
 		return heldName
-	case n.Threats != nil && n.Threats.Covers(u) != harm.None:
-		return heldThreat
-	case n.held[e.Host] == "" && e.Cause == record.LogMissingIntermediate:
+	case why == "" && e.Cause == record.LogMissingIntermediate:
 		return heldIntermediate
+	default:
+		return why
 	}
-	return n.held[e.Host]
+}
+
+// harmOf returns why it is unsafe to stop decrypting a host, or "".
+func (n *Needs) harmOf(host string) string {
+	u, err := normalize.Parse(host)
+	if err == nil && n.Threats != nil && n.Threats.Covers(u) != harm.None {
+		return heldThreat
+	}
+	return n.held[host]
 }
 
 // Entries returns the exact hosts in order, and by host why the others that fail are left out.

@@ -128,9 +128,7 @@ func (g *BrowserGuard) verifyOrigin(ctx context.Context, u normalize.URL) (recor
 		return record.Hop{Host: u.Host}, fail(record.KindRedirectLoop, record.PhaseRedirect, "too many hosts")
 	}
 	if g.c.hosts.paused(u.Host) {
-		return record.Hop{
-			Host: u.Host,
-		}, fail(record.KindRateLimited, record.PhaseWait, "not tried, as the host asked for a pause with Retry-After")
+		return record.Hop{Host: u.Host}, errPaused
 	}
 	return check()
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"crypto/x509"
 	"errors"
-	"math"
 	"net/http"
 	"net/netip"
 	"slices"
@@ -18,6 +17,7 @@ import (
 	"pure.example/pure/pkg/probe"
 	"pure.example/pure/pkg/record"
 	"pure.example/pure/pkg/redact"
+	"pure.example/pure/pkg/stats"
 	"pure.example/pure/pkg/verbose"
 	"pure.example/pure/pkg/waf"
 )
@@ -270,4 +270,4 @@ func elapsed(t *record.Timing) float64 {
 
 func ms(d time.Duration) float64 { return round(float64(d) / float64(time.Millisecond)) }
 
-func round(ms float64) float64 { return math.Round(ms*100) / 100 }
+func round(ms float64) float64 { return stats.Round(ms, 2) }

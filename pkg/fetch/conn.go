@@ -80,11 +80,7 @@ func (c *Client) route(ctx context.Context, req Request, u normalize.URL) (*netp
 	if req.route != nil {
 		return req.route, nil
 	}
-	target := u.Path
-	if u.HasQuery {
-		target += "?" + u.Query
-	}
-	return c.Path.For(ctx, u.Scheme, u.HostPort(), target)
+	return c.Path.For(ctx, u.Scheme, u.HostPort(), u.RequestURI())
 }
 
 // open connects to the origin of u. It fills hop whether or not it succeeds.

@@ -26,7 +26,8 @@ func (c *Client) Survey(in record.Stream) record.Stream {
 		var rest *record.Spool
 		for r, err := range in {
 			if err == nil && len(first) == maxHeld && rest == nil {
-				if rest, err = record.NewSpool(); err == nil {
+				rest, err = record.NewSpool()
+				if err == nil {
 					defer rest.Close()
 				}
 			}

@@ -191,6 +191,9 @@ func (s *hosts) close() {
 	}
 }
 
+var errPaused = fail(record.KindRateLimited, record.PhaseWait,
+	"not tried, as the host asked for a pause with Retry-After")
+
 // wait waits out a pause of at most limit. It fails where the host is not to be asked.
 func (s *hosts) wait(ctx context.Context, h *host, origin string, limit time.Duration) error {
 	for {
@@ -205,7 +208,7 @@ func (s *hosts) wait(ctx context.Context, h *host, origin string, limit time.Dur
 		case left <= 0:
 			return nil
 		case left > limit || p.times > maxTimeouts:
-			return fail(record.KindRateLimited, record.PhaseWait, "not tried, as the host asked for a pause with Retry-After")
+			return errPaused
 		}
 		select {
 		case <-time.After(left):

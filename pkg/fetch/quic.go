@@ -56,7 +56,8 @@ func (c *Client) HTTP3(
 	if h.quic[port] == nil {
 		h.quic[port] = sync.OnceValues(func() (res *record.HTTP3, err error) {
 			for range tries {
-				if res, err = c.QUIC(ctx, host, port, leafKey(baseline, host)); err != nil || res.State == record.HTTP3Works {
+				res, err = c.QUIC(ctx, host, port, leafKey(baseline, host))
+				if err != nil || res.State == record.HTTP3Works {
 					break
 				}
 			}

@@ -9,8 +9,7 @@ import (
 )
 
 // whatwgParser parses as browsers do. Its library predates two changes to the standard: ^ is escaped in a
-// path, and an ASCII host is
-// not checked for valid Punycode. For the second, the prefix is hidden from it.
+// path, and an ASCII host is not checked for valid Punycode. For the second, the prefix is hidden from it.
 var whatwgParser = sync.OnceValue(func() whatwg.Parser {
 	return whatwg.NewParser(
 		whatwg.WithPathPercentEncodeSet(whatwg.PathPercentEncodeSet.Set('^')),

@@ -32,7 +32,7 @@ type Options struct {
 }
 
 // Defaults returns the options of an empty config. The rates are low, since the sites are other people's.
-// Top also bounds memory, since the picked records are held there.
+// Top also bounds memory, which holds a little of each picked record.
 func Defaults() Options {
 	return Options{
 		Top: 100_000, Rate: 10, SiteRate: 2, Duration: time.Minute, Runners: 1,

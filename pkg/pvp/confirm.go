@@ -2,7 +2,6 @@ package pvp
 
 import (
 	"context"
-	"math"
 	"sync/atomic"
 
 	"pure.example/pure/pkg/fetch"
@@ -60,7 +59,7 @@ func (s *stage) confirmDelay(ctx context.Context, r *record.Record, p *record.PV
 			slow++
 		}
 	}
-	p.DeltaMS, p.Paired = new(math.Round(stats.Median(delays)*10)/10), true
+	p.DeltaMS, p.Paired = new(stats.Round(stats.Median(delays), 1)), true
 	if *p.DeltaMS >= record.SlowMS {
 		c.confirmed.Add(1)
 	}

@@ -68,7 +68,8 @@ func (s *digestCheck) add(r *Record, line []byte) error {
 	t, ok := s.trails[r.Trail]
 	if !ok {
 		var err error
-		if t, err = s.open(r.Trail); err != nil {
+		t, err = s.open(r.Trail)
+		if err != nil {
 			return fault.Errorf("not a record: /trail has the wrong type or form").
 				WithHint("Leave the trail as the stage before wrote it")
 		}

@@ -84,7 +84,8 @@ func encodeAll(w io.Writer, in Stream) (count int64, err error) {
 		})
 	}
 	for r, streamErr := range in {
-		if err = streamErr; err != nil || failed.Load() {
+		err = streamErr
+		if err != nil || failed.Load() {
 			break
 		}
 		batch = append(batch, r)

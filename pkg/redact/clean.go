@@ -115,21 +115,15 @@ var secretPaths = [...]struct {
 	domain, prefix string
 	share          bool
 }{
-	{
-		"hooks.slack.com",
-		"/services/",
-		false,
-	}, {"hooks.slack.com", "/workflows/", false}, {"hooks.slack.com", "/triggers/", false},
+	{"hooks.slack.com", "/services/", false},
+	{"hooks.slack.com", "/workflows/", false}, {"hooks.slack.com", "/triggers/", false},
 	{"discord.com", "/api/webhooks/", false}, {"discordapp.com", "/api/webhooks/", false},
 	{"api.telegram.org", "/bot", false}, {"api.telegram.org", "/file/bot", false},
 	{"webhook.office.com", "/webhookb2/", false}, {"outlook.office.com", "/webhook/", false},
 	{"hooks.zapier.com", "/hooks/", false}, {"maker.ifttt.com", "/trigger/", false},
 	{"zoom.us", "/j/", true}, {"meet.google.com", "/", true}, {"forms.gle", "/", true}, {"goo.gl", "/", true},
-	{
-		"docs.google.com",
-		"/document/d/",
-		true,
-	}, {"docs.google.com", "/spreadsheets/d/", true}, {"drive.google.com", "/file/d/", true},
+	{"docs.google.com", "/document/d/", true},
+	{"docs.google.com", "/spreadsheets/d/", true}, {"drive.google.com", "/file/d/", true},
 	{"dropbox.com", "/s/", true}, {"dropbox.com", "/sh/", true}, {"dropbox.com", "/scl/", true}, {"box.com", "/s/", true},
 	{"sharepoint.com", "/:", true}, {"sharepoint.com", "/personal/", true}, {"1drv.ms", "/", true}, {"we.tl", "/", true},
 	{"wa.me", "/", true}, {"chat.whatsapp.com", "/", true}, {"discord.gg", "/", true},

@@ -16,15 +16,15 @@ func Unescape(s string) string { return unescape(s, nil) }
 type offsetMap [][2]int32
 
 // before returns where the byte at i of the unescaped text came from.
-func (sh offsetMap) before(i int) int {
-	n := sort.Search(len(sh), func(n int) bool { return int(sh[n][0]) > i })
+func (moved offsetMap) before(i int) int {
+	n := sort.Search(len(moved), func(n int) bool { return int(moved[n][0]) > i })
 	if n == 0 {
 		return i
 	}
-	return i + int(sh[n-1][1]-sh[n-1][0])
+	return i + int(moved[n-1][1]-moved[n-1][0])
 }
 
-func unescape(s string, sh *offsetMap) string {
+func unescape(s string, moved *offsetMap) string {
 	var b strings.Builder
 	done := 0
 	escapes := byteFinder{s: s, bytes: `%\&`}
@@ -41,8 +41,8 @@ func unescape(s string, sh *offsetMap) string {
 		b.Write(plain)
 		done = i + n
 		i = done - 1
-		if sh != nil {
-			*sh = append(*sh, [2]int32{int32(b.Len()), int32(done)})
+		if moved != nil {
+			*moved = append(*moved, [2]int32{int32(b.Len()), int32(done)})
 		}
 	}
 	if done == 0 {

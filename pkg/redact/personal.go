@@ -22,24 +22,8 @@ func email(s string, at int) (start, end int) {
 
 func isFileType(extension string) bool {
 	switch strings.ToLower(extension) {
-	case "png",
-		"jpg",
-		"jpeg",
-		"gif",
-		"svg",
-		"webp",
-		"avif",
-		"ico",
-		"js",
-		"min.js",
-		"css",
-		"min.css",
-		"json",
-		"html",
-		"htm",
-		"php",
-		"aspx",
-		"pdf":
+	case "png", "jpg", "jpeg", "gif", "svg", "webp", "avif", "ico", "js", "min.js", "css", "min.css", "json", "html",
+		"htm", "php", "aspx", "pdf":
 		return true
 	}
 	return false

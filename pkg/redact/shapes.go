@@ -189,9 +189,8 @@ func credential(s string) int {
 		}
 	}
 	if s[0]|0x20 == 'b' && (s[6] == ' ' || s[6] == '+') && strings.EqualFold(s[:6], "bearer") {
-		if end := span(s, 7, func(c byte) bool { return isBase64(c) || c == '.' || c == '=' || c == '~' }); !isPlainWord(
-			s[7:end],
-		) {
+		end := span(s, 7, func(c byte) bool { return isBase64(c) || c == '.' || c == '=' || c == '~' })
+		if !isPlainWord(s[7:end]) {
 			return end
 		}
 	}

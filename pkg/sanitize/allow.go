@@ -41,9 +41,7 @@ func (c *cleaner) allowedEntry(e *node) *node {
 			str("method", oneOf(methods, request.get("method").text(), "OTHER")),
 			str("url", c.allowedURL(request.get("url").text())),
 			str("httpVersion", oneOf(versions, request.get("httpVersion").text(), "unknown")),
-			array(
-				"cookies",
-			),
+			array("cookies"),
 			array("headers"),
 			array("queryString"),
 			num(request, "headersSize", "-1"),
@@ -54,9 +52,7 @@ func (c *cleaner) allowedEntry(e *node) *node {
 			status,
 			str("statusText", http.StatusText(code)),
 			str("httpVersion", oneOf(versions, response.get("httpVersion").text(), "unknown")),
-			array(
-				"cookies",
-			),
+			array("cookies"),
 			array("headers"),
 			object("content", num(content, "size", "0"), str("mimeType", c.mimeType(content.get("mimeType").text()))),
 			str("redirectURL", ""),
@@ -77,12 +73,8 @@ func (c *cleaner) allowedEntry(e *node) *node {
 		c.add(countCookies, len(message.get("cookies").children))
 	}
 	c.add(countParameters, len(request.get("queryString").children))
-	c.add(
-		countBodies,
-		min(len(content.get("text").raw), 1)+min(len(request.get("postData").children), 1)+len(
-			e.get("_webSocketMessages").children,
-		),
-	)
+	c.add(countBodies, min(len(content.get("text").raw), 1)+min(len(request.get("postData").children), 1))
+	c.add(countBodies, len(e.get("_webSocketMessages").children))
 	return &entry
 }
 

@@ -131,7 +131,8 @@ func (p *pass) members(ctx context.Context, inLog bool) error {
 			err = p.list(ctx)
 		default:
 			var n node
-			if n, err = p.value(); err == nil {
+			n, err = p.value()
+			if err == nil {
 				n.name = name
 				write(p.other(&n, inLog))
 			}
@@ -187,7 +188,8 @@ func (p *pass) list(ctx context.Context) (err error) {
 	_, _ = p.out.WriteString("[")
 	for p.in.Renew(); err == nil && p.d.PeekKind() != ']'; p.in.Renew() {
 		var text []byte
-		if text, err = p.d.ReadValue(); err != nil {
+		text, err = p.d.ReadValue()
+		if err != nil {
 			break
 		}
 		p.entries++
@@ -204,7 +206,8 @@ func (p *pass) list(ctx context.Context) (err error) {
 	}
 	flush()
 	workers.Wait()
-	if err = errors.Join(cleanErr, err); err == nil {
+	err = errors.Join(cleanErr, err)
+	if err == nil {
 		_, _ = p.out.WriteString("\n]")
 		_, err = p.d.ReadToken()
 	}

@@ -63,7 +63,8 @@ func readDate(text string, order dateOrder) (int64, dateOrder, error) {
 		year, month, dayOfMonth = numbers[0], numbers[1], numbers[2]
 	default:
 		var err error
-		if order, err = inferOrder(order, numbers[0], numbers[1], strings.Contains(date, ".")); err != nil {
+		order, err = inferOrder(order, numbers[0], numbers[1], strings.Contains(date, "."))
+		if err != nil {
 			return 0, order, err
 		}
 		dayOfMonth, month, year = numbers[0], numbers[1], numbers[2]

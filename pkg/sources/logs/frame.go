@@ -63,7 +63,8 @@ func (b *blockReader) read(buf []byte) ([]byte, error) {
 	b.carry = b.carry[:0]
 	for !b.done {
 		var err error
-		if buf, err = b.fill(buf); err != nil || b.done {
+		buf, err = b.fill(buf)
+		if err != nil || b.done {
 			return b.dropUnfinished(buf), err
 		}
 		if n := wholeRecords(buf); n > 0 {

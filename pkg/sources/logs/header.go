@@ -70,7 +70,8 @@ func (p *parser) findHeader(head []byte) (h header, ok bool) {
 		if titles > maxTitle || line[0] == '{' || scratch.recognise(trim(line)) {
 			break
 		}
-		if h, ok = p.headerOf(line); ok {
+		h, ok = p.headerOf(line)
+		if ok {
 			h.line, h.end = number, end
 			return h, true
 		}

@@ -124,7 +124,8 @@ func (l *listener) open(ctx context.Context, group *errgroup.Group, address stri
 	}
 	var config *tls.Config
 	if scheme == "tls" {
-		if config, err = o.serverTLS(); err != nil {
+		config, err = o.serverTLS()
+		if err != nil {
 			return "", fault.Usagef("%w", err)
 		}
 	}

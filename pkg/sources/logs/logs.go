@@ -159,7 +159,8 @@ func (p *parser) drain(ctx context.Context, source *blockReader, emit sources.Em
 	var block []byte
 	for ctx.Err() == nil {
 		var err error
-		if block, err = source.next(p, block); err != nil || len(block) == 0 {
+		block, err = source.next(p, block)
+		if err != nil || len(block) == 0 {
 			return err
 		}
 		p.readBlock(block, emit)
