@@ -39,6 +39,16 @@ type conn struct {
 	idle    time.Time // since when
 }
 
+// attach makes raw, whose handshake is done if it has one, the connection's socket.
+func (c *conn) attach(raw net.Conn) {
+	secure, isTLS := raw.(*tls.Conn)
+	c.h2 = isTLS && secure.ConnectionState().NegotiatedProtocol == "h2"
+	if !c.h2 {
+		raw = newRequestFirst(raw)
+	}
+	c.raw, c.http = raw, newTransport(raw)
+}
+
 // close sends TLS close_notify, and then resets the connection. An orderly close would hold its port
 // for a minute, and a long run through one proxy or to one CDN address would use up all ports.
 func (c *conn) close() {
@@ -104,19 +114,21 @@ func (c *Client) open(ctx context.Context, req Request, u normalize.URL, hop *re
 	if err != nil {
 		return nil, err
 	}
-	h2, asked := false, new(atomic.Bool)
+	asked := new(atomic.Bool)
 	if u.Scheme == "https" {
 		secure, err := c.handshake(ctx, raw, req, hop, res, asked)
 		if err != nil {
 			_ = raw.Close()
 			return nil, err
 		}
-		raw, h2 = secure, secure.ConnectionState().NegotiatedProtocol == "h2"
+		raw = secure
 	}
-	return &conn{
-		raw: raw, http: newTransport(raw), origin: u.Origin(), path: path, orderly: req.orderly,
-		trace: trace, address: hop.Address, h2: h2, asked: asked, tls: hop.TLS, timing: *hop.Timing, opened: time.Now(),
-	}, nil
+	cn := &conn{
+		origin: u.Origin(), path: path, orderly: req.orderly, trace: trace, address: hop.Address, asked: asked,
+		tls: hop.TLS, timing: *hop.Timing, opened: time.Now(),
+	}
+	cn.attach(raw)
+	return cn, nil
 }
 
 // handshake returns a connection only if its chain verifies. With no session cache, it is never resumed.

@@ -92,7 +92,7 @@ func (c *Client) frontPage(ctx context.Context, u normalize.URL, hop *record.Hop
 		NextProtos:         []string{"h2", "http/1.1"},
 		InsecureSkipVerify: true, //nolint:gosec // the classifier judges the chain, below, before the request
 	})
-	cn := &conn{raw: secure, http: newTransport(secure), path: path}
+	cn := &conn{raw: secure, path: path}
 	defer cn.close()
 	phase, cancel := context.WithTimeout(ctx, c.Path.Timeout())
 	defer cancel()
@@ -103,6 +103,7 @@ func (c *Client) frontPage(ctx context.Context, u normalize.URL, hop *record.Hop
 	if verdict.Mode != record.ModeActive {
 		return fail(record.KindCertUntrusted, record.PhaseTLS, "this connection was not decrypted")
 	}
+	cn.attach(secure)
 	cn.tls = &record.TLS{Issuer: verdict.Issuer, Decrypt: verdict.Mode, Basis: verdict.Basis}
 	hop.TLS = cn.tls
 	_, err = c.exchange(ctx, cn, Request{}, http.MethodGet, u, hop, res)

@@ -1,14 +1,11 @@
 //go:build lab && !race
 
-// Package cost shows that pure cost finds a known delay, in a sealed namespace. Its limits are wide enough
-// for a busy machine; test/bench has the exact ones.
 package cost
 
 import (
 	"fmt"
 	"math"
 	"net/http"
-	"os"
 	"strings"
 	"testing"
 	"time"
@@ -17,11 +14,6 @@ import (
 	"pure.example/pure/pkg/report"
 	"pure.example/pure/pkg/result"
 )
-
-func TestMain(m *testing.M) {
-	lab.Seal()
-	os.Exit(m.Run())
-}
 
 func cost(t *testing.T, sh *lab.Shell, flags string) *result.Result {
 	t.Helper()

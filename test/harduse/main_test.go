@@ -55,7 +55,7 @@ var commands = []command{
 	{"piepa status", "", "", "--save out/file", 0},
 	{"diff", "blocked.ndjson IN", "checked.ndjson", "--save out/file", stage},
 	{"report", "IN --out out/file", "checked.ndjson", " ", silent | stage},
-	{"exclusions", "IN", "broken.ndjson", "--save out/file", 0},
+	{"exclusions", "IN", "broken.ndjson", "--save out/file", loads},
 	{"catalog", "", "", "--save out/file", stage},
 	{"snapshot list", "", "", "--save out/file", loads},
 	{"snapshot cat", `"$(cat snapshot.id)"`, "", "--save out/file", loads},
