@@ -14,7 +14,7 @@ type Pace struct {
 	Hold        time.Duration
 	Client      *Client // if set, a visit that finds a kept connection has a shorter Hold
 
-	// If Speed is set, it multiplies the rate. At first only FirstWorkers are in flight, and it multiplies them up to Workers.
+	// If Speed is set, it multiplies the rate, and the visits in flight from FirstWorkers up to Workers.
 	Speed        *Speed
 	FirstWorkers int
 }
