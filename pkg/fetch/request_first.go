@@ -19,8 +19,9 @@ func newRequestFirst(c net.Conn) *requestFirst {
 }
 
 func (c *requestFirst) Read(p []byte) (int, error) {
+	n, err := c.Conn.Read(p) // Wine reports a reset only to a read that is waiting already
 	<-c.written
-	return c.Conn.Read(p)
+	return n, err
 }
 
 func (c *requestFirst) Write(p []byte) (int, error) {
