@@ -12,8 +12,12 @@ import (
 // checkPaths signs in to the proxies and asks the resolvers, for no host behind them.
 func checkPaths(ctx context.Context, e *env.Env) (found []row) {
 	timeout := e.Config.Piepa.Timeout
-	for i, o := range []netpath.Options{e.Config.Egress, e.Config.DUT} {
-		name := []string{"egress", "dut"}[i]
+	paths := []netpath.Options{e.Config.Egress, e.Config.DUT}
+	if bypass, set := e.Config.BypassPath(); set {
+		paths = append(paths, bypass)
+	}
+	for i, o := range paths {
+		name := []string{"egress", "dut", "bypass"}[i]
 		path, err := netpath.New(o, e.Config.Policy, timeout, e.Rules.Internal)
 		login, doubt := "", ""
 		if err == nil && path.Proxied() {
