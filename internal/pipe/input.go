@@ -71,7 +71,8 @@ func (s *Source) each(ctx context.Context, files []string, yield func(*record.Re
 			return err
 		}
 		total++
-		if s.env.Harm.Learn(r) == harm.ChildAbuse {
+		kind := s.env.Harm.Learn(r)
+		if kind == harm.ChildAbuse {
 			s.run.Count(harm.CountWithheld, 1)
 			return nil
 		}

@@ -77,7 +77,8 @@ func (h *Held) rescue(cause error) error {
 				fmt.Errorf("the %d records were rescued; to store them: pure discover %s", len(h.heard), path))
 		}
 	}
-	if h.writeHeard(h.env.Stdout) == nil {
+	err := h.writeHeard(h.env.Stdout)
+	if err == nil {
 		return errors.Join(cause, fmt.Errorf("the %d records were rescued to standard output", len(h.heard)))
 	}
 	return errors.Join(cause, errors.New("no place had room to rescue the records"))

@@ -80,7 +80,11 @@ func (c *treeCheck) wanted(bucket, low, high []byte) bool {
 // checkPage checks a page whose keys start with first and lie below high. Bucket is nil for the root.
 func (c *treeCheck) checkPage(id uint64, bucket, first, high []byte) error {
 	p, ok := c.pageAt(c.offsetOf(id))
-	if !ok || p.id != id || p.flags != flagLeaf && p.flags != flagBranch || !c.claim(id, p.length) {
+	if !ok || p.id != id || p.flags != flagLeaf && p.flags != flagBranch {
+		return damage("page %d was changed", id)
+	}
+	claimed := c.claim(id, p.length)
+	if !claimed {
 		return damage("page %d was changed", id)
 	}
 	all, size, ok := c.packed(p, high)

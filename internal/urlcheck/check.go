@@ -160,7 +160,8 @@ func (c *checker) takeBaselines(ctx context.Context, run *record.Run) error {
 	}
 	for i, r := range taken {
 		withheld := r.PVI != nil && r.PVI.Reason == record.ReasonInternal && len(r.PVI.Hops) == 1
-		if withheld || r.PVI != nil && closed(r.PVI) && c.answersThroughFirewall(ctx, r) {
+		onlyFirewallReaches := !withheld && r.PVI != nil && closed(r.PVI) && c.answersThroughFirewall(ctx, r)
+		if withheld || onlyFirewallReaches {
 			c.noBaseline = "the direct path does not reach the site: " + r.PVI.Detail
 			continue
 		}

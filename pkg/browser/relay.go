@@ -67,7 +67,8 @@ type limitedConn struct {
 
 func (c limitedConn) Read(p []byte) (int, error) {
 	n, err := c.Conn.Read(p)
-	if c.total.Add(int64(n)) > maxVisitBytes {
+	total := c.total.Add(int64(n))
+	if total > maxVisitBytes {
 		return 0, io.ErrUnexpectedEOF
 	}
 	return n, err

@@ -72,7 +72,8 @@ var errRedial = errors.New("the server gave up the connection")
 func newTransport(raw net.Conn) *http.Transport {
 	var taken atomic.Bool
 	once := func(context.Context, string, string) (net.Conn, error) {
-		if taken.Swap(true) {
+		wasTaken := taken.Swap(true)
+		if wasTaken {
 			return nil, errRedial
 		}
 		return raw, nil

@@ -122,7 +122,11 @@ func title(body []byte, contentType string) string {
 		case html.ErrorToken:
 			return ""
 		case html.StartTagToken:
-			if name, _ := tokens.TagName(); string(name) == "title" && tokens.Next() == html.TextToken {
+			if name, _ := tokens.TagName(); string(name) != "title" {
+				continue
+			}
+			next := tokens.Next()
+			if next == html.TextToken {
 				return strings.Join(strings.Fields(string(tokens.Text())), " ")
 			}
 		default:

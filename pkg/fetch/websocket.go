@@ -43,7 +43,8 @@ func ping(body io.ReadCloser, wait time.Duration) bool {
 		return false
 	}
 	defer time.AfterFunc(wait, func() { _ = body.Close() }).Stop()
-	if writeControl(socket, opPing) != nil {
+	err := writeControl(socket, opPing)
+	if err != nil {
 		return false
 	}
 	for frames := bufio.NewReader(io.LimitReader(body, maxBody)); ; {

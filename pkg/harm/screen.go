@@ -105,7 +105,8 @@ func outranksThreat(s *record.Skip) bool {
 func (s Screen) Apply(in record.Stream) record.Stream {
 	return func(yield func(*record.Record, error) bool) {
 		for r, err := range in {
-			if (err != nil || s.Keeps(r)) && !yield(r, err) {
+			kept := err != nil || s.Keeps(r)
+			if kept && !yield(r, err) {
 				return
 			}
 		}

@@ -194,7 +194,8 @@ type ratioLimitReader struct {
 
 func (m ratioLimitReader) Read(p []byte) (int, error) {
 	n, err := m.r.Read(p)
-	if m.u.unpacked.Add(int64(n)) > FreeUnpacked+MaxRatio*m.u.packed.Load() {
+	unpacked := m.u.unpacked.Add(int64(n))
+	if unpacked > FreeUnpacked+MaxRatio*m.u.packed.Load() {
 		return 0, fault.Errorf("%w: it unpacks to over %d times its size", ErrLimit, MaxRatio).
 			WithHint("If you trust it, unpack it into a pipe")
 	}

@@ -111,7 +111,8 @@ func (p *Path) Recover(ctx context.Context, host, address string, err error) (ag
 	if p.names != nil {
 		p.names.forgetFailure(name)
 	}
-	if part.noteDown() > outageTimeouts*p.timeout {
+	downFor := part.noteDown()
+	if downFor > outageTimeouts*p.timeout {
 		return false, outage
 	}
 	select {

@@ -96,7 +96,8 @@ func (s *stage) conclude(ctx context.Context, in record.Stream) record.Stream {
 		}
 		defer spool.Close()
 		stopped := record.Each(in, func(r *record.Record) error {
-			if s.shared.add(r) {
+			waits := s.shared.add(r)
+			if waits {
 				return spool.Add(r)
 			}
 			return errors.Join(s.Summary.Add(r), spool.Add(r))

@@ -64,7 +64,8 @@ func (s *shape) read(body []byte, limit int) *shape {
 // ThinText returns the visible text of a page that shows no more than a block page does, and else nil.
 func ThinText(body []byte) []byte {
 	s := shape{words: new(bytes.Buffer)}
-	if s.read(body, defaultMaxText).text > defaultMaxText {
+	read := s.read(body, defaultMaxText)
+	if read.text > defaultMaxText {
 		return nil
 	}
 	return s.words.Bytes()

@@ -106,7 +106,9 @@ func (d *decoder) transport(e *endpoints, protocol layers.IPProtocol, b []byte, 
 			d.tcp(e, tcp, segment{tcp.Seq, tcp.Payload, missing})
 		}
 	case layers.IPProtocolUDP:
-		if udp := &d.layers.udp; d.decodes(udp, b) {
+		udp := &d.layers.udp
+		ok := d.decode(udp, b)
+		if ok {
 			e.fromPort, e.toPort = uint16(udp.SrcPort), uint16(udp.DstPort)
 			d.udp(e, udp.Payload)
 		}

@@ -105,8 +105,8 @@ func (d *decoder) withEtherType(b []byte, at, size int) {
 	}
 }
 
-// decodes fills a layer from b, and counts the packet if it cannot.
-func (d *decoder) decodes(layer gopacket.DecodingLayer, b []byte) bool {
+// decode fills a layer from b, and counts the packet if it cannot.
+func (d *decoder) decode(layer gopacket.DecodingLayer, b []byte) bool {
 	return d.validOrCount(layer.DecodeFromBytes(b, gopacket.NilDecodeFeedback) == nil)
 }
 
@@ -123,7 +123,11 @@ func isWiFi(b []byte) bool {
 func (d *decoder) ethernet(b []byte) {
 	if isWiFi(b) {
 		d.wifi(b)
-	} else if eth := &d.layers.ethernet; d.decodes(eth, b) {
+		return
+	}
+	eth := &d.layers.ethernet
+	ok := d.decode(eth, b)
+	if ok {
 		d.etherType(uint16(eth.EthernetType), eth.Payload)
 	}
 }
@@ -136,7 +140,9 @@ func (d *decoder) etherType(etherType uint16, b []byte) {
 	case etherIPv4, etherIPv6:
 		d.ip(b)
 	case 0x8100, 0x88a8, 0x9100: // VLAN tags
-		if tag := &d.layers.vlan; d.decodes(tag, b) {
+		tag := &d.layers.vlan
+		ok := d.decode(tag, b)
+		if ok {
 			d.etherType(uint16(tag.Type), tag.Payload)
 		}
 	case etherBridged:

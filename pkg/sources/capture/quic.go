@@ -32,7 +32,8 @@ func (d *decoder) quic(e *endpoints, b []byte) {
 			return
 		}
 		initial := b[0]>>4&3 == p.version.initialType
-		if !p.parse(b, initial) {
+		parsed := p.parse(b, initial)
+		if !parsed {
 			if initial {
 				d.counts[undecryptedQUIC]++
 			}
@@ -148,7 +149,8 @@ func (s *stream) joinFrames(frames cryptobyte.String) bool {
 			if !readVarint(&frames, &n) || !readSized(&frames, &data) {
 				return true
 			}
-			if n > maxMessage || !s.join(segment{seq: uint32(n), data: data}) {
+			joined := n <= maxMessage && s.join(segment{seq: uint32(n), data: data})
+			if !joined {
 				return false
 			}
 		default:

@@ -7,7 +7,9 @@ func (d *decoder) udp(e *endpoints, b []byte) {
 		d.dns(e, b)
 	case e.fromPort == portHTTPS: // a server's reply, even if the client's port is a tunnel's
 	case e.toPort == 4789, e.toPort == 8472:
-		if vxlan := &d.layers.vxlan; d.decodes(vxlan, b) {
+		vxlan := &d.layers.vxlan
+		ok := d.decode(vxlan, b)
+		if ok {
 			d.ethernet(vxlan.Payload)
 		}
 	case e.toPort == 6081: // Geneve

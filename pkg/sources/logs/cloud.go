@@ -43,7 +43,8 @@ func isGoogleLog(name []byte) bool {
 func (p *parser) google() {
 	var name, recordType, code []byte
 	p.members("jsonPayload.", func(key, value []byte, whole bool) {
-		if !p.takeURL(string(key) == "httpRequest.requestUrl", value, whole) {
+		usable := p.takeURL(string(key) == "httpRequest.requestUrl", value, whole)
+		if !usable {
 			return
 		}
 		switch string(bytes.TrimPrefix(key, []byte("enforcedGatewaySecurityPolicy."))) {
@@ -92,7 +93,8 @@ func isAzureCategory(value []byte) bool {
 func (p *parser) azure() {
 	var category, message, name, recordType, code []byte
 	p.members("properties.", func(key, value []byte, whole bool) {
-		if !p.takeURL(string(key) == "TargetUrl", value, whole) {
+		usable := p.takeURL(string(key) == "TargetUrl", value, whole)
+		if !usable {
 			return
 		}
 		switch string(key) {

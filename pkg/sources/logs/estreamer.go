@@ -4,7 +4,8 @@ import "pure.example/pure/pkg/sources"
 
 // setFTD takes a field of a connection event that eStreamer gives as CEF or JSON.
 func (p *parser) setFTD(key, value []byte, whole bool) {
-	if !p.takeURL(string(key) == "URL" || string(key) == "request", value, whole) {
+	usable := p.takeURL(string(key) == "URL" || string(key) == "request", value, whole)
+	if !usable {
 		return
 	}
 	switch string(key) {

@@ -142,7 +142,8 @@ func (x *export) read(r row) error {
 		line = url
 	}
 	var err error
-	if line != nil && x.readLine(line) {
+	isLine := line != nil && x.readLine(line)
+	if isLine {
 		err = x.dateLine()
 	} else {
 		x.fillEvent()

@@ -126,7 +126,8 @@ func (p *parser) recogniseAnchored(line []byte) bool {
 			continue
 		}
 		for _, f := range anchored[line[at]] {
-			if f.parse(p, line, at) {
+			parsed := f.parse(p, line, at)
+			if parsed {
 				p.noteVendor(f.vendor)
 				return true
 			}

@@ -54,7 +54,8 @@ func (p *parser) readLikeLast(line []byte) bool {
 	same := slices.EqualFunc(p.fields, p.layout.keys, func(f namedField, k layoutKey) bool {
 		return bytes.Equal(f.key, k.key) && (k.format == nil || k.format.accepts != nil && !k.format.accepts(f.value))
 	})
-	if !same || !p.readOrdinary(syntax, header) {
+	read := same && p.readOrdinary(syntax, header)
+	if !read {
 		return false
 	}
 	p.layout.syntax = syntax

@@ -100,7 +100,8 @@ func (p *parser) takeFields(v *Vendor) (keys [fieldKinds]uint16) {
 		if memo.vendor != v || !bytes.Equal(memo.key, f.key) {
 			memo.key, memo.vendor, memo.meaning = append(memo.key[:0], f.key...), v, v.names.of(f.key)
 		}
-		if memo.meaning.field != fieldNone && p.take(memo.meaning, f.value, f.cut, v) {
+		taken := memo.meaning.field != fieldNone && p.take(memo.meaning, f.value, f.cut, v)
+		if taken {
 			keys[memo.meaning.field] = uint16(i)
 		}
 	}

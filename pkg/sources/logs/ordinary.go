@@ -36,11 +36,11 @@ func (p *parser) parseOrdinaryPairs(line []byte) bool {
 }
 
 func (p *parser) readNewLayout(syntax string, header []byte) bool {
-	if !p.readOrdinary(syntax, header) {
-		return false
+	read := p.readOrdinary(syntax, header)
+	if read {
+		p.rememberLayout(syntax)
 	}
-	p.rememberLayout(syntax)
-	return true
+	return read
 }
 
 // readOrdinary fills the event from p.fields, and reports whether they are a gateway's record of a visit.

@@ -34,7 +34,8 @@ func parseSquid(p *parser, line []byte, at int) bool {
 		return false
 	}
 	// Cisco's appliance writes Squid's fields, and then its own verdicts in angle brackets.
-	if bytes.IndexByte(line[at:], '<') >= 0 && p.parseVendorText(line) {
+	isCisco := bytes.IndexByte(line[at:], '<') >= 0 && p.parseVendorText(line)
+	if isCisco {
 		return true
 	}
 	p.at, p.address, p.method, p.url, p.urlCut, p.user = epoch(f[0]), f[2], f[5], f[6], !whole, f[7]

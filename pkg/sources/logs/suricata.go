@@ -10,7 +10,8 @@ func (p *parser) suricata() {
 	var kind, serverName, question, questionType, dnsKind, source, sourcePort, server, client, severity, verdict []byte
 	var aws, reversed bool
 	p.members("event.", func(key, value []byte, whole bool) {
-		if !p.takeURL(string(key) == "http.url", value, whole) {
+		usable := p.takeURL(string(key) == "http.url", value, whole)
+		if !usable {
 			return
 		}
 		switch string(key) {

@@ -226,7 +226,8 @@ func (s vendorSet) replay(v *Vendor, now time.Time) error {
 	actions := []string{"unknown", "allowed", "blocked", "threat", "forbidden"}
 	for i, example := range v.Examples {
 		p, got := &parser{now: now, vendors: s}, "unrecognised"
-		if p.parseExample(v, []byte(example.Line)) {
+		parsed := p.parseExample(v, []byte(example.Line))
+		if parsed {
 			got = ""
 		}
 		for _, s := range p.batch {

@@ -40,7 +40,9 @@ func (p *parser) recogniseOwn(line []byte) bool {
 	builtin := p.vendors
 	p.vendors = p.own
 	defer func() { p.vendors = builtin }()
-	if at := find(line, 0, '|'); at < len(line) && parseVendorCEF(p, line, at) {
+	bar := find(line, 0, '|')
+	isCEF := bar < len(line) && parseVendorCEF(p, line, bar)
+	if isCEF {
 		return true
 	}
 	if at := find(line, 0, '{'); at < len(line) && len(p.own["json"]) > 0 {
@@ -52,7 +54,8 @@ func (p *parser) recogniseOwn(line []byte) bool {
 		}
 	}
 	for at := find(line, 0, '='); at < min(len(line), maxHeader); at = find(line, at+1, '=') {
-		if parseVendorPairs(p, line, at) {
+		parsed := parseVendorPairs(p, line, at)
+		if parsed {
 			return true
 		}
 	}

@@ -8,7 +8,8 @@ const zeekHeader = "#fields\t"
 type zeekRecord struct{ serverName, query, queryType, code []byte }
 
 func (z *zeekRecord) set(p *parser, key, value []byte, whole bool) {
-	if !p.takeURL(string(key) == "uri", value, whole) {
+	usable := p.takeURL(string(key) == "uri", value, whole)
+	if !usable {
 		return
 	}
 	switch string(key) {
