@@ -180,7 +180,7 @@ func (b *Builder) build(run *record.Run) ([]File, error) {
 }
 
 // addNotes puts the plan's figures, and where it falls short of the options, into the closing summary.
-func (b *Builder) addNotes(run *record.Run, targets []Target, busiest string) {
+func (b *Builder) addNotes(run *record.Run, targets []scheduled, busiest string) {
 	m := &b.Manifest
 	run.Notef("%v", m.Coverage)
 	run.Notef("%s to %s in %d s", result.Counted(m.Load.Visits, "visit"), result.Counted(m.Sites, "site"), m.Load.Seconds)
@@ -197,7 +197,7 @@ func (b *Builder) addNotes(run *record.Run, targets []Target, busiest string) {
 		run.Notef("too light to get a visit: %s; a higher --rate or a longer --duration reaches more",
 			result.Counted(idle, "URL"))
 	}
-	if n := len(slices.DeleteFunc(slices.Clone(targets), func(t Target) bool { return t.Browser == "" })); n > 0 {
+	if n := len(slices.DeleteFunc(slices.Clone(targets), func(t scheduled) bool { return t.browser == "" })); n > 0 {
 		run.Notef("in need of a browser, so visited by Playwright alone: %s", result.Counted(n, "URL"))
 	}
 }

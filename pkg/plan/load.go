@@ -6,6 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
 	"pure.example/pure/pkg/normalize"
 	"pure.example/pure/pkg/record"
 )
@@ -46,13 +49,19 @@ func newPick(r *record.Record) *pick {
 	return p
 }
 
-// target returns the pick as the engines read it, with the end of its slots.
-func (p *pick) target(until int64) Target {
-	t := Target{Requests: p.requests, Hosts: map[string]string{}, Browser: p.browser, Until: until}
-	for _, host := range p.hosts {
+// scheduled is a pick with the end of its slots.
+type scheduled struct {
+	*pick
+	until int64
+}
+
+// MarshalJSONTo writes the pick as a Target. Those are made one at a time, as their maps would outweigh the picks.
+func (s scheduled) MarshalJSONTo(enc *jsontext.Encoder) error {
+	t := Target{Requests: s.requests, Hosts: map[string]string{}, Browser: s.browser, Until: s.until}
+	for _, host := range s.hosts {
 		t.Hosts[host] = normalize.Site(host)
 	}
-	return t
+	return json.MarshalEncode(enc, t)
 }
 
 // weigh gives each pick a share of the visits in proportion to its hits. A URL with no hits counts as one.
@@ -109,7 +118,7 @@ func flatten(picks []*pick, limit float64) {
 // schedule returns the fastest load, up to the rate asked for, that keeps every site under its cap,
 // with its targets and the site that gets the most. Unless told to flatten, it slows the whole
 // plan, because the mix is what is being tested.
-func schedule(o Options, picks []*pick) (load Load, targets []Target, busiest string) {
+func schedule(o Options, picks []*pick) (load Load, targets []scheduled, busiest string) {
 	if o.Flatten {
 		flatten(picks, o.SiteRate/o.Rate)
 	}
@@ -156,7 +165,7 @@ func gcd(a, b int64) int64 {
 
 // allotSlots shares out the slots, and returns the most requests that a site then gets. It leaves out
 // the picks whose weight earns no slot.
-func allotSlots(picks []*pick, visits int64) (targets []Target, most int64) {
+func allotSlots(picks []*pick, visits int64) (targets []scheduled, most int64) {
 	var sum float64
 	var until int64
 	requests := map[string]int64{}
@@ -167,7 +176,7 @@ func allotSlots(picks []*pick, visits int64) (targets []Target, most int64) {
 				requests[site] += next - until
 				most = max(most, requests[site])
 			}
-			until, targets = next, append(targets, p.target(next))
+			until, targets = next, append(targets, scheduled{p, next})
 		}
 	}
 	return targets, most

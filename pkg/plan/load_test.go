@@ -35,7 +35,7 @@ func TestScheduleFollowsWeightsUnderTheCaps(t *testing.T) {
 		visits := map[string]float64{}
 		for n := range load.Visits { // as the engines do
 			slot := n * load.Stride % load.Visits
-			request := targets[sort.Search(len(targets), func(i int) bool { return targets[i].Until > slot })].Requests[0]
+			request := targets[sort.Search(len(targets), func(i int) bool { return targets[i].until > slot })].requests[0]
 			visits[request.URL]++
 			visits[request.Host]++
 		}
