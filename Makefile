@@ -63,6 +63,7 @@ BENCH ?= .
 bench:
 	scripts/install-tools peers
 	go test -tags bench -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 3h ./test/bench
+	go test -tags lab -run '^$$' -bench '$(BENCH)' -benchtime 1x ./test/grade
 
 clean:
 	rm -rf bin dist demo-out
