@@ -1,6 +1,7 @@
 package lab
 
 import (
+	"errors"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -35,7 +36,17 @@ http {
   }
 }
 `, dir, NginxAddress, cert, key))
-	StartDaemon(t, "nginx", "-e", "stderr", "-c", conf)
+	nginx := StartDaemon(t, "nginx", "-e", "stderr", "-c", conf)
+	// The worker outlives its master for a moment, and would keep the ports from the next test.
+	t.Cleanup(func() {
+		nginx.Kill()
+		WaitFor(t, "the end of nginx", func() error {
+			if listening(NginxAddress+":443") == nil {
+				return errors.New("it still listens")
+			}
+			return nil
+		})
+	})
 	WaitFor(t, "nginx", func() error { return listening(NginxAddress + ":443") })
 	return dir + "/access.log"
 }
