@@ -33,12 +33,13 @@ func (m metrics) output() Output {
 // metrics returns the summary that the script would give.
 func (d device) metrics(l *Load) metrics {
 	served := min(l.Rate, d.limit) / l.Rate
-	done := math.Round(l.planned() * served)
+	done, all := math.Round(l.planned()*served), l.Rate*float64(l.WarmUpMS+l.SustainMS)/1000
 	m := metrics{
 		"ready": {"count": 1}, "sustain_done": {"count": done},
 		"sustain_bytes":    {"count": done * float64(l.Requests*l.Sizes[0])},
 		"sustain_duration": {"count": l.planned(), "med": 5, "p(95)": 9},
-		"clock":            {"count": l.Rate * float64(l.WarmUpMS+l.SustainMS) / 1000, "max": float64(l.SustainMS)},
+		"lateness":         {"count": all},
+		"clock":            {"count": all, "max": float64(l.SustainMS)},
 	}
 	switch excess := l.planned() - done; {
 	case served == 1:

@@ -23,7 +23,8 @@ type phaseFigures struct {
 type figures struct {
 	runners, ready  int64 // those that left a summary, and those that began the load
 	warmUp, sustain phaseFigures
-	connections     int64
+	begun           int64
+	connections     int64 // that ended
 	dropped, slow   int64
 	otherMode       int64 // connections that were not in the path's decrypt mode
 	otherModeIdle   int64 // the same before the load
@@ -64,6 +65,7 @@ func (f *figures) add(metrics map[string]gjson.Result, l *Load) {
 		p.duration.Median = max(p.duration.Median, value(name+"duration", "med"))
 		p.duration.P95 = max(p.duration.P95, value(name+"duration", "p(95)"))
 	}
+	f.begun += count("lateness")
 	f.connections += count("clock")
 	f.dropped += count("dropped_iterations")
 	f.slow += count("slow")

@@ -53,10 +53,11 @@ func judge(step *result.LoadStep, l *Load, f figures) {
 	}
 }
 
-// complete reports whether every connection of the step began and ended.
+// complete reports whether every connection of the step began and ended. Those due in its last moment need not
+// begin, since k6 stops on time even when it runs a little late.
 func (f figures) complete(l *Load) bool {
-	all := l.Rate * float64(l.WarmUpMS+l.SustainMS) / 1000
-	return float64(f.connections) >= all-float64(countSlack*f.runners)
+	due := l.Rate * float64(l.WarmUpMS+l.SustainMS-maxLateMS) / 1000
+	return f.connections >= f.begun && float64(f.connections) >= due-float64(countSlack*f.runners)
 }
 
 func objection(l *Load, f figures) (endedBy, why string) {
