@@ -106,6 +106,17 @@ func BenchmarkCapacitySquidSplicing(b *testing.B) {
 	benchmarkSquid(b, "ssl_bump splice all", "--start-rate 300 --max-rate 4000")
 }
 
+// BenchmarkCapacitySquidRules splices after 2,000 patterns of no-decrypt rules have failed to match. That makes
+// Squid the limit also where, with no rules, k6 and the origin would run out of processor first.
+func BenchmarkCapacitySquidRules(b *testing.B) {
+	var policy strings.Builder
+	for i := range 2000 {
+		fmt.Fprintf(&policy, "acl private%d ssl::server_name_regex (^|\\.)bank%[1]d\\.test$\n", i)
+		fmt.Fprintf(&policy, "ssl_bump splice private%d\n", i)
+	}
+	benchmarkSquid(b, policy.String()+"ssl_bump splice all", "--start-rate 60 --max-rate 4000")
+}
+
 // BenchmarkOriginHandshakes counts full TLS 1.3 handshakes with X25519, each with one answer of 1 kB, for
 // each second of the server's own CPU time.
 func BenchmarkOriginHandshakes(b *testing.B) {
