@@ -3,11 +3,14 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unkn
 TOOLS ?= $(HOME)/.cache/pure-tools
 export TOOLS
 export PATH := $(TOOLS)/conda/bin:$(TOOLS)/node/node_modules/.bin:$(TOOLS)/bin:$(PATH):/usr/sbin:/sbin
+# Tests and linters compile as the release does, so that they all share its compiled packages.
+export CGO_ENABLED ?= 0
+export GOFLAGS := $(shell go env GOFLAGS) -trimpath
 
 .PHONY: build completions docs refresh-list dist test test-corpus test-lab test-race lab-tools lint demo bench clean
 
 build:
-	CGO_ENABLED=0 go build -trimpath -ldflags '-s -w -X main.version=$(VERSION)' -o bin/pure ./cmd/pure
+	CGO_ENABLED=0 go build -ldflags '-s -w -X main.version=$(VERSION)' -o bin/pure ./cmd/pure
 
 completions: build
 	bin/pure completion bash >completions/pure.bash
@@ -41,7 +44,7 @@ test-lab: lab-tools test-corpus
 
 # The same tests with the race detector, in pure too. Needs what test-lab does, and a C compiler.
 test-race:
-	GOFLAGS=-race GORACE='halt_on_error=1 atexit_sleep_ms=0' $(MAKE) test test-lab
+	CGO_ENABLED=1 GOFLAGS='$(GOFLAGS) -race' GORACE='halt_on_error=1 atexit_sleep_ms=0' $(MAKE) test test-lab
 
 lab-tools:
 	scripts/install-tools
@@ -51,7 +54,7 @@ lint: lab-tools
 	GOOS=windows golangci-lint run --allow-parallel-runners ./pkg/platform
 	go vet -tags bench,corpus,lab,manual ./...
 	GOOS=darwin GOARCH=arm64 go vet ./cmd/pure ./pkg/platform
-	GOOS=windows GOARCH=amd64 go vet -trimpath ./cmd/pure ./pkg/platform
+	GOOS=windows GOARCH=amd64 go vet ./cmd/pure ./pkg/platform
 	shellcheck .ci/run scripts/dist scripts/install-tools scripts/lint-js scripts/refresh-list scripts/screenshot
 	scripts/lint-js
 

@@ -130,14 +130,16 @@ func TestFromAClone(t *testing.T) {
 		git add -A; git -c user.name=test -c user.email=test@pure.example commit -qm all; chown -R "$2" "$1"`, "sh",
 		origin, fmt.Sprint(nobody))
 
-	// With no network, the modules must be at hand. What is compiled is kept for the next run of this test.
+	// With no network, the modules must be at hand. A copy of our build cache saves minutes of compiling.
 	modules, cache := filepath.Join(os.TempDir(), "modules"), filepath.Join(os.TempDir(), "cache")
 	kept := filepath.Join(cmp.Or(os.Getenv("TOOLS"), os.TempDir()), "stranger-cache")
 	lab.Run(t, "install", "-d", "-o", fmt.Sprint(nobody), modules, cache, kept)
+	lab.Run(t, "sh", "-ec", `cp -ru "$(go env GOCACHE)/." "$1"; chown -R "$2" "$1"`, "sh", kept, fmt.Sprint(nobody))
 	mount(t, "--bind", "-o", "ro", strings.TrimSpace(lab.Run(t, "go", "env", "GOMODCACHE")), modules)
 	mount(t, "--bind", kept, cache)
 	s := newStranger(t)
-	s.env = append(s.env, "GOMODCACHE="+modules, "GOCACHE="+cache, "GOPROXY=off", "GOTOOLCHAIN=local", "GOFLAGS=-trimpath")
+	s.env = append(s.env, "GOMODCACHE="+modules, "GOCACHE="+cache, "GOPROXY=off", "GOTOOLCHAIN=local",
+		"CGO_ENABLED=0", "GOFLAGS=-trimpath -count=1")
 
 	s.sees("git clone -q file://"+origin+" pure; cd pure; test ! -e ../shared; go install ./cmd/pure; pure version",
 		"embedded list: tranco")
